@@ -1,0 +1,56 @@
+# Programs are left at the root, as AFL leaves them; all else goes to build/.
+
+include packages.mk
+
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
+SP_CFLAGS := -std=c11 -D_GNU_SOURCE -I. $(WARNINGS)
+SP_LIBS := -Wl,--as-needed -ljansson -lxxhash -lz -lm -ldl
+
+LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,sp_abi sp_base sp_mutate sp_classify \
+                     sp_engine sp_engine/* sp_report sp_report/*))
+LIBRARY := build/libsp.a
+TOOLS := $(patsubst sp_tools/%.c,%,$(wildcard sp_tools/afl-*.c))
+UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tests/unit/*_test.c))
+
+# The included files add to these.
+PROGRAMS := $(basename $(wildcard afl-fuzz.c)) $(TOOLS)
+SUPPORT_FILES :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all test lint clean
+
+include $(wildcard */build.mk)
+
+all: $(PROGRAMS) $(SUPPORT_FILES)
+
+build/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(SP_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(LIBRARY): $(LIBRARY_SOURCES:%.c=build/%.o)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+afl-fuzz: build/afl-fuzz.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -o $@
+
+$(TOOLS): %: build/sp_tools/%.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -o $@
+
+$(UNIT_TESTS): %: %.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -lcmocka -o $@
+
+test: all $(UNIT_TESTS)
+	$(PYTHON) -m pytest -q -n $(shell nproc) tests $(PYTEST_FLAGS)
+
+lint:
+	.ci/lint $(FILES)
+
+clean:
+	rm -rf build $(PROGRAMS)
+
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,9 @@
+# The Debian and Ubuntu packages that each goal needs; `make deps` installs them.
+
+BUILD_PACKAGES += gcc g++ libc6-dev clang llvm llvm-dev libclang-rt-dev
+BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev
+
+TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
+TEST_PACKAGES += afl++
+
+LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy

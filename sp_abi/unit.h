@@ -1,0 +1,84 @@
+/* unit.h: what the compiler leaves in each translation unit, and how the
+ * runtime takes it over. Included from C and from C++.
+ *
+ * Instrumented code imports one symbol, weakly, so a shared library links with
+ * -z defs and runs in a host that has no runtime. All else is reached through
+ * pointers that the runtime fills in. */
+#ifndef SP_ABI_UNIT_H
+#define SP_ABI_UNIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SP_UNIT_VERSION 1
+
+/* One per instrumented function, in the function's comdat, so that copies the
+ * linker drops take no room in the map. `counters` starts out pointing at
+ * scratch memory of the unit; the runtime points it into the edge map. */
+#define SP_EDGE_SECTION "sp_edges"
+struct sp_edge_block {
+    uint8_t *counters;
+    uint64_t count;
+};
+
+/* Dormant code tests the unit's gate word against a constant, once for any
+ * number of probes. Variables share the low 31 bits; the top one is for
+ * compares. Behind an open gate a probe still checks its own site word. */
+#define SP_VARIABLE_GATES 31
+#define SP_GATE_COMPARES 0x80000000U
+
+enum sp_bytes_kind {
+    SP_BYTES_MEMORY, /* Exactly `limit` bytes of each side are readable. */
+    SP_BYTES_STRING, /* Each side ends at a NUL or after `limit` bytes. */
+    SP_BYTES_SEARCH, /* Two strings; the second is sought in the first. */
+};
+
+/* Plain C functions. `word` is the site's word, never 0. `place` is a hash that
+ * tells one compare from another. */
+struct sp_hooks {
+    /* `value` is extended by the variable's signedness. `object` is the struct
+     * that directly holds a field, and NULL for other variables. */
+    void (*store)(uint32_t word, int64_t value, const void *object);
+    /* Stands for `count` stores of first, first + step, and so on. */
+    void (*store_run)(uint32_t word, int64_t first, int64_t step, uint64_t count);
+    /* Operands are zero-extended. `shape` is their width in bytes, plus
+     * SP_COMPARE_CONSTANT if `right` is a constant. */
+    void (*compare)(uint32_t place, uint32_t shape, uint64_t left, uint64_t right);
+    /* cases[0] is their number, cases[1] the width in bytes; values follow. */
+    void (*compare_cases)(uint32_t place, uint64_t value, const uint64_t *cases);
+    void (*compare_bytes)(uint32_t place, uint32_t kind, const void *left, const void *right,
+                          size_t limit);
+};
+#define SP_COMPARE_CONSTANT 0x10U
+
+struct sp_unit {
+    /* Set by the compiler. */
+    uint32_t version;
+    uint32_t site_count;
+    uint64_t id; /* Hash of the unit's name and table. */
+    /* The blocks of the whole executable or library that holds the unit. */
+    struct sp_edge_block *edges_begin, *edges_end;
+    uint32_t *site_words;      /* One per site; 0 while it is dormant. */
+    const uint8_t *site_gates; /* One per site: the number of its gate bit. */
+    const uint8_t *table;      /* See table.h. The runtime only passes it on. */
+    uint32_t table_size;
+
+    /* Set by the runtime; zero until then. */
+    uint32_t gates;
+    const struct sp_hooks *hooks;
+    uint64_t runtime_private[4];
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Called by each unit's constructor (priority 2) and destructor. */
+void __sp_register_unit(struct sp_unit *unit);
+void __sp_unregister_unit(struct sp_unit *unit);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

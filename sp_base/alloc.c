@@ -1,0 +1,48 @@
+#include "sp_base/alloc.h"
+
+#include "sp_base/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void *must(void *allocated) {
+    if (!allocated)
+        die("Out of memory.\n  Raise the limit (ulimit -v, or the container's), or lower "
+            "AFL_SP_MEMORY.");
+    return allocated;
+}
+
+void *xcalloc(size_t count, size_t size) {
+    return must(calloc(count ? count : 1, size));
+}
+
+void *xrealloc(void *old, size_t count, size_t size) {
+    return must(reallocarray(old, count ? count : 1, size));
+}
+
+void *xmemdup(const void *data, size_t size) {
+    void *copy = xrealloc(NULL, size, 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *text) {
+    return must(strdup(text));
+}
+
+char *xformat(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return must(length < 0 ? NULL : text);
+}
+
+void *grow(void *array, size_t *capacity, size_t needed, size_t item_size) {
+    if (array && needed <= *capacity)
+        return array;
+    size_t doubled = MAX(*capacity * 2, 8);
+    *capacity = MAX(needed, doubled);
+    return xrealloc(array, *capacity, item_size);
+}

@@ -1,0 +1,26 @@
+/* alloc.h: allocation that never returns NULL: a lack of memory ends the
+ * program with a message. Release everything with free(). */
+#ifndef SP_BASE_ALLOC_H
+#define SP_BASE_ALLOC_H
+
+#include <stdlib.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Passes on what another allocator returned, unless that is NULL. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Returns `array` with room for `needed` items, at least doubling `*capacity`
+ * when it must move. New room is not cleared. */
+void *grow(void *array, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,30 @@
+/* summary.h: folds traces into a bounded summary of each variable. */
+#ifndef SP_CLASSIFY_SUMMARY_H
+#define SP_CLASSIFY_SUMMARY_H
+
+#include "sp_abi/observation.h"
+#include "sp_classify/catalog.h"
+
+/* All stores of one run, in order. Sites outside the catalog are ignored. */
+struct trace {
+    const struct sp_trace_event *events;
+    size_t event_count;
+    size_t input_size;
+};
+
+struct summaries;
+
+/* The catalog is borrowed and must not change. Memory is taken only for
+ * variables that occur, and never more than `memory_limit` bytes. */
+struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit);
+void summaries_free(struct summaries *summaries); /* Accepts NULL. */
+
+/* Time follows the number of events, not the size of the catalog. */
+void summaries_add(struct summaries *summaries, const struct trace *trace);
+
+/* Given two runs of one input, sets unstable[v] for each variable v whose
+ * values differ between them. Leaves the other entries alone. */
+void traces_find_unstable(const struct catalog *catalog, const struct trace *first,
+                          const struct trace *second, bool *unstable);
+
+#endif

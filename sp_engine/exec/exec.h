@@ -1,0 +1,145 @@
+/* exec.h: runs inputs through a target, a batch at a time, whoever built it.
+ *
+ * Fill a batch with exec_reserve() and exec_commit(), then call exec_run(). All
+ * that the target wrote is checked and copied before a caller sees it. A target
+ * that dies is started again; what cannot be cured ends the program through
+ * die(), with cause and cure. No process outlives the caller, even after
+ * SIGKILL. Not thread-safe; several executors may be open at once. */
+#ifndef SP_ENGINE_EXEC_EXEC_H
+#define SP_ENGINE_EXEC_EXEC_H
+
+#include "sp_abi/observation.h"
+#include "sp_abi/plan.h"
+#include "sp_mutate/bytes.h"
+
+#define EXEC_BATCH_LIMIT 1024
+
+/* How to start the target. Zero gives the default. Strings are borrowed. */
+struct exec_config {
+    char *const *argv;      /* "@@" not yet replaced. */
+    const char *input_path; /* The file behind "@@"; absolute. */
+    bool input_path_fixed;  /* -f: the target opens it unasked; stdin is /dev/null. */
+    bool keep_input_file;   /* -N */
+    size_t max_input_size;  /* Default 1 MiB. */
+    uint32_t timeout_ms;    /* Default 1000. */
+    uint32_t start_timeout_ms;
+    uint64_t memory_limit; /* Bytes. */
+    uint32_t map_size;     /* For targets built by AFL's compilers. */
+    bool uninstrumented;   /* -n */
+    bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
+    bool show_output;
+    bool has_crash_exit_code;
+    int crash_exit_code;
+    int kill_signal, server_kill_signal;
+    const char *preload;    /* AFL_PRELOAD */
+    const char *target_env; /* AFL_TARGET_ENV */
+    /* Asked at least every 250 ms while waiting for the target, and after a
+     * signal. Returning false abandons the batch or the start. May be NULL. */
+    bool (*keep_going)(void *context);
+    void *context;
+};
+
+struct exec_info {
+    bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
+    bool persistent; /* One process runs many inputs. */
+    bool deferred, shared_input, sanitized;
+    bool custom_mutator; /* Has LLVMFuzzerCustomMutator. */
+    uint32_t edge_count; /* Grows when the target loads a library. */
+    uint32_t unit_count; /* Likewise. */
+    uint64_t executions; /* Runs since exec_open(). */
+    uint64_t peak_rss;   /* Bytes. */
+};
+
+enum exec_outcome { EXEC_OK, EXEC_CRASH, EXEC_TIMEOUT };
+
+/* Flags of exec_run(). Without any, a result comes only for a run that crashed,
+ * timed out, or showed a hit or a cell that the target had not been told of. */
+enum {
+    EXEC_REPORT_ALL = 1,   /* A result for every input, with hits and duration. */
+    EXEC_REPORT_FIRST = 2, /* The same for the first input only, as a sample. */
+    EXEC_TRACE = 4,        /* Every probe records instead of the plan. Implies ALL. */
+    EXEC_LOG_COMPARES = 8, /* Implies ALL. */
+    EXEC_FRESH = 16,       /* Begin in a process that has run no input. */
+};
+
+/* All pointers are borrowed until the callback returns. */
+struct exec_result {
+    uint32_t index; /* In the batch. */
+    struct bytes input;
+    enum exec_outcome outcome;
+    int signal;      /* Of a crash; 0 if an exit code or a limit made it one. */
+    int exit_code;   /* 0 if the process lives on. */
+    bool rejected;   /* The harness asked that the input not be kept. */
+    uint64_t run_ns; /* 0 unless the flags asked for this result. */
+    /* All of the run's hits, by rising edge index, state map last. Left out
+     * (count 0) when only cells are news. */
+    const uint32_t *hits;
+    size_t hit_count;
+    /* Cells that were news, each key once, with its best value in this run. */
+    const struct sp_cell *cells;
+    size_t cell_count;
+    struct sp_steps steps;
+    const struct sp_trace_event *events; /* Sites are below the units' total. */
+    size_t event_count;
+    const struct sp_compare *compares; /* In order; a few distinct ones per place. */
+    size_t compare_count;
+};
+
+/* Returns false to drop the rest of the batch. It may call the functions under
+ * "What the target knows" and exec_history(), but must not run inputs. */
+typedef bool exec_callback(void *context, const struct exec_result *result);
+
+struct executor;
+
+/* Starts the target. Returns NULL only if keep_going() said no. */
+struct executor *exec_open(const struct exec_config *config);
+void exec_close(struct executor *ex); /* Accepts NULL. */
+const struct exec_info *exec_info(const struct executor *ex);
+void exec_set_timeout(struct executor *ex, uint32_t timeout_ms);
+
+/* Executes the target anew, with a new address layout. Edge and site numbers,
+ * the plan and what the target knows all stay. */
+void exec_restart(struct executor *ex);
+
+/* Returns room for the next input, or NULL if the batch is full. An empty batch
+ * always has room for max_input_size. The target cannot write to it. */
+uint8_t *exec_reserve(struct executor *ex, size_t capacity);
+void exec_commit(struct executor *ex, size_t size);
+bool exec_add(struct executor *ex, struct bytes input); /* Both; false if full. */
+
+/* Runs and empties the batch. Results come in order. Returns the number run. */
+size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context);
+
+/* During the callback for a crash: the inputs that the process had run before
+ * it, oldest first, as many as are still kept. Returns their number. */
+size_t exec_history(struct executor *ex, const struct bytes **inputs);
+
+/* What the target knows. It adds what it reports by itself, so these are needed
+ * only to overrule it: to mute a counter, to take back a result that was not
+ * kept, or to mend what the target overwrote. */
+void exec_set_seen(struct executor *ex, uint32_t index, uint8_t classes);
+void exec_set_known_cells(struct executor *ex, enum sp_cell_source source,
+                          const struct sp_cell_best *cells, size_t count);
+#define EXEC_KNOWN_CELLS_LIMIT 32768
+
+/* Arms these sites and no others from the next batch on; NULL disarms all. The
+ * cost follows the number of sites, not the size of the target. */
+void exec_set_plan(struct executor *ex, const struct sp_plan *plan,
+                   const struct sp_armed_site *sites, size_t site_count);
+
+/* A unit's embedded table. Borrowed until the next call; contents unchecked. */
+struct exec_unit {
+    uint32_t first_site, site_count;
+    struct bytes table;
+};
+struct exec_unit exec_unit(struct executor *ex, uint32_t index);
+
+/* The dictionary that an AFL++ target sent: records of a length byte and text. */
+struct bytes exec_offered_tokens(const struct executor *ex);
+
+/* Like exec_run(), but each input first goes through the target's own
+ * LLVMFuzzerCustomMutator, up to `max_size`; results hold the mutants. */
+size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
+                        exec_callback *on_result, void *context);
+
+#endif

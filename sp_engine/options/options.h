@@ -1,0 +1,89 @@
+/* options.h: afl-fuzz's flags and variables, parsed and checked. One table
+ * drives parsing, --help and the manual page. Read-only once parsed. */
+#ifndef SP_ENGINE_OPTIONS_OPTIONS_H
+#define SP_ENGINE_OPTIONS_OPTIONS_H
+
+#include "sp_classify/rank.h"
+#include "sp_engine/exec/exec.h"
+
+struct string_list {
+    const char **items;
+    size_t count;
+};
+
+struct inference_options {
+    unsigned kinds; /* Bit per feedback_kind; 0 turns inference off. */
+    bool random;
+    enum rules rules;
+    uint64_t epoch_ms; /* 0: start short and grow. */
+    struct string_list include, exclude;
+    int max_queue_percent; /* IJON_SCHEDULE_MAXMAP; -1 if unset. */
+    uint64_t memory_limit; /* AFL_SP_MEMORY: bytes for all pools and summaries. */
+};
+
+struct seed_options {
+    const char *dir; /* NULL for "-i -". */
+    bool auto_resume;
+    bool problems_are_fatal; /* AFL_EXIT_ON_SEED_ISSUES */
+    bool crashes_are_finds;  /* AFL_CRASHING_SEEDS_AS_NEW_CRASH, or --ci */
+};
+
+struct mutation_options {
+    size_t min_size, max_size;       /* -g, -G */
+    struct string_list dictionaries; /* -x, with any @level */
+    const char *custom_libraries;    /* AFL_CUSTOM_MUTATOR_LIBRARY */
+    bool custom_only, keep_original; /* The latter: AFL_POST_PROCESS_KEEP_ORIGINAL */
+    bool no_trim, no_auto_dictionary;
+};
+
+/* Zero sets no limit. */
+struct stop_options {
+    uint64_t after_ms, after_executions; /* -V, -E */
+    uint64_t idle_ms;                    /* AFL_EXIT_ON_TIME */
+    bool on_crash, after_one_entry, when_done;
+};
+
+struct output_options {
+    const char *dir;       /* -o */
+    const char *id;        /* -M, -S or "default"; NULL under -n. */
+    const char *extension; /* -e */
+    const char *temp_dir;  /* AFL_TMPDIR */
+    const char *banner;    /* -T, else the target's name. */
+    bool is_main, no_crash_readme;
+    uint64_t stats_interval_ms;
+    char *const *command_line; /* Our own argv. */
+};
+
+struct sync_options {
+    struct string_list foreign_dirs; /* -F */
+    bool disabled, import_first, final_sync;
+    uint64_t interval_ms; /* 0: the default. */
+};
+
+struct options {
+    /* input_path is set only by -f; timeout_ms is 0 without -t. */
+    struct exec_config target;
+    bool timeout_is_ceiling; /* -t N+ */
+    uint32_t hang_timeout_ms;
+    bool explore_crashes; /* -C */
+    bool has_random_seed;
+    uint64_t random_seed;
+    struct seed_options seeds;
+    struct mutation_options mutation;
+    struct inference_options inference;
+    struct stop_options stop;
+    struct output_options output;
+    struct sync_options sync;
+
+    const char *crash_command; /* -I */
+    bool ci;
+    unsigned jobs; /* -j; 1 without it. */
+    int cpu;       /* -b; -1 without it. */
+    bool no_affinity, no_ui, force_ui, quiet, debug;
+};
+
+/* Fills `options` from the arguments and the environment, which it borrows.
+ * Exits for --help and --version, and through die() for anything malformed. */
+void options_parse(struct options *options, int argc, char **argv);
+
+#endif

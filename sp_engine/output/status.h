@@ -1,0 +1,49 @@
+/* status.h: a snapshot of a campaign, for the files and screens that show it. */
+#ifndef SP_ENGINE_OUTPUT_STATUS_H
+#define SP_ENGINE_OUTPUT_STATUS_H
+
+#include "sp_engine/exec/exec.h"
+
+#define STATUS_FEEDBACKS 8
+
+struct feedback_status {
+    char name[96];      /* Such as "rvcf(row, column)". The target's text: not trusted. */
+    const char *status; /* "live", "saturated", "noisy"... */
+    uint32_t cells;
+    uint64_t executions, edges_paid;
+    double share; /* Of recent time, from 0 to 1. */
+};
+
+/* What a resumed campaign carries on from. */
+struct totals {
+    uint64_t run_ms, executions, cycles, cycles_without_finds;
+    uint64_t found, imported;                  /* Queue entries. */
+    uint64_t last_find, last_crash, last_hang; /* Unix seconds; 0 for never. */
+    uint64_t executions_at_crash;
+    uint64_t slowest_ms;
+};
+
+struct status {
+    struct totals totals;
+    uint64_t session_ms, session_executions; /* Since this process began. */
+    double mean_input_size;                  /* Over this process's executions. */
+    const char *stage;
+    struct exec_info target;
+    uint32_t timeout_ms;
+    uint32_t queue_size, favoured, pending, pending_favoured, unstable_entries;
+    uint32_t current_entry, max_depth;
+    uint32_t edges_found, unstable_edges;
+    uint32_t saved_crashes, saved_hangs;
+    uint64_t total_crashes, total_timeouts; /* Of this process. */
+    uint32_t learnt_tokens;
+    uint64_t calibration_ms, trim_ms, compare_ms, sync_ms, inference_ms;
+
+    bool inferring;
+    uint32_t epoch, variables, traced_variables, candidates;
+    uint64_t cells;                                     /* In all pools. */
+    double state_share;                                 /* Of recent time. */
+    struct feedback_status feedbacks[STATUS_FEEDBACKS]; /* The busiest lately, first. */
+    size_t feedback_count;
+};
+
+#endif
