@@ -2,12 +2,26 @@
 #ifndef SP_MUTATE_BYTES_H
 #define SP_MUTATE_BYTES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct bytes {
     const uint8_t *data;
     size_t size;
 };
+
+static inline bool bytes_equal(struct bytes a, struct bytes b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* For short keys, in code that is linked into targets and so has libc alone. */
+static inline uint64_t bytes_hash(struct bytes key) {
+    uint64_t hash = key.size;
+    for (size_t i = 0; i < key.size; i++)
+        hash = (hash ^ key.data[i]) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef SP_MUTATE_HAVOC_H
 #define SP_MUTATE_HAVOC_H
 
+#include "sp_mutate/lengths.h"
 #include "sp_mutate/tokens.h"
 
 /* What edits may draw on. Each may be NULL or empty. */
@@ -10,6 +11,11 @@ struct havoc_sources {
     const struct tokens *user;   /* From -x. */
     const struct tokens *learnt; /* From constants and compares. */
     struct bytes partner;        /* Another input, to splice from. */
+    /* What is known of the input itself. */
+    const struct length_field *lengths; /* Mostly kept right when bytes come or go. */
+    size_t length_count;
+    const uint32_t *hot; /* Offsets of bytes that the target compares. */
+    size_t hot_count;
 };
 
 struct havoc_mutant {

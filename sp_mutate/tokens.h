@@ -15,7 +15,8 @@ void tokens_free(struct tokens *tokens); /* Accepts NULL. */
 
 /* Copies the token. Returns false if it is known, empty, too long or does not fit. */
 bool tokens_add(struct tokens *tokens, struct bytes token);
-size_t tokens_count(const struct tokens *tokens);
+size_t tokens_count(const struct tokens *tokens); /* 0 for NULL. */
+bool tokens_full(const struct tokens *tokens);
 struct bytes tokens_get(const struct tokens *tokens, size_t index);
 
 #endif
