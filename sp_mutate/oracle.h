@@ -1,0 +1,17 @@
+/* oracle.h: how a pure search asks the engine about a variant of an input. */
+#ifndef SP_MUTATE_ORACLE_H
+#define SP_MUTATE_ORACLE_H
+
+#include "sp_mutate/bytes.h"
+
+struct oracle {
+    /* Runs the variant. Returns how many of the input's own edges it missed. */
+    size_t (*edges_lost)(void *context, struct bytes variant);
+    void *context;
+};
+
+static inline size_t oracle_ask(struct oracle oracle, const uint8_t *data, size_t size) {
+    return oracle.edges_lost(oracle.context, (struct bytes){data, size});
+}
+
+#endif

@@ -1,0 +1,487 @@
+#include "sp_mutate/solver.h"
+
+#include "sp_mutate/goals.h"
+#include "sp_mutate/tally.h"
+#include "sp_mutate/text.h"
+#include "sp_mutate/word.h"
+
+#include <stdlib.h>
+
+#define LOG_LIMIT 65536
+/* Compares at one place that are located just to learn about the input. */
+#define SURVEYS_PER_PLACE 6
+/* A place whose wanted value varies gets this many goals' worth of attempts. */
+#define VARYING_PLACE_EFFORT 4
+/* A goal counts as new for this many attempts. */
+#define NEW_GOAL_ATTEMPTS 2
+#define CLOSE_BY 16        /* Bytes. */
+#define FOLLOW_WINDOW 4    /* Compares. */
+#define GROWTH_LIMIT 65536 /* Bytes added to satisfy a compare of the input's size. */
+
+/* What the tally of a study counts; the low bits of its keys. */
+enum topic { SURVEYS, PATCHES, HOT_BYTES, UNCLEAR_GOALS, TWINS, TOPIC_COUNT };
+
+struct solver {
+    struct tokens *learnt;
+    struct rng rng;
+    struct goals goals;
+
+    /* Of the study in hand. */
+    struct study study;
+    struct tally tally;
+    struct finder finder;
+    uint32_t effort;
+    uint32_t cursor; /* Just after the bytes that were last surely compared. */
+    size_t hot_seen;
+    struct spots spots;
+    struct bytes located; /* The operand that `spots` is for. */
+};
+
+/* A compare seen from one side: the input may hold `have`, and should hold `want`. */
+struct side {
+    const struct sp_compare *compare;
+    struct bytes have, want;
+    bool in_switch;
+    uint64_t key;
+};
+
+struct solver *solver_new(struct tokens *learnt, uint64_t seed) {
+    struct solver *solver = calloc(1, sizeof *solver);
+    if (solver) {
+        solver->learnt = learnt;
+        solver->rng.state = seed;
+    }
+    return solver;
+}
+
+void solver_free(struct solver *solver) {
+    free(solver);
+}
+
+static uint32_t *count_of(struct solver *solver, enum topic topic, uint64_t key) {
+    return tally_of(&solver->tally, key * TOPIC_COUNT + topic);
+}
+
+static uint64_t value_of(struct bytes integer) {
+    return word_load(integer.data, integer.size, false);
+}
+
+static bool is_sound(const struct sp_compare *compare) {
+    if (compare->is_integer)
+        return compare->left_size == compare->right_size && compare->left_size >= 1 &&
+               compare->left_size <= 8;
+    return compare->left_size <= SP_COMPARE_BYTES && compare->right_size <= SP_COMPARE_BYTES;
+}
+
+static bool same_switch(const struct sp_compare *a, const struct sp_compare *b) {
+    return a->place == b->place && memcmp(a->left, b->left, a->left_size) == 0;
+}
+
+/* Sides are numbered through the log, two to a compare. False if there is none. */
+static bool get_side(struct logged_run run, size_t number, struct side *side) {
+    size_t index = number / 2;
+    bool mirrored = number % 2;
+    const struct sp_compare *compare = &run.compares[index];
+    if (!is_sound(compare) || (mirrored && compare->right_is_constant))
+        return false;
+    struct bytes left = {compare->left, compare->left_size};
+    struct bytes right = {compare->right, compare->right_size};
+    *side = (struct side){compare, mirrored ? right : left, mirrored ? left : right, false, 0};
+    side->in_switch = compare->right_is_constant &&
+                      ((index > 0 && same_switch(compare, compare - 1)) ||
+                       (index + 1 < run.compare_count && same_switch(compare, compare + 1)));
+    side->key = goal_key(compare->place, side->want);
+    return true;
+}
+
+static size_t side_count(struct logged_run run) {
+    return 2 * (run.compare_count < LOG_LIMIT ? run.compare_count : LOG_LIMIT);
+}
+
+static bool is_met(const struct side *side) {
+    return bytes_equal(side->have, side->want);
+}
+
+static bool wants_varying_integer(const struct side *side) {
+    return side->compare->is_integer && !side->compare->right_is_constant;
+}
+
+/* Where the operand is */
+
+static void begin_pass(struct solver *solver, struct bytes input) {
+    finder_index(&solver->finder, input);
+    solver->cursor = 0;
+    solver->located = (struct bytes){0};
+    solver->study.patch_count = 0;
+}
+
+static bool is_sure(const struct solver *solver, struct spot spot) {
+    bool close = finder_distance(solver->cursor, spot.offset) <= CLOSE_BY;
+    if (spot.size == 1)
+        return close && spot.rivals < 4;
+    return spot.rivals == 0 || (close && spot.rivals < 4);
+}
+
+/* Fills solver->spots. Returns whether the first can be trusted. */
+static bool locate(struct solver *solver, const struct side *side) {
+    struct spots *spots = &solver->spots;
+    if (!side->in_switch || !bytes_equal(solver->located, side->have))
+        operand_locate(&solver->finder, side->have, side->compare->is_integer, solver->cursor,
+                       spots);
+    solver->located = side->in_switch ? side->have : (struct bytes){0};
+    if (!spots->count || !is_sure(solver, spots->items[0]))
+        return false;
+    solver->cursor = spots->items[0].offset + spots->items[0].size;
+    return true;
+}
+
+/* What the input is like */
+
+static void note_hot(struct solver *solver, struct spot spot) {
+    struct study *study = &solver->study;
+    for (uint32_t at = spot.offset; at < spot.offset + spot.size && at < spot.offset + 4; at++) {
+        if ((*count_of(solver, HOT_BYTES, at))++)
+            continue;
+        /* A fair sample, if there are too many. */
+        size_t slot = solver->hot_seen++;
+        if (slot < SOLVER_HOT_LIMIT)
+            study->hot_count++;
+        else
+            slot = rng_below(&solver->rng, (uint32_t)solver->hot_seen);
+        if (slot < SOLVER_HOT_LIMIT)
+            study->hot[slot] = at;
+    }
+}
+
+static void note_suspect(struct solver *solver, const struct side *side, struct spot spot) {
+    struct study *study = &solver->study;
+    if (spot.encoding > ENCODING_BIG || study->suspect_count == SOLVER_SUSPECT_LIMIT)
+        return;
+    uint64_t value = value_of(side->have);
+    if (value == 0 || value > solver->finder.input.size)
+        return;
+    for (size_t i = 0; i < study->suspect_count; i++)
+        if (study->suspects[i].offset == spot.offset)
+            return;
+    study->suspects[study->suspect_count++] = (struct length_suspect){
+        side->compare->place, spot.offset, spot.size, spot.encoding == ENCODING_BIG};
+}
+
+static void learn_token(struct solver *solver, const struct side *side, struct spot spot) {
+    if (!solver->learnt || wants_varying_integer(side))
+        return;
+    uint8_t text[OPERAND_TEXT_LIMIT];
+    struct bytes token = side->want;
+    if (side->compare->is_integer) {
+        uint64_t value = value_of(side->want);
+        bool is_small = value < 256 || -(uint64_t)word_signed(value, side->want.size) < 256;
+        token = (struct bytes){text, is_small ? 0 : operand_encode(spot, value, token.size, text)};
+    } else if (!side->compare->right_is_constant) {
+        /* What the input holds already is the input's own, not the target's. */
+        uint32_t offset;
+        if (finder_find(&solver->finder, token, 0, &offset, 1))
+            return;
+    }
+    if (token.size > 1)
+        tokens_add(solver->learnt, token);
+}
+
+/* Patches */
+
+static struct patch make_patch(const struct solver *solver, const struct side *side,
+                               uint32_t offset, size_t removed, struct bytes text) {
+    size_t rest = solver->finder.input.size - offset;
+    struct patch patch = {
+        .change = {offset, (uint32_t)(removed < rest ? removed : rest), (uint32_t)text.size},
+        .place = side->compare->place,
+        .goal = side->key,
+    };
+    memcpy(patch.text, text.data, text.size);
+    return patch;
+}
+
+/* The same for any two patches with the same result; 0 if nothing changes. */
+static uint64_t effect_of(const struct patch *patch, struct bytes input) {
+    struct resize change = patch->change;
+    struct bytes text = {patch->text, change.added < sizeof patch->text ? change.added : 0};
+    if (change.added == change.removed && text.size) {
+        const uint8_t *old = input.data + change.offset;
+        while (text.size && text.data[text.size - 1] == old[text.size - 1])
+            text.size--;
+        for (; text.size && *text.data == *old; old++, change.offset++)
+            text = (struct bytes){text.data + 1, text.size - 1};
+        if (!text.size)
+            return 0;
+    }
+    return goal_key(change.offset, text) + (change.added - change.removed);
+}
+
+static bool offer(struct solver *solver, struct patch patch, uint32_t doubt) {
+    struct study *study = &solver->study;
+    uint64_t effect = effect_of(&patch, solver->finder.input);
+    if (!effect || study->patch_count == SOLVER_PATCH_LIMIT ||
+        (*count_of(solver, PATCHES, effect))++)
+        return false;
+    const struct goal *goal = goal_at(&solver->goals, patch.goal);
+    patch.doubt = (uint16_t)(doubt + 4 * goal->attempts + 16 * goal->reached);
+    study->patches[study->patch_count++] = patch;
+    return true;
+}
+
+static bool integer_patch(const struct solver *solver, const struct side *side, struct spot spot,
+                          int nudge, struct patch *patch) {
+    uint8_t text[OPERAND_TEXT_LIMIT];
+    size_t size = operand_encode(spot, value_of(side->want) + nudge, side->want.size, text);
+    *patch = make_patch(solver, side, spot.offset, spot.size, (struct bytes){text, size});
+    return size > 0;
+}
+
+/* The log does not say whether the test was for equality or order, so the two
+ * neighbours of the value are tried too, at the likeliest spot. */
+static bool offer_integer(struct solver *solver, const struct side *side, struct spot spot,
+                          bool first, bool leads_on) {
+    struct patch patch;
+    if (!integer_patch(solver, side, spot, 0, &patch))
+        return false;
+    patch.leads_on = leads_on;
+    bool offered = offer(solver, patch, spot.doubt);
+    for (int nudge = -1; first && !side->in_switch && nudge <= 1; nudge += 2)
+        if (integer_patch(solver, side, spot, nudge, &patch))
+            offered |= offer(solver, patch, spot.doubt + 4);
+    return offered;
+}
+
+/* In the old string's place, over whatever follows, and that with a terminator. */
+static bool offer_string(struct solver *solver, const struct side *side, struct spot spot) {
+    struct bytes want = side->want;
+    bool offered =
+        offer(solver, make_patch(solver, side, spot.offset, spot.size, want), spot.doubt);
+    if (side->have.size == want.size && spot.size == want.size)
+        return offered;
+    offer(solver, make_patch(solver, side, spot.offset, want.size, want), spot.doubt + 1);
+    struct patch ended = make_patch(solver, side, spot.offset, want.size + 1, want);
+    ended.change.added++;
+    return offer(solver, ended, spot.doubt + 2) || offered;
+}
+
+static void offer_at_spots(struct solver *solver, const struct side *side, bool is_new) {
+    const struct spots *spots = &solver->spots;
+    size_t limit = is_new ? 2 + 2 * solver->effort : 2, made = 0;
+    bool is_letter = wants_varying_integer(side) && value_of(side->want) <= UINT8_MAX;
+    for (size_t i = 0; i < spots->count && made < limit; i++) {
+        bool leads_on = made == 0 && !side->in_switch && (is_new || is_letter);
+        if (side->compare->is_integer)
+            made += offer_integer(solver, side, spots->items[i], made == 0, leads_on);
+        else
+            made += offer_string(solver, side, spots->items[i]);
+    }
+}
+
+/* The operand may be the size of the input, or of what is left of it. */
+static void offer_resizes(struct solver *solver, const struct side *side) {
+    uint64_t size = solver->finder.input.size, have = value_of(side->have);
+    uint64_t want = value_of(side->want);
+    if (have != size && (have > size || have != size - solver->cursor))
+        return;
+    for (uint64_t goal = want; goal - want < 2 && want < have + GROWTH_LIMIT; goal++) {
+        struct patch patch = {.place = side->compare->place, .goal = side->key};
+        if (goal > have)
+            patch.change = (struct resize){(uint32_t)size, 0, (uint32_t)(goal - have)};
+        else
+            patch.change =
+                (struct resize){(uint32_t)(size - have + goal), (uint32_t)(have - goal), 0};
+        if (goal != have)
+            offer(solver, patch, 8);
+    }
+}
+
+/* An empty string, or the zero that stands for a missing number, is nowhere to be
+ * found. What is wanted then goes where the target was reading, or at the end. */
+static void offer_insertions(struct solver *solver, const struct side *side) {
+    uint8_t digits[OPERAND_TEXT_LIMIT];
+    struct bytes text = side->want;
+    if (side->compare->is_integer) {
+        if (value_of(side->have) != 0 || value_of(text) <= UINT8_MAX || wants_varying_integer(side))
+            return;
+        struct spot decimal = {.encoding = ENCODING_DECIMAL};
+        text = (struct bytes){digits, operand_encode(decimal, value_of(text), text.size, digits)};
+    } else if (solver->spots.count || !text.size) {
+        return;
+    }
+    offer(solver, make_patch(solver, side, solver->cursor, 0, text), 20);
+    offer(solver, make_patch(solver, side, (uint32_t)solver->finder.input.size, 0, text), 20);
+}
+
+static int by_doubt(const void *left, const void *right) {
+    const struct patch *a = left, *b = right;
+    if (a->doubt != b->doubt)
+        return a->doubt - b->doubt;
+    return memcmp(a, b, offsetof(struct patch, on_coloured));
+}
+
+static const struct study *end_pass(struct solver *solver) {
+    qsort(solver->study.patches, solver->study.patch_count, sizeof(struct patch), by_doubt);
+    return &solver->study;
+}
+
+/* Studies */
+
+static uint64_t place_key(const struct side *side) {
+    return goal_key(side->compare->place, (struct bytes){0});
+}
+
+/* What stays the same about a goal when the input is coloured. */
+static uint64_t lasting_key(const struct side *side) {
+    return side->compare->right_is_constant ? side->key : place_key(side);
+}
+
+static bool worth_attempt(struct solver *solver, const struct side *side) {
+    if (!side->compare->right_is_constant) {
+        uint32_t effort =
+            solver->effort * VARYING_PLACE_EFFORT * (side->compare->is_integer ? 1 : 8);
+        if (!goal_attempt(goal_at(&solver->goals, place_key(side)), &solver->rng, effort))
+            return false;
+    }
+    return goal_attempt(goal_at(&solver->goals, side->key), &solver->rng, solver->effort);
+}
+
+static bool is_new_goal(struct solver *solver, const struct side *side) {
+    uint64_t key = wants_varying_integer(side) ? place_key(side) : side->key;
+    const struct goal *goal = goal_at(&solver->goals, key);
+    return !goal->reached && goal->attempts <= NEW_GOAL_ATTEMPTS * solver->effort;
+}
+
+static void study_side(struct solver *solver, const struct side *side) {
+    bool attempt = (!is_met(side) || side->compare->is_integer) && worth_attempt(solver, side);
+    bool surveyed = side->in_switch && bytes_equal(solver->located, side->have);
+    bool survey = !surveyed && (*count_of(solver, SURVEYS, place_key(side)))++ < SURVEYS_PER_PLACE;
+    if (!attempt && !survey)
+        return;
+    bool is_new = is_new_goal(solver, side);
+    if (attempt && side->compare->is_integer)
+        offer_resizes(solver, side);
+    bool sure = locate(solver, side);
+    if (sure) {
+        note_hot(solver, solver->spots.items[0]);
+        note_suspect(solver, side, solver->spots.items[0]);
+    }
+    if (!attempt)
+        return;
+    if (sure)
+        learn_token(solver, side, solver->spots.items[0]);
+    offer_at_spots(solver, side, is_new);
+    if (is_new && !sure) {
+        offer_insertions(solver, side);
+        solver->study.unclear_count += (*count_of(solver, UNCLEAR_GOALS, lasting_key(side)))++ == 0;
+    }
+}
+
+const struct study *solver_study(struct solver *solver, struct logged_run run, uint32_t effort) {
+    struct study *study = &solver->study;
+    study->unclear_count = study->hot_count = study->suspect_count = solver->hot_seen = 0;
+    solver->effort = effort < SOLVER_EFFORT_LIMIT ? effort : SOLVER_EFFORT_LIMIT;
+    memset(&solver->tally, 0, sizeof solver->tally);
+    begin_pass(solver, run.input);
+    struct side side;
+    for (size_t i = 0; i < side_count(run); i += 2)
+        if (get_side(run, i, &side) && is_met(&side))
+            goal_at(&solver->goals, wants_varying_integer(&side) ? place_key(&side) : side.key)
+                ->reached = true;
+    for (size_t i = 0; i < side_count(run); i++)
+        if (get_side(run, i, &side))
+            study_side(solver, &side);
+    return end_pass(solver);
+}
+
+/* `twin` is the same goal's first compare in the plain run, or NULL. */
+static void study_coloured_side(struct solver *solver, const struct side *side,
+                                const struct side *twin, struct bytes plain) {
+    if (twin && bytes_equal(twin->have, side->have))
+        return; /* Colouring did not reach its bytes. */
+    if (!locate(solver, side) && twin && side->compare->is_integer && !solver->spots.count &&
+        twin->have.size == side->have.size) {
+        operand_locate_biased(solver->finder.input, side->have, plain, twin->have, &solver->spots);
+        solver->located = (struct bytes){0};
+    }
+    size_t first = solver->study.patch_count;
+    offer_at_spots(solver, side, true);
+    /* A value worked out from the input, like a checksum, holds only for that input. */
+    for (size_t i = first; i < solver->study.patch_count; i++)
+        solver->study.patches[i].on_coloured = !twin || !bytes_equal(twin->want, side->want);
+}
+
+const struct study *solver_study_coloured(struct solver *solver, struct logged_run plain,
+                                          struct logged_run coloured) {
+    begin_pass(solver, coloured.input);
+    struct side side, twin;
+    for (size_t i = side_count(plain); i-- > 0;)
+        if (get_side(plain, i, &side) && *count_of(solver, UNCLEAR_GOALS, lasting_key(&side)))
+            *count_of(solver, TWINS, lasting_key(&side) + i % 2) = (uint32_t)i + 1;
+    for (size_t i = 0; i < side_count(coloured); i++) {
+        if (!get_side(coloured, i, &side))
+            continue;
+        uint32_t *unclear = count_of(solver, UNCLEAR_GOALS, lasting_key(&side));
+        if (!*unclear || *unclear > 16)
+            continue;
+        *unclear += 4;
+        uint32_t number = *count_of(solver, TWINS, lasting_key(&side) + i % 2);
+        bool has_twin = number && number <= side_count(plain) && get_side(plain, number - 1, &twin);
+        study_coloured_side(solver, &side, has_twin ? &twin : NULL, plain.input);
+    }
+    return end_pass(solver);
+}
+
+/* Makes `patch` solve this side, if its bytes lie right by those just patched. */
+static bool follow_with(struct solver *solver, const struct side *side, struct patch *patch) {
+    bool same_loop = side->compare->place == patch->place && wants_varying_integer(side);
+    if (is_met(side) || !side->compare->is_integer || side->in_switch ||
+        (!same_loop &&
+         (wants_varying_integer(side) || goal_at(&solver->goals, side->key)->reached)))
+        return false;
+    struct resize last = patch->change;
+    uint32_t next = last.offset + last.added;
+    operand_locate(&solver->finder, side->have, true, next, &solver->spots);
+    for (size_t i = 0; i < solver->spots.count; i++) {
+        struct spot spot = solver->spots.items[i];
+        bool overlaps = spot.offset < next && spot.offset + spot.size > last.offset;
+        bool belongs = same_loop ? spot.offset == next : !overlaps && spot.doubt < 16;
+        struct patch further;
+        if (belongs && integer_patch(solver, side, spot, 0, &further)) {
+            *patch = further;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool solver_follow(struct solver *solver, struct logged_run run, struct patch *patch) {
+    struct side side;
+    size_t solved = 0;
+    while (solved < side_count(run) &&
+           !(run.compares[solved / 2].place == patch->place && get_side(run, solved, &side) &&
+             side.key == patch->goal && is_met(&side)))
+        solved += 2;
+    if (solved == side_count(run))
+        return false;
+    finder_index(&solver->finder, run.input);
+    for (size_t i = solved + 2; i < side_count(run); i++) {
+        bool in_reach = i < solved + 2 * FOLLOW_WINDOW || run.compares[i / 2].place == patch->place;
+        if (in_reach && get_side(run, i, &side) && follow_with(solver, &side, patch))
+            return true;
+    }
+    return false;
+}
+
+size_t patch_apply(const struct patch *patch, struct bytes input, uint8_t *out, size_t capacity) {
+    struct resize change = patch->change;
+    size_t kept_from = (size_t)change.offset + change.removed;
+    size_t size = input.size - change.removed + change.added;
+    if (kept_from > input.size || size > capacity)
+        return 0;
+    memmove(out, input.data, change.offset);
+    memmove(out + change.offset + change.added, input.data + kept_from, input.size - kept_from);
+    size_t written = change.added < sizeof patch->text ? change.added : sizeof patch->text;
+    memcpy(out + change.offset, patch->text, written);
+    memset(out + change.offset + written, 0, change.added - written);
+    return size;
+}

@@ -1,0 +1,70 @@
+/* solver.h: turns the compares that a run logged into edits that may flip them:
+ * where an operand appears in the input, the other operand is written over it.
+ * After "REDQUEEN: Fuzzing with Input-to-State Correspondence".
+ *
+ * The solver remembers what it has tried on earlier inputs, and spends most on
+ * what is new. Logs are untrusted. Nothing is allocated after solver_new(). */
+#ifndef SP_MUTATE_SOLVER_H
+#define SP_MUTATE_SOLVER_H
+
+#include "sp_mutate/operand.h"
+#include "sp_mutate/sizing.h"
+#include "sp_mutate/tokens.h"
+
+struct logged_run {
+    struct bytes input;
+    const struct sp_compare *compares;
+    size_t compare_count;
+};
+
+struct patch {
+    struct resize change; /* What `text` does not fill is zeros. */
+    uint8_t text[OPERAND_TEXT_LIMIT + 1];
+    bool on_coloured; /* For the coloured input, not the plain one. */
+    bool leads_on;    /* Worth a logged run and solver_follow(). */
+    uint16_t doubt;
+    uint32_t place;
+    uint64_t goal;
+};
+
+#define SOLVER_PATCH_LIMIT 4096
+#define SOLVER_HOT_LIMIT 256
+#define SOLVER_SUSPECT_LIMIT 64
+#define SOLVER_EFFORT_LIMIT 16
+
+struct study {
+    struct patch patches[SOLVER_PATCH_LIMIT]; /* The likeliest first. */
+    size_t patch_count;
+    size_t unclear_count;           /* New goals whose bytes colouring may reveal. */
+    uint32_t hot[SOLVER_HOT_LIMIT]; /* Offsets of compared bytes. */
+    size_t hot_count;
+    struct length_suspect suspects[SOLVER_SUSPECT_LIMIT];
+    size_t suspect_count;
+};
+
+struct solver;
+
+/* Adds to `learnt`, unless that is NULL, the values that input bytes are compared
+ * with. Returns NULL if memory is short. */
+struct solver *solver_new(struct tokens *learnt, uint64_t seed);
+void solver_free(struct solver *solver); /* Accepts NULL. */
+
+/* `effort`, from 1, says how readily known goals are tried again. The result
+ * lasts until the next study. */
+const struct study *solver_study(struct solver *solver, struct logged_run run, uint32_t effort);
+
+/* Takes up the unclear goals of the last study, which was of `plain`, with a run
+ * of the same input after colouring. Only the patches of the result are new. */
+const struct study *solver_study_coloured(struct solver *solver, struct logged_run plain,
+                                          struct logged_run coloured);
+
+/* `run` is of an input that `patch` made. If the patch worked and the target went
+ * straight on to a compare that belongs with it, such as the next letter of a
+ * word, turns it into the patch for that one. Coverage rarely shows such steps. */
+bool solver_follow(struct solver *solver, struct logged_run run, struct patch *patch);
+
+/* Writes the patched input to `out`, which may be where `input` is. Returns its
+ * size, or 0 if it would be empty or exceed `capacity`. */
+size_t patch_apply(const struct patch *patch, struct bytes input, uint8_t *out, size_t capacity);
+
+#endif
