@@ -1,0 +1,213 @@
+#include "sp_engine/exec/launch.h"
+
+#include "sp_abi/input_file.h"
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_base/monotonic.h"
+#include "sp_engine/exec/environment.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ASK_EVERY_NS (100 * NS_PER_MS)
+#define MSAN_EXIT_CODE 86
+#define LSAN_EXIT_CODE 23
+
+struct launch {
+    const struct exec_config *config;
+    struct program program;
+    struct names arguments, environment;
+    struct spawn_recipe recipe;
+    struct guardian guardian;
+    struct sp_input_file input;
+};
+
+/* Returns whether any argument names the input file. */
+static bool build_arguments(const struct exec_config *config, struct names *arguments) {
+    while (config->argv[arguments->count])
+        arguments->count++;
+    arguments->items = xcalloc(arguments->count + 1, sizeof(char *));
+    bool names_input = false;
+    for (size_t i = 0; i < arguments->count; i++) {
+        const char *word = config->argv[i];
+        const char *mark = i && config->input_path ? strstr(word, "@@") : NULL;
+        arguments->items[i] =
+            mark ? xformat("%.*s%s%s", (int)(mark - word), word, config->input_path, mark + 2)
+                 : xstrdup(word);
+        names_input |= mark != NULL;
+    }
+    return names_input;
+}
+
+static struct sp_input_file open_input(const struct exec_config *config, bool by_path) {
+    if (by_path)
+        return (struct sp_input_file){
+            .path = config->input_path, .never_unlink = config->keep_input_file, .fd = -1};
+    int fd = memfd_create("afl-sp-stdin", MFD_CLOEXEC);
+    int spare = fd < 0 ? -1 : sp_spare_descriptor(fd);
+    if (spare < 0)
+        die("Cannot make a file for the target's input: %s.\n  Check 'ulimit -n'.",
+            strerror(errno));
+    close(fd);
+    return (struct sp_input_file){.fd = spare};
+}
+
+struct launch *launch_open(const struct exec_config *config) {
+    struct launch *launch = xcalloc(1, sizeof *launch);
+    launch->config = config;
+    launch->program = program_examine(config);
+    bool by_path = build_arguments(config, &launch->arguments) || config->input_path_fixed;
+    launch->input = open_input(config, by_path);
+
+    struct names *variables = &launch->environment;
+    *variables = environment_build(config, &launch->program);
+    variables->items =
+        xrealloc(variables->items, variables->count + SPAWN_VARIABLES + 1, sizeof(char *));
+    variables->items[variables->count] = NULL;
+
+    /* Sanitizers reserve terabytes, so no address-space limit can suit them. */
+    if (config->memory_limit && launch->program.sanitized && !launch->program.native)
+        note("The memory limit is ignored: a sanitizer build needs afl-sp-cc to have one.");
+    launch->recipe = (struct spawn_recipe){
+        .path = launch->program.path,
+        .argv = launch->arguments.items,
+        .environment = variables->items,
+        .stdin_fd = launch->input.fd,
+        .show_output = config->show_output,
+        .address_space = launch->program.sanitized ? 0 : config->memory_limit,
+        .stop_signal = config->server_kill_signal,
+    };
+    launch->guardian.recipe = &launch->recipe;
+    guardian_open(&launch->guardian);
+    return launch;
+}
+
+void launch_close(struct launch *launch) {
+    guardian_close(&launch->guardian);
+    if (launch->input.fd >= 0)
+        close(launch->input.fd);
+    if (launch->input.path && !launch->config->input_path_fixed && !launch->input.never_unlink)
+        unlink(launch->input.path);
+    names_free(&launch->arguments);
+    names_free(&launch->environment);
+    free(launch->program.path);
+    free(launch);
+}
+
+const struct program *launch_program(const struct launch *launch) {
+    return &launch->program;
+}
+
+void launch_start(struct launch *launch, const struct spawn_extras *extras) {
+    int error = guardian_spawn(&launch->guardian, extras);
+    if (error)
+        die("Cannot execute '%s': %s.\n"
+            "  Check that it runs by hand on this machine, and is not being rebuilt.",
+            launch->program.path, strerror(error));
+}
+
+enum launch_event launch_wait(struct launch *launch, int fd, uint64_t deadline_ns) {
+    const struct exec_config *config = launch->config;
+    for (;;) {
+        uint64_t now = monotonic_ns();
+        uint64_t left = launch->guardian.running && deadline_ns > now ? deadline_ns - now : 0;
+        struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
+                                   {.fd = launch->guardian.socket, .events = POLLIN}};
+        int ready = ppoll(watched, 2, &(struct timespec){0, (long)MIN(left, ASK_EVERY_NS)}, NULL);
+        if (watched[0].revents)
+            return LAUNCH_READABLE;
+        if (watched[1].revents)
+            guardian_collect(&launch->guardian);
+        if (!launch->guardian.running)
+            return LAUNCH_ENDED;
+        if (config->keep_going && !config->keep_going(config->context))
+            return LAUNCH_ABANDONED;
+        if (ready == 0 && left <= ASK_EVERY_NS)
+            return LAUNCH_TIMED_OUT;
+    }
+}
+
+int launch_status(const struct launch *launch) {
+    return launch->guardian.status;
+}
+
+uint64_t launch_peak_rss(const struct launch *launch) {
+    return launch->guardian.peak_rss;
+}
+
+void launch_signal(struct launch *launch, int signal) {
+    guardian_signal(&launch->guardian, signal);
+}
+
+void launch_stop(struct launch *launch) {
+    guardian_sweep(&launch->guardian);
+}
+
+const char *launch_input_path(const struct launch *launch) {
+    return launch->input.path;
+}
+
+void launch_write_input(struct launch *launch, struct bytes input) {
+    if (!sp_input_file_write(&launch->input, input.data, input.size))
+        launch_fail_input(launch, errno);
+}
+
+void launch_fail_input(const struct launch *launch, int error) {
+    die("Cannot write the target's input to '%s': %s.\n"
+        "  Free some space or mend the folder's permissions, then resume with '-i -'.",
+        launch->input.path ? launch->input.path : "its stdin", strerror(error));
+}
+
+bool launch_is_crash_code(const struct launch *launch, int exit_code) {
+    const struct exec_config *config = launch->config;
+    if (config->has_crash_exit_code && exit_code == (config->crash_exit_code & 0xff))
+        return true;
+    return launch->program.sanitized &&
+           (exit_code == MSAN_EXIT_CODE || exit_code == LSAN_EXIT_CODE);
+}
+
+void launch_judge(const struct launch *launch, int status, bool killed,
+                  struct exec_result *result) {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    result->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    if (killed && (!signal || signal == SIGKILL || signal == launch->config->kill_signal))
+        result->outcome = EXEC_TIMEOUT;
+    else if (signal || (WIFEXITED(status) && launch_is_crash_code(launch, result->exit_code)))
+        result->outcome = EXEC_CRASH;
+    else
+        result->outcome = EXEC_OK;
+    result->signal = result->outcome == EXEC_CRASH ? signal : 0;
+}
+
+void launch_fail_start(struct launch *launch) {
+    const char *path = launch->program.path;
+    const char *advice =
+        launch->recipe.address_space
+            ? "Raise the memory limit (-m), or set AFL_DEBUG_CHILD=1 to see what it prints."
+            : "Run it by hand, or set AFL_DEBUG_CHILD=1 to see what it prints.";
+    /* A closed pipe can reach us a moment before the news of the death. */
+    bool ended = launch_wait(launch, -1, monotonic_ns() + 5 * ASK_EVERY_NS) == LAUNCH_ENDED;
+    int status = launch_status(launch);
+    launch_stop(launch);
+    if (!ended)
+        die("Timeout while starting '%s': it was not ready for input after %u ms.\n"
+            "  If it is just slow to start, raise AFL_FORKSRV_INIT_TMOUT. If it uses\n"
+            "  __AFL_INIT(), check that it gets there without waiting for anything.",
+            path, launch->config->start_timeout_ms);
+    if (WIFSIGNALED(status))
+        die("The target binary crashed before it took any input: '%s' died of signal %d (%s).\n"
+            "  %s",
+            path, WTERMSIG(status), strsignal(WTERMSIG(status)), advice);
+    if (!launch->program.instrumented)
+        die("No instrumentation detected: '%s' exited with %d and started no fork server.\n"
+            "  Build the program with afl-sp-cc, or pass -n to fuzz it blindly.",
+            path, WEXITSTATUS(status));
+    die("The target binary terminated before it took any input: '%s' exited with %d.\n"
+        "  It may lack a library or an argument, or never reach __AFL_INIT().\n  %s",
+        path, WEXITSTATUS(status), advice);
+}

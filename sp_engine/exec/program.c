@@ -1,0 +1,107 @@
+#include "sp_engine/exec/program.h"
+
+#include "sp_abi/signatures.h"
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_runnable(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+static char *locate(const char *name) {
+    if (strchr(name, '/')) {
+        if (access(name, F_OK) != 0)
+            die("Program '%s' not found: %s.\n  Check the path that follows '--'.", name,
+                strerror(errno));
+        if (!is_runnable(name))
+            die("Program '%s' is not an executable file.\n"
+                "  Name the program that the compiler wrote, and check its permissions.",
+                name);
+        return xstrdup(name);
+    }
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        int length = (int)strcspn(rest, ":");
+        char *path = xformat("%.*s%s/%s", length, rest, length ? "" : ".", name);
+        if (is_runnable(path))
+            return path;
+        free(path);
+        rest += length + (rest[length] == ':');
+    }
+    die("Program '%s' not found in PATH.\n  For one in this folder, write './%s'.", name, name);
+}
+
+/* Empty if the file cannot be read. */
+static struct bytes map_file(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (struct bytes){0};
+    off_t size = lseek(fd, 0, SEEK_END);
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    return data == MAP_FAILED ? (struct bytes){0} : (struct bytes){data, size};
+}
+
+/* Debug information can dwarf the rest, and follows all that is loaded. */
+static struct bytes loaded_part(struct bytes file) {
+    Elf64_Ehdr header;
+    if (file.size < sizeof header || file.data[EI_CLASS] != ELFCLASS64)
+        return file;
+    memcpy(&header, file.data, sizeof header);
+    if (header.e_phoff > file.size ||
+        header.e_phnum > (file.size - header.e_phoff) / sizeof(Elf64_Phdr))
+        return file;
+    uint64_t end = 0;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        memcpy(&segment, file.data + header.e_phoff + i * sizeof segment, sizeof segment);
+        end = MAX(end, segment.p_offset + segment.p_filesz);
+    }
+    return (struct bytes){file.data, MIN(end, file.size)};
+}
+
+static bool holds(struct bytes image, const char *text) {
+    return memmem(image.data, image.size, text, strlen(text) + 1) != NULL;
+}
+
+static void read_signatures(struct program *program, struct bytes image) {
+    program->instrumented = holds(image, SP_CLASSIC_MAP_VARIABLE);
+    program->native = holds(image, SP_NATIVE_SIGNATURE);
+    program->persistent = holds(image, SP_PERSISTENT_SIGNATURE);
+    program->deferred = holds(image, SP_DEFERRED_SIGNATURE);
+    program->shadow_memory =
+        holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__tsan_init");
+    program->sanitized =
+        program->shadow_memory || holds(image, "__lsan_init") || holds(image, "LSAN_OPTIONS");
+}
+
+struct program program_examine(const struct exec_config *config) {
+    struct program program = {.path = locate(config->argv[0])};
+    struct bytes file = map_file(program.path);
+    bool is_elf = file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
+    if (is_elf)
+        read_signatures(&program, loaded_part(file));
+    if (file.size)
+        munmap((void *)file.data, file.size);
+    program.persistent |= config->force_persistent;
+    program.deferred |= config->force_deferred;
+    if (program.instrumented || config->uninstrumented || config->skip_binary_check)
+        return program;
+    if (!is_elf)
+        die("No instrumentation detected: '%s' is a script, or not a readable ELF program.\n"
+            "  Name the compiled program itself (libtool keeps it in .libs/). If a script must\n"
+            "  start it, set AFL_SKIP_BIN_CHECK=1.",
+            program.path);
+    die("No instrumentation detected in '%s'.\n"
+        "  Build it with afl-sp-cc or afl-sp-c++ (CC=afl-sp-cc ./configure), or pass -n to\n"
+        "  fuzz it blindly.",
+        program.path);
+}

@@ -1,0 +1,20 @@
+/* program.h: what the target's file tells about how to run it. */
+#ifndef SP_ENGINE_EXEC_PROGRAM_H
+#define SP_ENGINE_EXEC_PROGRAM_H
+
+#include "sp_engine/exec/exec.h"
+
+struct program {
+    char *path;                /* For the caller to free. */
+    bool instrumented;         /* It speaks AFL's protocol. */
+    bool native;               /* It speaks ours too. */
+    bool persistent, deferred; /* By signature, or forced by the user. */
+    bool sanitized;
+    bool shadow_memory; /* ASan, MSan or TSan. */
+};
+
+/* Finds argv[0] as a shell would. Dies if it is missing, or is not instrumented
+ * and the user has not waived that. */
+struct program program_examine(const struct exec_config *config);
+
+#endif
