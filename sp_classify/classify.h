@@ -29,7 +29,7 @@ const char *label_name(enum label label);
 /* The published features keep their names. */
 struct features {
     uint32_t traces;
-    uint32_t nuniq, nmod;
+    uint32_t nuniq, nmod; /* nuniq is 257 for "more than 256". */
     double tmisc, mvisc, mvv, avscr, c, lsp, seglen;
     int64_t least, greatest;
     double mean_events;   /* Per trace. */
@@ -45,7 +45,8 @@ struct verdict {
 };
 
 /* Returns one verdict per variable of the catalog, for the caller to free().
- * `unstable` has an entry per variable, or is NULL. */
+ * `unstable` has an entry per variable, or is NULL; the published rules ignore it.
+ * Another call on the same summaries ends the loan of `values`. */
 struct verdict *classify(struct summaries *summaries, const bool *unstable, enum rules rules);
 
 #endif

@@ -14,8 +14,9 @@ struct trace {
 
 struct summaries;
 
-/* The catalog is borrowed and must not change. Memory is taken only for
- * variables that occur, and never more than `memory_limit` bytes. */
+/* The catalog is borrowed and must not change. Beyond an index of a few bytes
+ * per site, memory is taken only for variables that occur, and never more than
+ * `memory_limit` bytes: those that no longer fit stay unseen. */
 struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit);
 void summaries_free(struct summaries *summaries); /* Accepts NULL. */
 
