@@ -1,0 +1,1 @@
+include llvm_mode/wrapper/wrapper.mk

@@ -1,0 +1,76 @@
+#include "llvm_mode/wrapper/words.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+void words_add(struct words *words, const char *word) {
+    words->items = grow(words->items, &words->capacity, words->count + 2, sizeof(char *));
+    words->items[words->count++] = xstrdup(word);
+    words->items[words->count] = NULL;
+}
+
+void words_add_all(struct words *words, const char *const *list) {
+    while (*list)
+        words_add(words, *list++);
+}
+
+void words_append(struct words *words, const struct words *more) {
+    for (size_t i = 0; i < more->count; i++)
+        words_add(words, more->items[i]);
+}
+
+void words_free(struct words *words) {
+    for (size_t i = 0; i < words->count; i++)
+        free(words->items[i]);
+    free(words->items);
+    *words = (struct words){0};
+}
+
+bool is_one_of(const char *word, const char *choices) {
+    size_t length = strlen(word);
+    while (*choices) {
+        size_t span = strcspn(choices, " ");
+        if (span == length && memcmp(word, choices, span) == 0)
+            return true;
+        choices += span + (choices[span] == ' ');
+    }
+    return false;
+}
+
+const char *after(const char *word, const char *prefix) {
+    size_t length = strlen(prefix);
+    return strncmp(word, prefix, length) == 0 ? word + length : NULL;
+}
+
+const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+char *share_text(const char *text) {
+    int file = memfd_create("afl-sp-cc", MFD_CLOEXEC);
+    /* Above the standard three, even if the build has closed one of them. */
+    int kept = file < 0 ? -1 : fcntl(file, F_DUPFD, 3);
+    if (kept < 0 || !write_all(kept, text, strlen(text)))
+        refuse("cannot make a file in memory for the compiler: %s.\n"
+               "  Raise the limits on open files and memory (ulimit -n, -v).",
+               strerror(errno));
+    return xformat("/proc/self/fd/%d", kept);
+}
+
+void refuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: error: ", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(1);
+}
