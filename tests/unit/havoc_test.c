@@ -1,0 +1,140 @@
+#include "sp_mutate/havoc.h"
+#include "sp_mutate/mix.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+#define ROOM 256
+
+/* How many of `tries` mutants of `input` equal `wanted`. */
+static size_t count_mutants(struct bytes input, const struct havoc_sources *sources,
+                            struct bytes wanted, size_t tries) {
+    struct havoc *havoc = havoc_new();
+    struct rng rng = {1};
+    size_t count = 0;
+    while (tries--) {
+        uint8_t buffer[ROOM];
+        memcpy(buffer, input.data, input.size);
+        size_t size = havoc_mutate(havoc, &rng, sources, buffer, input.size, ROOM).size;
+        count += bytes_equal((struct bytes){buffer, size}, wanted);
+    }
+    havoc_free(havoc);
+    return count;
+}
+
+TEST(tokens_are_a_bounded_set) {
+    struct tokens *tokens = tokens_new(2);
+    uint8_t large[TOKEN_SIZE_LIMIT + 1] = {0};
+    assert_false(tokens_add(tokens, BYTES("")));
+    assert_false(tokens_add(tokens, (struct bytes){large, sizeof large}));
+    assert_true(tokens_add(tokens, BYTES("a\0b")));
+    assert_false(tokens_add(tokens, BYTES("a\0b")));
+    assert_true(tokens_add(tokens, (struct bytes){large, TOKEN_SIZE_LIMIT}));
+    assert_false(tokens_add(tokens, BYTES("third")));
+    assert_int_equal(tokens_count(tokens), 2);
+    assert_true(bytes_equal(tokens_get(tokens, 0), BYTES("a\0b")));
+    tokens_free(tokens);
+}
+
+TEST(mutants_stay_within_any_capacity) {
+    struct havoc *havoc = havoc_new();
+    struct tokens *tokens = tokens_new(1);
+    tokens_add(tokens, BYTES("a rather long token"));
+    uint32_t hot[] = {0, 30, 100000};
+    struct length_field length = {.offset = 1, .width = 2, .begin = 3, .end = 20};
+    struct havoc_sources sources = {tokens, tokens, BYTES("[1,22,333]\n[4]\n"), &length, 1, hot, 3};
+    struct rng rng = {2};
+    for (size_t i = 0; i < 300000; i++) {
+        uint8_t buffer[2 * ROOM], untouched[ROOM];
+        memset(buffer, '7', sizeof buffer);
+        memset(untouched, '7', sizeof untouched);
+        size_t capacity = 1 + rng_below(&rng, 64), size = rng_below(&rng, capacity + 1);
+        struct havoc_mutant mutant = havoc_mutate(havoc, &rng, &sources, buffer, size, capacity);
+        assert_in_range(mutant.size, 1, capacity);
+        assert_true(memcmp(buffer + capacity, untouched, ROOM) == 0);
+        if (i % 100 == 0)
+            havoc_reward(havoc, mutant.recipe);
+    }
+    tokens_free(tokens);
+    havoc_free(havoc);
+}
+
+TEST(a_token_takes_the_place_of_a_name) {
+    struct tokens *tokens = tokens_new(1);
+    tokens_add(tokens, BYTES("DELETE"));
+    struct havoc_sources sources = {.user = tokens};
+    assert_true(count_mutants(BYTES("GET /"), &sources, BYTES("DELETE /"), 5000) > 0);
+    assert_int_equal(count_mutants(BYTES("GET /"), NULL, BYTES("DELETE /"), 5000), 0);
+    tokens_free(tokens);
+}
+
+TEST(numbers_in_text_reach_boundaries) {
+    assert_true(count_mutants(BYTES("n=17;"), NULL, BYTES("n=2147483647;"), 100000) > 0);
+}
+
+TEST(phrases_come_over_from_the_partner) {
+    struct havoc_sources sources = {.partner = BYTES("x,quick,y")};
+    assert_true(count_mutants(BYTES("a,b,c"), &sources, BYTES("a,quick,c"), 50000) > 0);
+}
+
+TEST(a_known_length_follows_its_part) {
+    struct length_field length = {
+        .offset = 0, .width = 2, .big_endian = true, .begin = 2, .end = 8};
+    struct havoc_sources sources = {.lengths = &length, .length_count = 1};
+    size_t mended = count_mutants(BYTES("\0\6abcdef!"), &sources, BYTES("\0\4abef!"), 100000);
+    size_t by_luck = count_mutants(BYTES("\0\6abcdef!"), NULL, BYTES("\0\4abef!"), 100000);
+    assert_true(mended > 10 * (by_luck + 1));
+}
+
+TEST(lengths_follow_each_kind_of_resize) {
+    static const struct {
+        struct resize resize;
+        uint8_t field_at, value;
+    } cases[] = {
+        {{0, 0, 3}, 5, 4}, /* In front: the field only moves. */
+        {{4, 0, 3}, 2, 7}, /* Inside. */
+        {{7, 0, 3}, 2, 7}, /* At the end of the part. */
+        {{8, 0, 3}, 2, 4}, /* Behind. */
+        {{5, 4, 0}, 2, 2}, /* Across the end. */
+        {{2, 3, 1}, 2, 4}, /* Into the field. */
+    };
+    struct length_field field = {.offset = 2, .width = 1, .begin = 3, .end = 7};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        uint8_t data[16] = {0}, expected[16] = {0};
+        data[cases[i].field_at] = 4;
+        expected[cases[i].field_at] = cases[i].value;
+        length_follow(field, &cases[i].resize, 1, data, sizeof data);
+        assert_memory_equal(data, expected, sizeof data);
+    }
+}
+
+TEST(the_mix_follows_pay_but_drops_no_arm) {
+    struct mix mix;
+    struct rng rng = {3};
+    mix_init(&mix, (const uint8_t[]){1, 1, 0}, 3);
+    size_t picks[3] = {0};
+    for (size_t i = 1; i <= 100000; i++) {
+        uint32_t arm = mix_pick(&mix, &rng);
+        picks[arm]++;
+        mix_use(&mix, arm, 1);
+        mix_pay(&mix, arm, arm == 1 && rng_percent(&rng, 1));
+        if (i % 1000 == 0)
+            mix_update(&mix);
+    }
+    assert_true(picks[1] > 3 * picks[0]);
+    assert_true(picks[2] > 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tokens_are_a_bounded_set),
+        cmocka_unit_test(mutants_stay_within_any_capacity),
+        cmocka_unit_test(a_token_takes_the_place_of_a_name),
+        cmocka_unit_test(numbers_in_text_reach_boundaries),
+        cmocka_unit_test(phrases_come_over_from_the_partner),
+        cmocka_unit_test(a_known_length_follows_its_part),
+        cmocka_unit_test(lengths_follow_each_kind_of_resize),
+        cmocka_unit_test(the_mix_follows_pay_but_drops_no_arm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,220 @@
+#include "sp_mutate/colour.h"
+#include "sp_mutate/solver.h"
+#include "sp_mutate/word.h"
+#include "tests/unit/unit.h"
+
+#define ROOM 256
+
+static struct sp_compare integers(uint8_t width, uint64_t left, uint64_t right) {
+    struct sp_compare compare = {7, true, true, width, width, {0}, {0}};
+    word_store(compare.left, width, false, left);
+    word_store(compare.right, width, false, right);
+    return compare;
+}
+
+static struct sp_compare strings(struct bytes left, struct bytes right) {
+    struct sp_compare compare = {7, false, false, left.size, right.size, {0}, {0}};
+    memcpy(compare.left, left.data, left.size);
+    memcpy(compare.right, right.data, right.size);
+    return compare;
+}
+
+static const struct patch *patch_giving(const struct study *study, struct bytes input,
+                                        struct bytes wanted) {
+    for (size_t i = 0; i < study->patch_count; i++) {
+        uint8_t out[ROOM];
+        if (bytes_equal((struct bytes){out, patch_apply(&study->patches[i], input, out, ROOM)},
+                        wanted))
+            return &study->patches[i];
+    }
+    return NULL;
+}
+
+static bool solves(struct bytes input, struct sp_compare compare, struct bytes wanted) {
+    struct solver *solver = solver_new(NULL, 1);
+    const struct study *study = solver_study(solver, (struct logged_run){input, &compare, 1}, 2);
+    bool found = patch_giving(study, input, wanted) != NULL;
+    solver_free(solver);
+    return found;
+}
+
+TEST(integers_in_both_byte_orders) {
+    assert_true(solves(BYTES(".abcd."), integers(4, 0x64636261, 0x34333231), BYTES(".1234.")));
+    assert_true(solves(BYTES(".abcd."), integers(4, 0x61626364, 0x34333231), BYTES(".4321.")));
+    assert_true(solves(BYTES("abcdefgh"), integers(8, 0x6162636465666768, 0x3132333435363738),
+                       BYTES("12345678")));
+}
+
+TEST(integers_stored_narrower_than_compared) {
+    assert_true(solves(BYTES(".ab."), integers(8, 0x6162, 0x3132), BYTES(".12.")));
+    assert_true(solves(BYTES(".abc."), integers(4, 0x636261, 0x333231), BYTES(".123.")));
+    assert_true(solves(BYTES(".\xfe."), integers(4, -2, -100), BYTES(".\x9c.")));
+    assert_false(solves(BYTES(".a."), integers(4, 'a', 0x3132), BYTES(".2.")));
+}
+
+TEST(neighbours_for_tests_of_order) {
+    assert_true(solves(BYTES("ab"), integers(2, 0x6162, 0x3135), BYTES("14")));
+    assert_true(solves(BYTES("ab"), integers(2, 0x6162, 0x3135), BYTES("16")));
+}
+
+TEST(whole_decimal_numbers) {
+    assert_true(solves(BYTES("123 12;"), integers(4, 12, 98765), BYTES("123 98765;")));
+    assert_false(solves(BYTES("123 12;"), integers(4, 12, 98765), BYTES("987653 12;")));
+    assert_true(solves(BYTES("x=-5;"), integers(4, -5, -70000), BYTES("x=-70000;")));
+}
+
+TEST(strings_of_any_length_on_either_side) {
+    assert_true(solves(BYTES("<ab>"), strings(BYTES("ab"), BYTES("table")), BYTES("<table>")));
+    assert_true(solves(BYTES("<table>"), strings(BYTES("ab"), BYTES("table")), BYTES("<ab>")));
+    assert_true(solves(BYTES(".xy"), strings(BYTES("xy\0\0"), BYTES("RIFF")), BYTES(".RIFF")));
+    assert_true(solves(BYTES("k="), strings(BYTES(""), BYTES("on")), BYTES("k=on")));
+}
+
+TEST(the_size_of_the_input) {
+    assert_true(solves(BYTES("abc"), integers(8, 3, 6), BYTES("abc\0\0\0")));
+}
+
+TEST(what_is_compared_becomes_tokens_and_hot_bytes) {
+    struct tokens *learnt = tokens_new(8);
+    struct solver *solver = solver_new(learnt, 1);
+    struct sp_compare log[] = {integers(4, 0x61626364, 0x49484452),
+                               strings(BYTES("xy"), BYTES("end"))};
+    const struct study *study =
+        solver_study(solver, (struct logged_run){BYTES("..abcd..xy"), log, 2}, 2);
+    assert_int_equal(tokens_count(learnt), 2);
+    assert_true(bytes_equal(tokens_get(learnt, 0), BYTES("IHDR")));
+    assert_true(bytes_equal(tokens_get(learnt, 1), BYTES("end")));
+    assert_int_equal(study->hot_count, 6);
+    assert_memory_equal(study->hot, ((uint32_t[]){2, 3, 4, 5, 8, 9}), 6 * sizeof(uint32_t));
+    solver_free(solver);
+    tokens_free(learnt);
+}
+
+TEST(work_on_one_goal_dwindles) {
+    struct solver *solver = solver_new(NULL, 1);
+    struct sp_compare compare = integers(2, 0x6162, 0x3132);
+    size_t attempts = 0;
+    for (size_t i = 0; i < 1000; i++)
+        attempts +=
+            solver_study(solver, (struct logged_run){BYTES("ab"), &compare, 1}, 2)->patch_count > 0;
+    assert_in_range(attempts, 3, 30);
+    solver_free(solver);
+}
+
+TEST(colouring_reveals_a_biased_word) {
+    struct solver *solver = solver_new(NULL, 1);
+    struct sp_compare before = integers(4, 0x1000, 0x31324344),
+                      after = integers(4, 0x63647566, 0x31324344);
+    struct logged_run plain = {BYTES("\0\0\0\0\0\0\0\0"), &before, 1};
+    assert_int_equal(solver_study(solver, plain, 2)->unclear_count, 1);
+    const struct study *study =
+        solver_study_coloured(solver, plain, (struct logged_run){BYTES("abcdefgh"), &after, 1});
+    const struct patch *patch = patch_giving(study, plain.input,
+                                             BYTES("\0\0"
+                                                   "123D\0\0"));
+    assert_non_null(patch);
+    assert_false(patch->on_coloured);
+    solver_free(solver);
+}
+
+TEST(a_word_is_followed_letter_by_letter) {
+    struct solver *solver = solver_new(NULL, 1);
+    struct sp_compare log[] = {integers(1, 'a', 'O'), integers(1, 'b', 'K')};
+    log[0].right_is_constant = log[1].right_is_constant = false;
+    const struct study *study = solver_study(solver, (struct logged_run){BYTES("bab"), log, 1}, 2);
+    struct patch patch = *patch_giving(study, BYTES("bab"), BYTES("bOb"));
+    assert_true(patch.leads_on);
+    assert_false(solver_follow(solver, (struct logged_run){BYTES("bOb"), log, 2}, &patch));
+    log[0].left[0] = 'O';
+    assert_true(solver_follow(solver, (struct logged_run){BYTES("bOb"), log, 2}, &patch));
+    uint8_t out[3];
+    assert_int_equal(patch_apply(&patch, BYTES("bOb"), out, 3), 3);
+    assert_memory_equal(out, "bOK", 3);
+    solver_free(solver);
+}
+
+TEST(any_log_gives_patches_that_fit_the_input) {
+    struct solver *solver = solver_new(NULL, 1);
+    struct rng rng = {5};
+    size_t total = 0;
+    for (size_t round = 0; round < 2000; round++) {
+        static uint8_t out[1 << 17];
+        uint8_t data[24];
+        struct sp_compare log[8];
+        for (size_t i = 0; i < sizeof data; i++)
+            data[i] = (uint8_t)rng_below(&rng, 3);
+        for (size_t i = 0; i < sizeof log; i++)
+            ((uint8_t *)log)[i] = (uint8_t)rng_below(&rng, rng_percent(&rng, 10) ? 256 : 3);
+        struct logged_run run = {{data, rng_below(&rng, sizeof data)}, log, 8};
+        const struct study *study = solver_study(solver, run, 4);
+        for (size_t i = 0; i < study->patch_count; i++, total++) {
+            struct resize change = study->patches[i].change;
+            assert_int_equal(patch_apply(&study->patches[i], run.input, out, sizeof out),
+                             run.input.size - change.removed + change.added);
+        }
+    }
+    assert_true(total > 1000);
+    solver_free(solver);
+}
+
+static size_t needs_magic(void *asked, struct bytes variant) {
+    ++*(size_t *)asked;
+    return memcmp(variant.data + 4, "MZ", 2) != 0;
+}
+
+TEST(colouring_spares_what_the_path_needs) {
+    struct bytes input = BYTES("0000MZ\0\0\0\0\0\0\0\0\0\0");
+    uint8_t out[16];
+    struct rng rng = {1};
+    size_t asked = 0;
+    assert_int_equal(colour(input, out, (struct oracle){needs_magic, &asked}, 100, &rng), 14);
+    for (size_t i = 0; i < input.size; i++)
+        assert_int_equal(out[i] == input.data[i], i == 4 || i == 5);
+    assert_in_range(out[0], '1', '9');
+    asked = 0;
+    colour(input, out, (struct oracle){needs_magic, &asked}, 3, &rng);
+    assert_int_equal(asked, 3);
+}
+
+/* A version, then a 16-bit length, that many bytes and a full stop. */
+static size_t needs_framing(void *asked, struct bytes variant) {
+    ++*(size_t *)asked;
+    size_t end = 3 + word_load(variant.data + 1, 2, true);
+    return variant.data[0] == 2 && end < variant.size && variant.data[end] == '.' ? 0 : 10;
+}
+
+TEST(a_length_is_told_from_other_small_numbers_and_remembered) {
+    static struct sizing sizing;
+    struct length_suspect suspects[] = {{10, 0, 1, false}, {11, 1, 2, true}};
+    size_t asked = 0;
+    for (size_t round = 0; round < 10; round++) {
+        struct length_fields fields;
+        uint8_t scratch[ROOM];
+        asked = 0;
+        sizing_find(&sizing, BYTES("\2\0\5hello.and so on"), suspects, 2,
+                    (struct oracle){needs_framing, &asked}, scratch, &fields);
+        assert_int_equal(fields.count, 1);
+        assert_int_equal(fields.items[0].offset, 1);
+        assert_int_equal(fields.items[0].end, 8);
+    }
+    assert_int_equal(asked, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(integers_in_both_byte_orders),
+        cmocka_unit_test(integers_stored_narrower_than_compared),
+        cmocka_unit_test(neighbours_for_tests_of_order),
+        cmocka_unit_test(whole_decimal_numbers),
+        cmocka_unit_test(strings_of_any_length_on_either_side),
+        cmocka_unit_test(the_size_of_the_input),
+        cmocka_unit_test(what_is_compared_becomes_tokens_and_hot_bytes),
+        cmocka_unit_test(work_on_one_goal_dwindles),
+        cmocka_unit_test(colouring_reveals_a_biased_word),
+        cmocka_unit_test(a_word_is_followed_letter_by_letter),
+        cmocka_unit_test(any_log_gives_patches_that_fit_the_input),
+        cmocka_unit_test(colouring_spares_what_the_path_needs),
+        cmocka_unit_test(a_length_is_told_from_other_small_numbers_and_remembered),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
