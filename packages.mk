@@ -7,3 +7,6 @@ TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++
 
 LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
+
+BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
+BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib

@@ -1,0 +1,37 @@
+#!/usr/bin/python3
+"""Measures afl-sp. Any benchmark can be stopped, and goes on when it is run again."""
+import argparse
+import importlib
+import pkgutil
+import signal
+import sys
+
+from yard import benchmarks, site
+from yard.shell import Failure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
+    for found in pkgutil.iter_modules(benchmarks.__path__):
+        module = importlib.import_module(f"{benchmarks.__name__}.{found.name}")
+        command = commands.add_parser(found.name, description=module.__doc__,
+                                      help=str(module.__doc__).splitlines()[0])
+        module.add_options(command)
+        site.add_options(command)
+        command.set_defaults(main=module.main)
+    options = parser.parse_args()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the fuzzer is ended too.
+    where = site.from_options(options)
+    where.step_aside()
+    try:
+        options.main(where, options)
+    except Failure as failure:
+        sys.exit(f"error: {failure}")
+    except KeyboardInterrupt:
+        sys.exit("stopped: run the same command to go on")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the benchmarks share: programs, builds, fuzzers, trials and their statistics."""

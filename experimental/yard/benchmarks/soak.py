@@ -1,0 +1,45 @@
+"""Long runs on untouched libraries: afl-fuzz's memory, and whether it names variables rightly."""
+import argparse
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from .. import report, series, sources, stats
+from ..programs import REAL
+from ..site import Site
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    series.add_options(parser, seconds=300, trials=1, programs=REAL)
+    parser.set_defaults(programs=["stb_image", "nlohmann_json"])
+
+
+def is_in_source(variable: dict[str, Any], source: Path) -> bool:
+    """Whether the last part of the name stands on the line that the state file gives for it."""
+    file = source / variable["file"]
+    names = re.findall(r"[A-Za-z_]\w*", variable["name"])
+    if not file.is_file() or not names:
+        return False
+    line = file.read_text(errors="replace").split("\n")[variable["line"] - 1:variable["line"]]
+    return names[-1] in re.findall(r"\w+", "".join(line))
+
+
+def main(site: Site, options: argparse.Namespace) -> None:
+    programs = [REAL[name] for name in options.programs]
+    results = series.run(site, options, series.pairs(programs, ["afl-sp"]))
+    rows, wrong = [], []
+    for program in programs:
+        assert program.source
+        source = sources.fetch(site.work, program.source)
+        for record in results[program.name, "afl-sp"]:
+            state = json.loads((record.folder / "out/default/sp_state.json").read_text())
+            misses = [x for x in state["variables"] if not is_in_source(x, source)]
+            wrong += [f"- not found: `{x['name']}` at {x['file']}:{x['line']}" for x in misses]
+            rows.append([program.name, state["epoch"], len(state["variables"]), len(misses),
+                         stats.figure(record.samples[-1].peak_memory_mb),
+                         ", ".join(f"{x.memory_mb:.0f} at {x.seconds:g} s"
+                                   for x in record.samples if x.seconds >= 60)])
+    header = ["Program", "Epochs", "Variables", "Not at their line", "Peak MB", "Resident MB"]
+    report.publish(site, "soak", report.table(header, rows), "\n".join(wrong),
+                   report.provenance(results))

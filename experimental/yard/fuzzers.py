@@ -1,0 +1,100 @@
+"""The fuzzers under comparison: how each is started, and where it leaves what it finds."""
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import builds
+from .programs import Program
+from .shell import Environment, Failure, Word, run
+from .site import Site
+
+PEERS = ("afl++", "libfuzzer")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A command to run in an empty folder, but for its random seed."""
+    head: list[Word]
+    seed_flag: str
+    tail: list[Word]
+    env: Environment
+    version: str
+
+    def command(self, seed: int) -> list[str]:
+        return [str(word) for word in (*self.head, f"{self.seed_flag}{seed}", *self.tail)]
+
+
+class Fuzzer(ABC):
+    name: str
+    corpus = "out/default/queue"
+    crashes = "out/default/crashes/id:*"
+    ends_at_a_fault = False
+
+    def can_run(self, program: Program) -> bool:
+        return True
+
+    @abstractmethod
+    def prepare(self, site: Site, program: Program) -> Launch:
+        """Builds what is needed."""
+
+
+def afl_launch(fuzz: list[Word], target: Path, program: Program, env: Environment,
+               version: str) -> Launch:
+    quiet = {"AFL_NO_UI": "1", "AFL_NO_AFFINITY": "1", "AFL_SKIP_CPUFREQ": "1",
+             "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1"}
+    return Launch([*fuzz, "-i", program.seeds, "-o", "out"], "-s",
+                  ["--", target, *(program.arguments or ())], {**quiet, **env}, version)
+
+
+def package_version(package: str) -> str:
+    return run("dpkg-query", "--show", "--showformat=${Version}", package)
+
+
+class AflPlusPlus(Fuzzer):
+    name = "afl++"
+
+    def prepare(self, site: Site, program: Program) -> Launch:
+        cmplog = site.peer_build(program, builds.CMPLOG)
+        return afl_launch(["/usr/bin/afl-fuzz", "-c", cmplog, "-l", "2"],
+                          site.peer_build(program, builds.AFLPP), program, {},
+                          package_version("afl++"))
+
+
+class LibFuzzer(Fuzzer):
+    name = "libfuzzer"
+    corpus = "corpus"
+    crashes = "crash-*"
+    ends_at_a_fault = True
+
+    def can_run(self, program: Program) -> bool:
+        return program.arguments is None
+
+    def prepare(self, site: Site, program: Program) -> Launch:
+        # Left to itself it waits 20 minutes for a hang, and symbolises each new function.
+        flags = ["-timeout=1", "-print_funcs=0", "-reload=0", "-detect_leaks=0",
+                 "-create_missing_dirs=1"]
+        return Launch([site.peer_build(program, builds.LIBFUZZER), *flags], "-seed=",
+                      [self.corpus, program.seeds], {}, package_version("clang"))
+
+
+class AflSp(Fuzzer):
+    """`afl-sp`, `afl-sp:paper` for AFL_SP_RULES, or `afl-sp:max+set` for AFL_SP_FEEDBACK."""
+
+    def __init__(self, setting: str = "") -> None:
+        self.name = f"afl-sp:{setting}" if setting else "afl-sp"
+        variable = "AFL_SP_RULES" if setting == "paper" else "AFL_SP_FEEDBACK"
+        self.env = {variable: setting.replace("+", ",")} if setting else {}
+
+    def prepare(self, site: Site, program: Program) -> Launch:
+        return afl_launch([site.checkout / "afl-fuzz"], site.our_build(program), program,
+                          self.env, site.commit())
+
+
+def named(name: str) -> Fuzzer:
+    family, _, setting = name.partition(":")
+    if family == "afl-sp":
+        return AflSp(setting)
+    for peer in (AflPlusPlus(), LibFuzzer()):
+        if name == peer.name:
+            return peer
+    raise Failure(f"no fuzzer is called {name}: use afl-sp, afl-sp:SETTING, afl++ or libfuzzer")

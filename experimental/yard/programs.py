@@ -1,0 +1,86 @@
+"""The programs that are fuzzed: what each is built from, and how it takes its input."""
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Callable
+
+from . import sources
+from .shell import ROOT
+
+LIBRARIES = ROOT / "testcases" / "libraries"
+NATIVE = Path(__file__).parent / "native"
+
+
+@dataclass(frozen=True)
+class Program:
+    """Files are glob patterns. They, and paths in flags, are relative to the fetched source."""
+    name: str
+    files: tuple[str, ...]
+    seeds: Path = NATIVE / "seeds"
+    source: Callable[[Path], None] | None = None
+    flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    library_flags: tuple[str, ...] = ()  # For the fetched files, but not for ours.
+    plain_files: tuple[Path, ...] = ()  # Never instrumented.
+    arguments: tuple[str, ...] | None = None  # Those of its own main; None for a harness.
+    asan: bool = False
+    build_name: str = ""  # The program whose builds this one uses, if it differs only in seeds.
+
+    def hinted(self) -> "Program":
+        return replace(self, name=f"{self.name}-hinted", flags=(*self.flags, "-DHINTED"))
+
+    def with_asan(self) -> "Program":
+        return replace(self, name=f"{self.name}-asan", asan=True)
+
+    def with_seeds(self, label: str, seeds: Path) -> "Program":
+        return replace(self, name=f"{self.name}-{label}", seeds=seeds, build_name=self.name)
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# The harnesses of jsoncpp and libpng are those projects' own.
+JSONCPP = Program(
+    "jsoncpp", words("src/lib_json/*.cpp src/test_lib_json/fuzz.cpp"),
+    LIBRARIES / "jsoncpp/seeds", sources.jsoncpp, flags=words("-Iinclude -DNDEBUG"))
+
+LIBPNG = Program(
+    "libpng", words("png.c pngerror.c pngget.c pngmem.c pngr*.c pngset.c pngtrans.c pngw*.c "
+                    "contrib/oss-fuzz/libpng_read_fuzzer.cc"),
+    LIBRARIES / "libpng/seeds", sources.libpng, flags=words("-I. -include stdlib.h"),
+    libraries=words("-lz -lm"))
+
+READELF = Program(
+    "readelf", (*(f"binutils/{name}.c" for name in words(
+        "readelf version unwind-ia64 dwarf demanguse elfcomm")), "libsframe/sframe*.c"),
+    LIBRARIES / "readelf/seeds", sources.readelf,
+    flags=words('-DHAVE_CONFIG_H -DLOCALEDIR="" -Ibinutils -Ibfd -Iinclude -Ilibctf'),
+    libraries=words("libiberty/libiberty.a -lz"), arguments=words("-a @@"))
+
+STB_IMAGE = Program(
+    "stb_image", (f"{LIBRARIES}/stb_image/harness.c",), LIBRARIES / "stb_image/seeds",
+    sources.stb_image, flags=("-I.",), libraries=("-lm",))
+
+NLOHMANN_JSON = Program(
+    "nlohmann_json", (f"{LIBRARIES}/nlohmann_json/harness.cpp",),
+    LIBRARIES / "nlohmann_json/seeds", sources.nlohmann_json, flags=words("-I. -DNDEBUG"))
+
+LIBTPMS = Program(
+    "libtpms", (*words("src/tpm2/*.c src/tpm2/crypto/openssl/*.c src/tpm_tpm2_*.c "
+                       "src/disabled_interface.c src/tpm_debug.c src/tpm_library.c "
+                       "src/tpm_memory.c src/tpm_nvfile.c"), f"{LIBRARIES}/libtpms/harness.c"),
+    LIBRARIES / "libtpms/seeds", sources.libtpms,
+    library_flags=("-include", f"{LIBRARIES}/libtpms/sections.h", *words(
+        "@src/configured-flags -include tpm_library_conf.h -I. -Isrc -Iinclude/libtpms -Isrc/tpm2 "
+        "-Isrc/tpm2/crypto -Isrc/tpm2/crypto/openssl -DTPM_LIBTPMS_CALLBACKS -DTPM_NV_DISK "
+        "-D_POSIX_ -DTPM_POSIX")),
+    plain_files=(LIBRARIES / "libtpms/chip.c", LIBRARIES / "libtpms/tally.c"),
+    libraries=("-lcrypto",))
+
+REAL = {x.name: x for x in (JSONCPP, LIBPNG, READELF, STB_IMAGE, NLOHMANN_JSON, LIBTPMS)}
+
+EMPTY_HARNESS = Program("empty_harness", (f"{NATIVE}/empty_harness.c",))
+EMPTY_MAIN = Program("empty_main", (f"{NATIVE}/empty_main.c",), arguments=())
+
+CHALLENGES = {x.stem: Program(x.stem, (str(x),))
+              for x in sorted(ROOT.glob("testcases/challenges/*.c"))}

@@ -1,0 +1,51 @@
+"""Running tools, and taking turns with other processes."""
+import fcntl
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator, Mapping
+
+ROOT = Path(__file__).resolve().parents[2]
+
+Word = str | Path | int
+Environment = Mapping[str, str]
+
+
+class Failure(Exception):
+    """A benchmark cannot go on. The text gives the cause and, where known, the cure."""
+
+
+def environment(extra: Environment | None = None) -> dict[str, str]:
+    """The caller's environment, less any setting that would change a result."""
+    clean = {name: value for name, value in os.environ.items()
+             if not name.startswith(("AFL_", "IJON_")) and "SAN_OPTIONS" not in name}
+    return {**clean, **(extra or {})}
+
+
+def run(*command: Word, cwd: Path | None = None, env: Environment | None = None) -> str:
+    """Returns the command's standard output, or raises Failure with all that it printed."""
+    words = [str(word) for word in command]
+    try:
+        done = subprocess.run(words, cwd=cwd, env=environment(env), stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, errors="replace")
+    except FileNotFoundError:
+        raise Failure(f"{words[0]} is missing: run `make deps-bench all`") from None
+    if done.returncode:
+        raise Failure(f"`{' '.join(words)[:600]}` ended with {done.returncode}:\n"
+                      f"{(done.stdout + done.stderr)[-3000:]}")
+    return done.stdout
+
+
+def say(text: str) -> None:
+    print(time.strftime("%H:%M:%S"), text, flush=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Holds the same kind of lock as flock(1)."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

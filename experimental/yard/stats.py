@@ -1,0 +1,53 @@
+"""The statistics of "Evaluating Fuzz Testing" (Klees et al.), and how figures are written."""
+import math
+from statistics import median
+from typing import Sequence
+
+Values = Sequence[float]
+MISSING = "-"
+
+
+def mann_whitney_p(ours: Values, theirs: Values) -> float:
+    """Two-sided, and exact for small samples without ties."""
+    from scipy.stats import mannwhitneyu  # Slow to load, and short runs never need it.
+    return float(mannwhitneyu(ours, theirs, alternative="two-sided").pvalue)
+
+
+def a12(ours: Values, theirs: Values) -> float:
+    """The chance that one of our trials has a greater value than one of theirs."""
+    return sum((a > b) + (a == b) / 2 for a in ours for b in theirs) / (len(ours) * len(theirs))
+
+
+def figure(value: float) -> str:
+    if value == math.inf:
+        return "never"
+    return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
+
+
+def middle(values: Values) -> str:
+    return figure(median(values)) if values else MISSING
+
+
+def spread(values: Values) -> str:
+    """The median, then the least and greatest."""
+    if len(values) < 2:
+        return middle(values)
+    return f"{middle(values)} ({figure(min(values))} to {figure(max(values))})"
+
+
+def finite(values: Values) -> str:
+    return f"{sum(map(math.isfinite, values))} of {len(values)}"
+
+
+def ratio(ours: Values, theirs: Values) -> str:
+    if not ours or not theirs or not median(theirs):
+        return MISSING
+    return f"{median(ours) / median(theirs):.2f}"
+
+
+def comparison(ours: Values, theirs: Values) -> list[str]:
+    """Cells for the difference of medians, p and A12."""
+    if not ours or not theirs:
+        return [MISSING] * 3
+    p = f"{mann_whitney_p(ours, theirs):.3f}" if min(len(ours), len(theirs)) > 1 else MISSING
+    return [f"{median(ours) / median(theirs) - 1:+.1%}", p, f"{a12(ours, theirs):.2f}"]

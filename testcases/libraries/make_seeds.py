@@ -1,0 +1,79 @@
+#!/usr/bin/python3
+"""Writes each program's seeds/ folder. They are committed, so that figures stay comparable."""
+import io
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+Seeds = dict[str, bytes]
+
+JSON = {
+    "object.json": b'{"name": "a\\n", "list": [1, -2.5, true, null], "inner": {}}',
+    "array.json": b'[0, "b", false]',
+}
+
+
+def image(mode: str, kind: str) -> bytes:
+    picture = Image.new("RGB", (8, 8))
+    picture.putdata([(x * 32, y * 32, (x ^ y) * 32) for y in range(8) for x in range(8)])
+    out = io.BytesIO()
+    (picture.quantize(4) if mode == "P" else picture.convert(mode)).save(out, kind)
+    return out.getvalue()
+
+
+def tpm_commands() -> Seeds:
+    def command(code: int, body: bytes, handle: int | None = None) -> bytes:
+        if handle is not None:  # Authorised by the empty password.
+            body = struct.pack(">IIIHBH", handle, 9, 0x40000009, 0, 0, 0) + body
+        return struct.pack(">HII", 0x8001 if handle is None else 0x8002, 10 + len(body),
+                           code) + body
+
+    sha256, text = struct.pack(">H", 0xb), struct.pack(">H4s", 4, b"text")
+    first_object, no_hierarchy = 0x80000000, struct.pack(">I", 0x40000007)
+    return {
+        "GetRandom": command(0x17b, struct.pack(">H", 8)),
+        "GetCapability": command(0x17a, struct.pack(">III", 6, 0x100, 1)),
+        "PCR_Read": command(0x17e, struct.pack(">I", 1) + sha256 + b"\x03\x01\0\0"),
+        "HashSequenceStart": command(0x186, b"\0\0" + sha256),
+        "SequenceUpdate": command(0x15c, text, first_object),
+        "SequenceComplete": command(0x13e, text + no_hierarchy, first_object),
+    }
+
+
+def elf_files() -> Seeds:
+    def compiled(*flags: str) -> bytes:
+        with tempfile.NamedTemporaryFile() as out:
+            subprocess.run(["clang", "-Os", "-fno-ident", "-xc", "-", "-o", out.name, *flags],
+                           input=b"extern int n; int f(int x) { return x + n; }", check=True)
+            return Path(out.name).read_bytes()
+
+    return {
+        "object64": compiled("-c"),
+        "object32": compiled("-c", "-m32"),
+        "shared64": compiled("-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", "-s"),
+    }
+
+
+def main() -> None:
+    pngs = {f"{mode.lower()}.png": image(mode, "PNG") for mode in ("RGB", "P", "LA")}
+    others = {f"rgb.{kind.lower()}": image("RGB", kind) for kind in ("JPEG", "BMP", "TGA", "PPM")}
+    everything = {
+        "jsoncpp": {name: b"\0\0\0\0" + text for name, text in JSON.items()},  # Option bits first.
+        "nlohmann_json": JSON,
+        "libpng": pngs,
+        "stb_image": {**pngs, **others, "p.gif": image("P", "GIF")},
+        "libtpms": tpm_commands(),
+        "readelf": elf_files(),
+    }
+    for program, seeds in everything.items():
+        folder = Path(__file__).parent / program / "seeds"
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in seeds.items():
+            (folder / name).write_bytes(content)
+
+
+if __name__ == "__main__":
+    main()
