@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable
+from typing import Callable, Iterable
 
 from . import sources
 from .programs import NATIVE, Program
@@ -22,6 +22,7 @@ class Toolchain:
     cxx: str
     flags: tuple[str, ...] = ()
     driver: tuple[str, ...] = ("-fsanitize=fuzzer",)  # What gives a harness its main.
+    executable: str = "target"
     env: Environment = field(default_factory=dict)
     compiler_files: tuple[Path, ...] = ()  # A change in these makes objects stale,
     runtime_files: tuple[Path, ...] = ()  # and in these, only the link.
@@ -54,52 +55,50 @@ def fingerprint(settings: object, files: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def is_current(stamp: Path, wanted: str) -> bool:
+def refresh(output: Path, wanted: str, make: Callable[[], object]) -> bool:
+    """Calls `make` unless the output was made with this fingerprint. Returns whether it did."""
+    stamp = output.with_suffix(".stamp")
     if stamp.exists() and stamp.read_text() == wanted:
-        return True
+        return False
     stamp.unlink(missing_ok=True)
-    return False
+    make()
+    stamp.write_text(wanted)
+    return True
 
 
-def is_cxx(file: Path) -> bool:
-    return file.suffix != ".c"
+def driver_for(tools: Toolchain, files: Iterable[Path]) -> str:
+    return tools.cc if all(x.suffix == ".c" for x in files) else tools.cxx
 
 
 def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
     """Returns the executable, in a folder under `builds`. Sources are fetched into `work`."""
     source = sources.fetch(work, program.source) if program.source else NATIVE
     folder = builds / (program.build_name or program.name) / tools.name
-    files = [source / name for pattern in program.files
-             for name in sorted(glob.glob(pattern, root_dir=source))]
     harness = program.arguments is None
     plain = [*program.plain_files, *([NATIVE / "meter.c"] if harness else [])]
+    files = [source / name for pattern in program.files
+             for name in sorted(glob.glob(pattern, root_dir=source))] + plain
     flags = [*COMMON_FLAGS, *tools.flags, *(["-fsanitize=address", "-g"] if program.asan else [])]
+    compiler = fingerprint(tools.env, tools.compiler_files)
 
-    def object_of(file: Path) -> Path:
-        return folder / f"{file.stem}.o"
+    def compile_file(file: Path) -> Path:
+        output = folder / f"{file.stem}.o"
+        options = ["-O2"] if file in plain else [
+            *flags, *program.flags, *(program.library_flags if file.is_relative_to(source) else ()),
+            "-DLLVMFuzzerTestOneInput=metered_harness"]
+        refresh(output, fingerprint((compiler, options), [file]), lambda: run(
+            "clang" if file in plain else driver_for(tools, [file]), *options, "-c", file,
+            "-o", output, cwd=source, env=tools.env))
+        return output
 
-    def compile_file(file: Path) -> None:
-        if file in plain:
-            run("clang", "-O2", "-c", file, "-o", object_of(file))
-            return
-        run(tools.cxx if is_cxx(file) else tools.cc, *flags, *program.flags,
-            *(program.library_flags if file.is_relative_to(source) else ()),
-            "-DLLVMFuzzerTestOneInput=metered_harness", "-c", file, "-o", object_of(file),
-            cwd=source, env=tools.env)
-
-    compiled = fingerprint((flags, program.flags, program.library_flags, tools.env),
-                           [*files, *plain, *tools.compiler_files])
-    linked = fingerprint((compiled, program.libraries), tools.runtime_files)
+    executable = folder / tools.executable
     with locked(folder / "lock"):
-        if not is_current(folder / "compiled", compiled):
-            say(f"building {program.name} for {tools.name}")
-            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-                list(pool.map(compile_file, files + plain))
-            (folder / "compiled").write_text(compiled)
-        if not is_current(folder / "linked", linked):
-            run(tools.cxx if any(map(is_cxx, files)) else tools.cc, *flags,
-                *map(object_of, files + plain), *program.libraries,
-                *(tools.driver if harness else ()), "-o", folder / "target",
-                cwd=source, env=tools.env)
-            (folder / "linked").write_text(linked)
-    return folder / "target"
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            objects = list(pool.map(compile_file, files))
+        options = [*program.libraries, *(tools.driver if harness else ())]
+        inputs = [*(x.with_suffix(".stamp") for x in objects), *tools.runtime_files]
+        if refresh(executable, fingerprint(options, inputs), lambda: run(
+                driver_for(tools, files), *flags, *objects, *options, "-o", executable,
+                cwd=source, env=tools.env)):
+            say(f"built {program.name} for {tools.name}")
+    return executable

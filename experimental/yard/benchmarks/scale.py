@@ -1,0 +1,98 @@
+"""How time and memory grow from a tenth of a large job: many seeds, and a very large target."""
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+from .. import fuzzers, meters, report, stats
+from ..programs import NLOHMANN_JSON, Program
+from ..shell import Word, run
+from ..site import Site
+
+VARIABLES_PER_FILE = 1000
+BRANCHES_PER_VARIABLE = 5  # Each gives two edges.
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seeds", type=int, default=100_000, help="in the large job (default: 100000)")
+    add("--variables", type=int, default=50_000,
+        help="in the large target, with ten edges for each (default: 50000)")
+    add("--executions", type=int, default=1_000_000,
+        help="of fuzzing on the generated target (default: 1000000)")
+
+
+def many_seeds(site: Site, count: int) -> Program:
+    folder = site.work / "generated" / f"seeds-{count}"
+    if not (folder / str(count - 1)).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        values = ["null", "true", "-1.5e3", '"text"', "[]", "{}", '{"k": [0]}']
+        choose = random.Random(1).choices
+        for number in range(count):
+            (folder / str(number)).write_text(f"[{number}, {', '.join(choose(values, k=6))}]")
+    return NLOHMANN_JSON.with_seeds(f"{count}-seeds", folder)
+
+
+def source_file(number: int) -> str:
+    """Functions with one variable each. The volatile stores keep branches from becoming selects."""
+    lines = ["extern volatile int sink;"]
+    for index in range(VARIABLES_PER_FILE):
+        branches = "".join(f" if (data[{n}] > {(index * 7 + n * 31) % 250}) sink = v{index} + {n};"
+                           for n in range(1, BRANCHES_PER_VARIABLE + 1))
+        lines.append(f"static void f{index}(const unsigned char *data) "
+                     f"{{ int v{index} = data[0] % {index % 13 + 2};{branches} }}")
+    table = ", ".join(f"f{index}" for index in range(VARIABLES_PER_FILE))
+    return "\n".join([*lines, f"void (*const part{number}[])(const unsigned char *) = {{{table}}};"])
+
+
+def large_target(site: Site, variables: int) -> Program:
+    """Each 8 bytes of input pick one function and give it its data."""
+    folder = site.work / "generated" / f"target-{variables}"
+    (folder / "seeds").mkdir(parents=True, exist_ok=True)
+    (folder / "seeds/seed").write_bytes(bytes(range(32)))
+    parts = [f"part{number}" for number in range(max(variables // VARIABLES_PER_FILE, 1))]
+    for number, part in enumerate(parts):
+        (folder / f"{part}.c").write_text(source_file(number))
+    (folder / "main.c").write_text(f"""
+        typedef void (*const function)(const unsigned char *);
+        extern function {", ".join(f"{x}[]" for x in parts)};
+        static function *parts[] = {{{", ".join(parts)}}};
+        volatile int sink;
+        int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {{
+            for (unsigned long at = 0; at + 8 <= size && at < 64; at += 8) {{
+                unsigned pick = data[at + 6] << 8 | data[at + 7];
+                parts[pick % {len(parts)}][pick / {len(parts)} % {VARIABLES_PER_FILE}](data + at);
+            }}
+            return 0;
+        }}""")
+    return Program(f"generated-{variables}", (f"{folder}/*.c",), folder / "seeds")
+
+
+def cost(site: Site, program: Program, executions: int) -> tuple[float, float, dict[str, str]]:
+    """Seconds, afl-fuzz's peak MB and its last statistics, for a fixed number of executions."""
+    launch = fuzzers.AflSp().prepare(site, program)
+    fuzz, *arguments = launch.command(seed=1)
+    command: list[Word] = [*site.pinned(), fuzz, "-E", executions, *arguments]
+    with tempfile.TemporaryDirectory(dir=site.results) as folder, site.core_to_ourselves():
+        run("time", "-f", "%e %M", "-o", "cost", *command, cwd=Path(folder), env=launch.env)
+        seconds, kilobytes = map(float, Path(folder, "cost").read_text().split())
+        return seconds, kilobytes / 1024, meters.afl_stats(Path(folder, "out/default"))
+
+
+def main(site: Site, options: argparse.Namespace) -> None:
+    # Ten executions a seed leave room to load and calibrate them all, and then to fuzz.
+    jobs = [[(many_seeds(site, n), 10 * n) for n in (options.seeds // 10, options.seeds)],
+            [(large_target(site, n), options.executions)
+             for n in (options.variables // 10, options.variables)]]
+    rows = []
+    for sizes in jobs:
+        costs = [cost(site, *size) for size in sizes]
+        for (program, _), (seconds, memory, counts) in zip(sizes, costs):
+            rows.append([program.name, *(counts[x] for x in ("total_edges", "corpus_count",
+                                                             "execs_done")),
+                         stats.figure(seconds), stats.figure(memory),
+                         stats.ratio([seconds], [costs[0][0]]),
+                         stats.ratio([memory], [costs[0][1]])])
+    header = ["Job", "Edges", "Queue", "Executions", "Seconds", "Peak MB", "Time, times the small",
+              "Memory, times the small"]
+    report.publish(site, "scale", report.table(header, rows), f"Commit: {site.commit()}")
