@@ -20,12 +20,12 @@ void proposals_finish(struct proposals *proposals);
 
 static inline struct candidate candidate_of_one(enum feedback_kind kind, enum sp_plan_kind plan,
                                                 uint32_t variable, double prior) {
-    return (struct candidate){kind, {.kind = plan, .variable_count = 1}, {variable}, prior};
+    return (struct candidate){{.kind = plan, .variable_count = 1}, kind, {variable}, prior};
 }
 
 static inline struct candidate candidate_of_two(enum feedback_kind kind, enum sp_plan_kind plan,
                                                 uint32_t a, uint32_t b, double prior) {
-    return (struct candidate){kind, {.kind = plan, .variable_count = 2}, {a, b}, prior};
+    return (struct candidate){{.kind = plan, .variable_count = 2}, kind, {a, b}, prior};
 }
 
 /* by_evidence.c: our rules. */

@@ -19,8 +19,8 @@ enum feedback_kind {
 const char *feedback_kind_name(enum feedback_kind kind);
 
 struct candidate {
+    struct sp_plan plan; /* Unused fields are zero. */
     enum feedback_kind kind;
-    struct sp_plan plan;                    /* Unused fields are zero. */
     uint32_t variables[SP_CELL_DIMENSIONS]; /* Indices in the catalog. */
     double prior;                           /* Above 0, at most 1. */
 };
