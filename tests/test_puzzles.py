@@ -1,0 +1,29 @@
+"""Every puzzle can be solved, and is not solved already."""
+import signal
+
+import pytest
+
+from support import TESTCASES, run
+
+PUZZLES = TESTCASES / "puzzles"
+SOURCES = sorted(path for path in PUZZLES.glob("*.c*") if not path.stem.endswith("_lib"))
+
+# Stands in for a fuzzing driver, so that the proof owes nothing to our own compiler.
+DRIVER = """
+#include <stdio.h>
+int LLVMFuzzerTestOneInput(const unsigned char *, size_t) __attribute__((weak));
+__attribute__((weak)) int main(void) {
+    static unsigned char data[4096];
+    return LLVMFuzzerTestOneInput(data, fread(data, 1, sizeof data, stdin));
+}
+"""
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+def test_the_solution_aborts_and_the_seed_does_not(source, tmp_path):
+    program = tmp_path / source.stem
+    run("clang" if source.suffix == ".c" else "clang++", source,
+        *PUZZLES.glob(f"{source.stem}_lib.c"), "-xc", "-", "-o", program, input=DRIVER)
+    assert run(program, input="a", status=None).returncode >= 0
+    with open(PUZZLES / "solutions" / source.stem, "rb") as solution:
+        run(program, stdin=solution, status=-signal.SIGABRT, cwd=tmp_path)
