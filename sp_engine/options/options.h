@@ -3,8 +3,11 @@
 #ifndef SP_ENGINE_OPTIONS_OPTIONS_H
 #define SP_ENGINE_OPTIONS_OPTIONS_H
 
+#include "sp_base/files.h"
 #include "sp_classify/rank.h"
 #include "sp_engine/exec/exec.h"
+
+#define OPTIONS_JOB_LIMIT 256
 
 struct string_list {
     const char **items;
@@ -80,10 +83,30 @@ struct options {
     unsigned jobs; /* -j; 1 without it. */
     int cpu;       /* -b; -1 without it. */
     bool no_affinity, no_ui, force_ui, quiet, debug;
+    bool no_governor_note, no_core_pattern_note, no_unknown_name_note;
 };
 
 /* Fills `options` from the arguments and the environment, which it borrows.
  * Exits for --help and --version, and through die() for anything malformed. */
 void options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+/* For the tools, which run targets as afl-fuzz does: the variables about the
+ * target's process, and one flag such as "-t" or "-m". Both may die(). */
+void options_target_environment(struct exec_config *target);
+void options_target_flag(struct exec_config *target, const char *flag, const char *value);
+
+enum options_request { OPTIONS_FUZZ, OPTIONS_USAGE, OPTIONS_HELP, OPTIONS_MANUAL, OPTIONS_VERSION };
+
+/* The caller frees the texts. */
+struct options_reading {
+    enum options_request request;
+    char *error; /* Cause and cure, or NULL. */
+    struct names notes;
+};
+
+/* What options_parse() is built on. It neither prints nor exits. */
+struct options_reading options_read(struct options *options, int argc, char **argv,
+                                    char *const *environment);
 
 #endif

@@ -8,6 +8,7 @@
 #include "sp_engine/output/status.h"
 
 #define NO_PARENT UINT32_MAX
+#define SYNCED_DIR ".synced" /* How far each peer has been read. */
 
 /* Where an input came from, which its file name tells. */
 struct origin {

@@ -46,4 +46,18 @@ struct status {
     size_t feedback_count;
 };
 
+double per_second(uint64_t count, uint64_t ms);
+double status_coverage(const struct status *status);  /* Percent. */
+double status_stability(const struct status *status); /* Percent. */
+
+/* Starts as zeros. */
+struct speedometer {
+    struct speed_sample {
+        uint64_t ms, executions;
+    } older, newer;
+};
+
+/* Executions a second, over about the last `window_ms`. */
+double speedometer_read(struct speedometer *meter, const struct status *status, uint64_t window_ms);
+
 #endif

@@ -1,0 +1,56 @@
+#include "sp_engine/host/process.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Unlike SIG_IGN, a handler is not passed on to the target. */
+static void do_nothing(int signal) {
+    (void)signal;
+}
+
+void process_prepare(void) {
+    /* Otherwise a saved input could become descriptor 1 and receive the log. */
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        ;
+    if (fd >= 0)
+        close(fd);
+    struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
+pid_t process_fork_tied(int signal) {
+    fflush(stdout);
+    pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        die("Cannot start a process: %s.\n    Free some memory, or raise ulimit -u.",
+            strerror(errno));
+    if (child == 0 && (prctl(PR_SET_PDEATHSIG, signal) != 0 || getppid() != parent))
+        _exit(1);
+    return child;
+}
+
+void process_run_crash_command(const char *command, const char *crash_path) {
+    /* A lone program gets the path as its argument, as in AFL++ 5. Added to anything
+     * longer, it could change the meaning. */
+    char *script = xformat("%s%s", command, strpbrk(command, " \t\n;&|<>") ? "" : " \"$1\"");
+    pid_t child = process_fork_tied(SIGKILL);
+    if (child == 0) {
+        execl("/bin/sh", "sh", "-c", script, "sh", crash_path, (char *)NULL);
+        _exit(127);
+    }
+    int status;
+    if (waitpid(child, &status, 0) == child && status != 0)
+        note("The -I command failed for '%s'.", crash_path);
+    free(script);
+}

@@ -1,0 +1,232 @@
+#include "sp_engine/options/options.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/options/help.h"
+#include "sp_engine/options/spelling.h"
+#include "sp_engine/options/table.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_MAX_SIZE (1 << 20)
+#define SEE_USAGE "afl-fuzz -h lists the flags."
+
+struct reader {
+    struct options *options;
+    struct options_reading result;
+    char *ignored; /* The names met so far that have no effect, each after a space. */
+};
+
+static const struct options defaults = {
+    .hang_timeout_ms = 1000,
+    .mutation = {.min_size = 1, .max_size = DEFAULT_MAX_SIZE},
+    .inference = {.kinds = ALL_FEEDBACK_KINDS, .max_queue_percent = -1, .memory_limit = 256 << 20},
+    .output = {.stats_interval_ms = 2000},
+    .jobs = 1,
+    .cpu = -1,
+};
+
+static bool reading(const struct reader *reader) {
+    return !reader->result.error && reader->result.request == OPTIONS_FUZZ;
+}
+
+static void add_note(struct reader *reader, char *text) {
+    struct names *notes = &reader->result.notes;
+    notes->items = xrealloc(notes->items, notes->count + 1, sizeof *notes->items);
+    notes->items[notes->count++] = text;
+}
+
+static const struct option_def *find(const char *name) {
+    for (size_t i = 0; i < option_count; i++)
+        if (option_table[i].name && fnmatch(option_table[i].name, name, 0) == 0)
+            return &option_table[i];
+    return NULL;
+}
+
+static void apply(struct reader *reader, const struct option_def *def, const char *text) {
+    reader->result.request = def->request;
+    if (def->effect == OPTION_REFUSED) {
+        const struct option_def *explained = def;
+        while (!explained->help)
+            explained--;
+        reader->result.error = xformat("%s is not supported: %s.", def->name, explained->help);
+    } else if (def->effect == OPTION_IGNORED) {
+        char *before = reader->ignored;
+        reader->ignored = xformat("%s %s", before ? before : "", def->name);
+        free(before);
+    } else if (def->parse) {
+        char *expected = def->parse(def, text, reader->options);
+        if (expected)
+            reader->result.error =
+                xformat("Bad value '%.200s' for %s.\n    Give %s.", text, def->name, expected);
+        free(expected);
+    }
+}
+
+static void read_environment(struct reader *reader, char *const *environment) {
+    for (; *environment && reading(reader); environment++) {
+        const char *value = strchr(*environment, '=');
+        if (!value || !value[1] || **environment == '-')
+            continue;
+        char *name = must(strndup(*environment, (size_t)(value - *environment)));
+        const struct option_def *def = find(name);
+        char *mistake = def ? NULL : spelling_note(name);
+        if (def)
+            apply(reader, def, value + 1);
+        else if (mistake)
+            add_note(reader, mistake);
+        free(name);
+    }
+    if (reader->options->no_unknown_name_note)
+        names_free(&reader->result.notes);
+}
+
+/* Applies one flag. `glued` is the rest of its word. Returns whether it took a value. */
+static bool read_flag(struct reader *reader, const char *name, const char *glued, char ***words) {
+    const struct option_def *def = find(name);
+    if (!def) {
+        reader->result.error = xformat("Unknown flag '%.200s'.\n    " SEE_USAGE, name);
+    } else if (!def->value) {
+        apply(reader, def, "");
+    } else if (*glued || **words) {
+        apply(reader, def, *glued ? glued : *(*words)++);
+        return true;
+    } else {
+        reader->result.error = xformat("%s needs a value: %s %s.", name, name, def->value);
+    }
+    return false;
+}
+
+/* getopt() is of no use here: it keeps global state and wants a second table.
+ * Returns the words after the flags. */
+static char **read_flags(struct reader *reader, char **words) {
+    while (reading(reader) && *words && (*words)[0] == '-' && (*words)[1]) {
+        const char *word = *words++;
+        if (strcmp(word, "--") == 0)
+            break;
+        if (word[1] == '-') {
+            read_flag(reader, word, "", &words);
+            continue;
+        }
+        for (word++; *word && reading(reader); word++)
+            if (read_flag(reader, (char[]){'-', *word, 0}, word + 1, &words))
+                break;
+    }
+    return words;
+}
+
+static const char *conflict_in(const struct options *options) {
+    bool blind = options->target.uninstrumented;
+    if (!options->seeds.dir)
+        return "No seeds were named.\n    Give -i and a folder of inputs, or -i - to resume.";
+    if (!options->output.dir)
+        return "No output folder was named.\n    Give -o and a folder, which need not exist.";
+    if (!options->target.argv[0])
+        return "No target was named.\n    Put it last: afl-fuzz -i seeds -o out -- ./target";
+    if (blind && (options->output.id || options->jobs > 1 || options->explore_crashes))
+        return "-n sees no coverage, which -M, -S, -j and -C need.\n"
+               "    Leave them out, or build the target with afl-sp-cc and leave out -n.";
+    if (options->jobs > 1 && options->target.input_path)
+        return "With -j and -f, all instances would write one input file.\n"
+               "    Use @@ (and -e for a suffix), or start each with its own -S and -f.";
+    if (options->ci && options->explore_crashes)
+        return "--ci stops at the first crash, while -C starts from one.\n    Leave one out.";
+    if (options->mutation.min_size > options->mutation.max_size)
+        return "The least input length (-g) is above the greatest (-G).\n    Raise -G or lower -g.";
+    if (options->mutation.custom_only && !options->mutation.custom_libraries)
+        return "AFL_CUSTOM_MUTATOR_ONLY leaves no mutator at all.\n"
+               "    Set AFL_CUSTOM_MUTATOR_LIBRARY too, or unset it.";
+    return NULL;
+}
+
+/* Fills in what follows from the rest. */
+static void complete(struct options *options) {
+    if (strcmp(options->seeds.dir, "-") == 0)
+        options->seeds.dir = NULL;
+    if (options->ci)
+        options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
+    if (!options->output.id && !options->target.uninstrumented)
+        options->output.id = xstrdup("default");
+    if (!options->output.banner)
+        options->output.banner = basename(options->target.argv[0]);
+    options->mutation.min_size = MAX(options->mutation.min_size, 1);
+    options->target.input_path_fixed = options->target.input_path != NULL;
+    options->target.max_input_size = MAX(options->mutation.max_size, DEFAULT_MAX_SIZE);
+}
+
+struct options_reading options_read(struct options *options, int argc, char **argv,
+                                    char *const *environment) {
+    *options = defaults;
+    options->output.command_line = argv;
+    if (argc < 2)
+        return (struct options_reading){.request = OPTIONS_USAGE};
+
+    /* A flag beats a variable, and a bad variable must not keep the help from showing. */
+    struct reader reader = {.options = options};
+    read_environment(&reader, environment);
+    char *bad_variable = reader.result.error;
+    reader.result.error = NULL;
+    options->target.argv = read_flags(&reader, argv + 1);
+    if (reading(&reader))
+        reader.result.error = bad_variable;
+    else
+        free(bad_variable);
+
+    const char *conflict = reading(&reader) ? conflict_in(options) : NULL;
+    if (conflict)
+        reader.result.error = xstrdup(conflict);
+    if (reading(&reader))
+        complete(options);
+    if (reader.ignored && !options->quiet)
+        add_note(&reader, xformat("Accepted, with no effect in afl-sp:%s", reader.ignored));
+    free(reader.ignored);
+    return reader.result;
+}
+
+void options_parse(struct options *options, int argc, char **argv) {
+    struct options_reading result = options_read(options, argc, argv, environ);
+    if (result.request != OPTIONS_FUZZ) {
+        help_print(result.request);
+        exit(result.request == OPTIONS_USAGE); /* As AFL++ does. */
+    }
+    if (result.error)
+        die("%s", result.error);
+    for (size_t i = 0; i < result.notes.count; i++)
+        note("%s", result.notes.items[i]);
+    names_free(&result.notes);
+}
+
+void options_target_flag(struct exec_config *target, const char *flag, const char *value) {
+    struct options options = {.target = *target};
+    struct reader reader = {.options = &options};
+    apply(&reader, find(flag), value);
+    if (reader.result.error)
+        die("%s", reader.result.error);
+    *target = options.target;
+}
+
+void options_target_environment(struct exec_config *target) {
+    for (const struct option_def *def = option_table; def < option_table + option_count; def++) {
+        bool about_target =
+            def->size && def->offset - offsetof(struct options, target) < sizeof *target;
+        const char *value = about_target && def->name[0] != '-' ? getenv(def->name) : NULL;
+        if (value && *value)
+            options_target_flag(target, def->name, value);
+    }
+}
+
+static void free_list(struct string_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free((char *)list->items[i]);
+    free(list->items);
+}
+
+void options_free(struct options *options) {
+    free_list(&options->mutation.dictionaries);
+    free_list(&options->sync.foreign_dirs);
+    free_list(&options->inference.include);
+    free_list(&options->inference.exclude);
+    free((char *)options->output.id);
+}

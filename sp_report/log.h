@@ -1,0 +1,16 @@
+/* log.h: a campaign as plain lines on stdout. Each is flushed, and a failure to
+ * write one does not stop the run. */
+#ifndef SP_REPORT_LOG_H
+#define SP_REPORT_LOG_H
+
+#include "sp_engine/campaign.h"
+
+void log_start(const struct options *options);
+void log_ready(const struct status *status);
+
+/* `speed` is in executions a second. */
+void log_progress(const struct status *status, double speed, bool detailed);
+void log_crash(const struct crash_event *crash);
+void log_stop(const char *reason, const char *dir);
+
+#endif
