@@ -9,4 +9,4 @@ TEST_PACKAGES += afl++
 LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
 
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
-BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib
+BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time

@@ -91,11 +91,20 @@ def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
             "-o", output, cwd=source, env=tools.env))
         return output
 
+    def shared_library() -> str:
+        output = folder / "library.so"
+        inputs = [*program.shared_files, *tools.runtime_files]
+        refresh(output, fingerprint((compiler, flags), inputs),
+                lambda: run(tools.cc, *flags, *program.flags, "-fPIC", "-shared",
+                            *program.shared_files, "-o", output, env=tools.env))
+        return str(output)
+
     executable = folder / tools.executable
     with locked(folder / "lock"):
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             objects = list(pool.map(compile_file, files))
-        options = [*program.libraries, *(tools.driver if harness else ())]
+        shared = [shared_library()] if program.shared_files else []
+        options = [*shared, *program.libraries, *(tools.driver if harness else ())]
         inputs = [*(x.with_suffix(".stamp") for x in objects), *tools.runtime_files]
         if refresh(executable, fingerprint(options, inputs), lambda: run(
                 driver_for(tools, files), *flags, *objects, *options, "-o", executable,

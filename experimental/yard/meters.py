@@ -3,6 +3,7 @@ import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Iterable
 
 METER = struct.Struct("2Q")  # native/meter.c
 TALLY_ROW = struct.Struct("10Q")  # testcases/libraries/libtpms/tally.c
@@ -54,6 +55,12 @@ def memory_mb(pid: int) -> tuple[float, float]:
         status = ""
     found = dict(re.findall(r"(VmRSS|VmHWM):\s*(\d+)", status))
     return int(found.get("VmRSS", 0)) / 1024, int(found.get("VmHWM", 0)) / 1024
+
+
+def first_written(files: Iterable[Path], began: float) -> float | None:
+    """Seconds from `began` to the oldest of the files."""
+    times = [x.stat().st_mtime for x in files]
+    return max(min(times) - began, 0) if times else None
 
 
 def afl_stats(instance: Path) -> dict[str, str]:

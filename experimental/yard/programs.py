@@ -21,6 +21,7 @@ class Program:
     libraries: tuple[str, ...] = ()
     library_flags: tuple[str, ...] = ()  # For the fetched files, but not for ours.
     plain_files: tuple[Path, ...] = ()  # Never instrumented.
+    shared_files: tuple[Path, ...] = ()  # Made into one shared library.
     arguments: tuple[str, ...] | None = None  # Those of its own main; None for a harness.
     asan: bool = False
     build_name: str = ""  # The program whose builds this one uses, if it differs only in seeds.
@@ -82,5 +83,14 @@ REAL = {x.name: x for x in (JSONCPP, LIBPNG, READELF, STB_IMAGE, NLOHMANN_JSON, 
 EMPTY_HARNESS = Program("empty_harness", (f"{NATIVE}/empty_harness.c",))
 EMPTY_MAIN = Program("empty_main", (f"{NATIVE}/empty_main.c",), arguments=())
 
-CHALLENGES = {x.stem: Program(x.stem, (str(x),))
-              for x in sorted(ROOT.glob("testcases/challenges/*.c"))}
+
+def small_programs(folder: str) -> dict[str, Program]:
+    """One to a file. One with a main reads stdin; a folder of the same name is its library."""
+    return {file.stem: Program(file.stem, (str(file),),
+                               shared_files=tuple(file.with_suffix("").glob("*.c")),
+                               arguments=() if "int main(" in file.read_text() else None)
+            for file in sorted(ROOT.glob(f"testcases/{folder}/*.c*"))}
+
+
+CHALLENGES = small_programs("challenges")
+PUZZLES = small_programs("puzzles")

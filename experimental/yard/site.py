@@ -41,8 +41,8 @@ class Site:
     def has_spare_core(self) -> bool:
         return self.core not in os.sched_getaffinity(0)
 
-    def pinned(self) -> list[str]:
-        return ["taskset", "-c", str(self.core)]
+    def pinned(self, *more_cores: int) -> list[str]:
+        return ["taskset", "-c", ",".join(map(str, (self.core, *more_cores)))]
 
     @contextmanager
     def core_to_ourselves(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from .fuzzers import Fuzzer, Launch
-from .meters import Meters, afl_stats, memory_mb
+from .meters import Meters, afl_stats, first_written, memory_mb
 from .programs import Program
 from .record import Record, Sample
 from .shell import Failure, environment
@@ -69,8 +69,7 @@ class Run:
                                     stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def first_crash(self) -> float | None:
-        times = [x.stat().st_mtime for x in self.folder.glob(self.trial.fuzzer.crashes)]
-        return max(min(times) - self.began, 0) if times else None
+        return first_written(self.folder.glob(self.trial.fuzzer.crashes), self.began)
 
     def go_on_until(self, seconds: float) -> bool:
         """Returns False if the trial reached its crash before that."""

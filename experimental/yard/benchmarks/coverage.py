@@ -19,9 +19,9 @@ def rows(results: Results, program: str, options: argparse.Namespace) -> list[li
     branches = {name: series.branches(results[program, name], options.seconds)
                 for name in options.fuzzers if results[program, name]}
     peers = [branches[x] for x in PEERS if x in branches]
-    better_peer = max(peers, key=lambda x: median(x)) if peers else []
+    better_peer: stats.Values = max(peers, key=lambda x: median(x)) if peers else []
     return [[program, name, len(counts), stats.spread(counts),
-             *stats.comparison([] if name in PEERS else counts, better_peer),
+             *stats.comparison(() if name in PEERS else counts, better_peer),
              stats.middle([x.exec_rate for x in results[program, name]]),
              stats.middle([x.mean_length for x in results[program, name]]),
              stats.middle([x.restarts for x in results[program, name]])]

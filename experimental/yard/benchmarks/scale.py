@@ -1,16 +1,14 @@
 """How time and memory grow from a tenth of a large job: many seeds, and a very large target."""
 import argparse
 import random
-import tempfile
-from pathlib import Path
 
-from .. import fuzzers, meters, report, stats
+from .. import one_run, report, stats
 from ..programs import NLOHMANN_JSON, Program
-from ..shell import Word, run
 from ..site import Site
 
 VARIABLES_PER_FILE = 1000
 BRANCHES_PER_VARIABLE = 5  # Each gives two edges.
+STATS = ("total_edges", "corpus_count", "execs_done")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +40,8 @@ def source_file(number: int) -> str:
         lines.append(f"static void f{index}(const unsigned char *data) "
                      f"{{ int v{index} = data[0] % {index % 13 + 2};{branches} }}")
     table = ", ".join(f"f{index}" for index in range(VARIABLES_PER_FILE))
-    return "\n".join([*lines, f"void (*const part{number}[])(const unsigned char *) = {{{table}}};"])
+    lines.append(f"void (*const part{number}[])(const unsigned char *) = {{{table}}};")
+    return "\n".join(lines)
 
 
 def large_target(site: Site, variables: int) -> Program:
@@ -68,17 +67,6 @@ def large_target(site: Site, variables: int) -> Program:
     return Program(f"generated-{variables}", (f"{folder}/*.c",), folder / "seeds")
 
 
-def cost(site: Site, program: Program, executions: int) -> tuple[float, float, dict[str, str]]:
-    """Seconds, afl-fuzz's peak MB and its last statistics, for a fixed number of executions."""
-    launch = fuzzers.AflSp().prepare(site, program)
-    fuzz, *arguments = launch.command(seed=1)
-    command: list[Word] = [*site.pinned(), fuzz, "-E", executions, *arguments]
-    with tempfile.TemporaryDirectory(dir=site.results) as folder, site.core_to_ourselves():
-        run("time", "-f", "%e %M", "-o", "cost", *command, cwd=Path(folder), env=launch.env)
-        seconds, kilobytes = map(float, Path(folder, "cost").read_text().split())
-        return seconds, kilobytes / 1024, meters.afl_stats(Path(folder, "out/default"))
-
-
 def main(site: Site, options: argparse.Namespace) -> None:
     # Ten executions a seed leave room to load and calibrate them all, and then to fuzz.
     jobs = [[(many_seeds(site, n), 10 * n) for n in (options.seeds // 10, options.seeds)],
@@ -86,13 +74,10 @@ def main(site: Site, options: argparse.Namespace) -> None:
              for n in (options.variables // 10, options.variables)]]
     rows = []
     for sizes in jobs:
-        costs = [cost(site, *size) for size in sizes]
-        for (program, _), (seconds, memory, counts) in zip(sizes, costs):
-            rows.append([program.name, *(counts[x] for x in ("total_edges", "corpus_count",
-                                                             "execs_done")),
-                         stats.figure(seconds), stats.figure(memory),
-                         stats.ratio([seconds], [costs[0][0]]),
-                         stats.ratio([memory], [costs[0][1]])])
-    header = ["Job", "Edges", "Queue", "Executions", "Seconds", "Peak MB", "Time, times the small",
-              "Memory, times the small"]
+        runs = {x.name: one_run.fuzz(site, x, ["-E", executions]) for x, executions in sizes}
+        small = next(iter(runs.values()))
+        rows += [[name, *(x.instances[0][key] for key in STATS), stats.figure(x.seconds),
+                  stats.figure(x.peak_mb), stats.ratio([x.seconds], [small.seconds]),
+                  stats.ratio([x.peak_mb], [small.peak_mb])] for name, x in runs.items()]
+    header = ["Job", *STATS, "Seconds", "Peak MB", "Growth in time", "Growth in memory"]
     report.publish(site, "scale", report.table(header, rows), f"Commit: {site.commit()}")
