@@ -72,13 +72,14 @@ const char *environment_parse(const char *text, struct names *variables) {
     return NULL;
 }
 
-static void put_sanitizer_options(struct names *variables, const struct program *program) {
+static void put_sanitizer_options(struct names *variables, const struct program *program,
+                                  const char *last) {
     for (size_t i = 0; i < ARRAY_LEN(sanitizers); i++) {
         const struct sanitizer *sanitizer = &sanitizers[i];
         const char *users = value_of(variables, sanitizer->variable);
         const char *common = sanitizer->rides_along && program->shadow_memory ? "" : QUICK_DEATH;
-        put(variables, xformat("%s=%s:%s:%s:%s", sanitizer->variable, sanitizer->defaults, common,
-                               users ? users : "", sanitizer->needed));
+        put(variables, xformat("%s=%s:%s:%s:%s:%s", sanitizer->variable, sanitizer->defaults,
+                               common, users ? users : "", sanitizer->needed, last ? last : ""));
     }
 }
 
@@ -89,13 +90,14 @@ struct names environment_build(const struct exec_config *config, const struct pr
             put(&variables, xstrdup(*setting));
     if (config->preload)
         put(&variables, xformat("LD_PRELOAD=%s", config->preload));
-    const char *fault = config->target_env ? environment_parse(config->target_env, &variables) : NULL;
+    const char *fault =
+        config->target_env ? environment_parse(config->target_env, &variables) : NULL;
     if (fault)
         die("AFL_TARGET_ENV cannot be read: %s.\n  Write it like this: A=1 B='x y'", fault);
     /* Symbols that are bound before the fork need not be bound in every child. */
     if (!value_of(&variables, "LD_BIND_LAZY"))
         put(&variables, xstrdup("LD_BIND_NOW=1"));
-    put_sanitizer_options(&variables, program);
+    put_sanitizer_options(&variables, program, config->sanitizer_options);
     bool has_server = !config->no_fork_server && !config->uninstrumented;
     if (has_server && program->persistent)
         put(&variables, xstrdup(SP_PERSISTENT_VARIABLE "=1"));

@@ -27,7 +27,10 @@ struct exec_config {
     uint32_t map_size;     /* For targets built by AFL's compilers. */
     bool uninstrumented;   /* -n */
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
-    bool show_output;
+    bool show_output, core_dumps;
+    bool inherit_stdin;            /* The target reads our stdin, not the inputs. */
+    const char *error_path;        /* A file to which the target's stderr is appended. */
+    const char *sanitizer_options; /* These overrule the user's and ours. */
     bool has_crash_exit_code;
     int crash_exit_code;
     int kill_signal, server_kill_signal;

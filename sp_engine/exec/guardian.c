@@ -91,7 +91,7 @@ static void sweep(struct ward *ward) {
 
 static void set_limits(const struct spawn_recipe *recipe, uint64_t shared_bytes) {
     /* A piped core_pattern ignores a limit of 0, but takes 1 to mean "no dump". */
-    if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
+    if (!recipe->core_dumps && setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     rlim_t space = recipe->address_space + shared_bytes;
     if (recipe->address_space)
@@ -176,6 +176,8 @@ static int arrange_descriptors(const struct spawn_recipe *recipe, int socket) {
         dup2(null, STDOUT_FILENO);
         dup2(null, STDERR_FILENO);
     }
+    if (recipe->error_path)
+        dup2(open(recipe->error_path, O_WRONLY | O_APPEND), STDERR_FILENO);
     dup3(socket, 3, O_CLOEXEC);
     if (syscall(SYS_close_range, 4, ~0U, 0) != 0)
         for (int fd = 4; fd < 4096; fd++)

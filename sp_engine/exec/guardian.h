@@ -17,7 +17,8 @@ struct spawn_recipe {
     char **argv;
     char **environment; /* Has room for SPAWN_VARIABLES more. */
     int stdin_fd;       /* -1 for /dev/null. */
-    bool show_output;
+    bool show_output, core_dumps;
+    const char *error_path; /* Or NULL. */
     uint64_t address_space; /* 0 for no limit. */
     int stop_signal;        /* If not 0, the target gets this and a moment before SIGKILL. */
 };

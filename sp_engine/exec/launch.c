@@ -77,8 +77,10 @@ struct launch *launch_open(const struct exec_config *config) {
         .path = launch->program.path,
         .argv = launch->arguments.items,
         .environment = variables->items,
-        .stdin_fd = launch->input.fd,
+        .stdin_fd = config->inherit_stdin ? STDIN_FILENO : launch->input.fd,
         .show_output = config->show_output,
+        .core_dumps = config->core_dumps,
+        .error_path = config->error_path,
         .address_space = launch->program.sanitized ? 0 : config->memory_limit,
         .stop_signal = config->server_kill_signal,
     };

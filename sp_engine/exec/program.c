@@ -77,6 +77,7 @@ static void read_signatures(struct program *program, struct bytes image) {
     program->native = holds(image, SP_NATIVE_SIGNATURE);
     program->persistent = holds(image, SP_PERSISTENT_SIGNATURE);
     program->deferred = holds(image, SP_DEFERRED_SIGNATURE);
+    program->harness = holds(image, "AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
     program->shadow_memory =
         holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__tsan_init");
     program->sanitized =

@@ -9,6 +9,7 @@ struct program {
     bool instrumented;         /* It speaks AFL's protocol. */
     bool native;               /* It speaks ours too. */
     bool persistent, deferred; /* By signature, or forced by the user. */
+    bool harness; /* Its main() is a driver, which runs the files that it is given. */
     bool sanitized;
     bool shadow_memory; /* ASan, MSan or TSan. */
 };
