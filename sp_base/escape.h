@@ -1,0 +1,19 @@
+/* escape.h: text of unknown origin, made safe for where it is going. The caller
+ * frees each result. */
+#ifndef SP_BASE_ESCAPE_H
+#define SP_BASE_ESCAPE_H
+
+/* Valid UTF-8, fit for JSON and for a terminal: any other byte, and any control
+ * character but newline and tab, becomes '?'. */
+char *escape_to_utf8(const char *text);
+
+/* The same, and fit for the content or a quoted attribute of XML or HTML. */
+char *escape_for_xml(const char *text);
+
+/* One word that a shell takes back unchanged. */
+char *escape_for_shell(const char *text);
+
+/* The path of a URI. */
+char *escape_for_uri(const char *text);
+
+#endif

@@ -1,0 +1,24 @@
+/* cover.h: chooses few, short inputs that together show every feature that any
+ * input showed. Pure. Only an input that is the first to show some feature can
+ * be chosen, so memory follows the coverage and not the size of the corpus. */
+#ifndef SP_ENGINE_REDUCE_COVER_H
+#define SP_ENGINE_REDUCE_COVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct cover;
+
+/* Features are numbers below `feature_limit`; unused ones cost no memory. */
+struct cover *cover_new(uint32_t feature_limit);
+void cover_free(struct cover *cover);
+
+/* Call with the most desirable input first. No feature may be listed twice. */
+void cover_add(struct cover *cover, uint32_t input, const uint32_t *features, size_t count);
+
+/* Sets chosen[input] for the choice; those already set stay. Call it once.
+ * Returns the number of distinct features. */
+size_t cover_choose(struct cover *cover, bool *chosen);
+
+#endif

@@ -1,0 +1,19 @@
+/* shrink.h: makes an input shorter and plainer while a test goes on passing.
+ * Pure: the caller's test does the running and keeps the time. */
+#ifndef SP_ENGINE_REDUCE_SHRINK_H
+#define SP_ENGINE_REDUCE_SHRINK_H
+
+#include "sp_mutate/bytes.h"
+
+/* The byte that stands wherever the content turned out not to matter. */
+#define SHRINK_FILLER '0'
+
+enum shrink_verdict { SHRINK_SAME, SHRINK_DIFFERENT, SHRINK_STOP };
+
+typedef enum shrink_verdict shrink_test(void *context, struct bytes candidate);
+
+/* Works in place and returns the new size, which is never 0 unless `size` is.
+ * What is left is the last candidate judged the same, or else the input. */
+size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context);
+
+#endif
