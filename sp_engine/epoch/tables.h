@@ -5,6 +5,10 @@
 #include "sp_classify/catalog.h"
 #include "sp_mutate/tokens.h"
 
+/* For all units together. sp_abi/table.h has the limit for one. */
+#define TABLES_SIZE_LIMIT ((size_t)512 << 20) /* Unpacked. */
+#define TABLES_SITE_LIMIT (1U << 22)
+
 struct tables;
 
 struct tables *tables_new(void);

@@ -1,0 +1,84 @@
+/* table.h: the description of its variables that each translation unit carries.
+ * Written by the compiler plugin, read by afl-fuzz. Included from C and C++.
+ *
+ * A table is a header and a zlib stream. Unpacked, the stream holds, with no
+ * padding and in the machine's byte order: the counts, then as many variables,
+ * enumerators, sites and constants as they say, then the text. A `text` field
+ * is the offset of a NUL-terminated string within the text. */
+#ifndef SP_ABI_TABLE_H
+#define SP_ABI_TABLE_H
+
+#include <stdint.h>
+
+#define SP_TABLE_MAGIC 0x42545053U /* "SPTB" */
+#define SP_TABLE_VERSION 1
+#define SP_TABLE_SIZE_LIMIT (64U << 20) /* Unpacked. */
+
+typedef uint32_t sp_table_text;
+
+struct sp_table_header {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t unpacked_size;
+};
+
+struct sp_table_counts {
+    uint32_t variables, enumerators, sites, constants, text_size;
+};
+
+enum sp_variable_kind {
+    SP_VARIABLE_LOCAL,
+    SP_VARIABLE_PARAMETER,
+    SP_VARIABLE_GLOBAL,
+    SP_VARIABLE_FIELD,
+};
+
+enum sp_variable_flag {
+    SP_VARIABLE_SIGNED = 1,
+    SP_VARIABLE_BOOL = 2,
+    SP_VARIABLE_SWITCHED_ON = 4,
+    /* An extern global: the unit that defines it knows its type and place. */
+    SP_VARIABLE_UNDECLARED = 8,
+};
+
+/* A variable with no site in this unit only adds to what other units say. */
+struct sp_table_variable {
+    uint64_t id, scope_id;
+    sp_table_text name, type, file, function;
+    uint32_t line;
+    uint32_t first_enumerator, enumerator_count;
+    uint8_t kind, bits, flags, unused;
+};
+
+struct sp_table_enumerator {
+    int64_t value;
+    sp_table_text name;
+    uint32_t unused;
+};
+
+enum sp_site_kind {
+    SP_SITE_OTHER,
+    SP_SITE_CONSTANT,
+    SP_SITE_STEP,
+    SP_SITE_BITWISE,
+    SP_SITE_UPDATE,
+    SP_SITE_ENTRY,
+    SP_SITE_INDIRECT,
+};
+
+/* In the order of the unit's site words. */
+struct sp_table_site {
+    uint64_t function_id;
+    uint32_t variable;
+    sp_table_text file, function;
+    uint32_t line;
+    uint32_t kind;
+    uint32_t unused;
+};
+
+/* Bytes within the text that the unit compares with. They may hold NULs. */
+struct sp_table_constant {
+    uint32_t offset, size;
+};
+
+#endif
