@@ -2,6 +2,7 @@
 #ifndef SP_ABI_OBSERVATION_H
 #define SP_ABI_OBSERVATION_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Counters have one index space: edges first, and from SP_STATE_BASE the state
@@ -21,6 +22,13 @@ static inline uint32_t sp_hit_index(uint32_t hit) {
 
 static inline uint8_t sp_hit_count(uint32_t hit) {
     return (uint8_t)hit;
+}
+
+/* How many of a run's hits are edges. The state map's come after them. */
+static inline size_t sp_edge_hits(const uint32_t *hits, size_t count) {
+    while (count && sp_hit_index(hits[count - 1]) >= SP_STATE_BASE)
+        count--;
+    return count;
 }
 
 /* One bit for each of 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and 128-255. */

@@ -21,6 +21,12 @@ static inline uint32_t rng_below(struct rng *rng, uint32_t limit) {
     return (uint32_t)((rng_next(rng) >> 32) * limit >> 32);
 }
 
+/* From 1 to `limit`, which is not 0, with each doubling about equally likely. */
+static inline uint32_t rng_scaled(struct rng *rng, uint32_t limit) {
+    uint64_t ceiling = (uint64_t)1 << rng_below(rng, 33 - __builtin_clz(limit));
+    return 1 + rng_below(rng, ceiling < limit ? (uint32_t)ceiling : limit);
+}
+
 static inline bool rng_percent(struct rng *rng, uint32_t percent) {
     return rng_below(rng, 100) < percent;
 }

@@ -18,6 +18,7 @@ struct origin {
     const char *operation; /* "havoc" and so on. Any text. */
     uint64_t time_ms, executions;
     bool new_edge;
+    bool state_only; /* Only annotations made it new. */
 };
 
 enum shelf { SHELF_QUEUE, SHELF_CRASHES, SHELF_HANGS };

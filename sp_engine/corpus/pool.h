@@ -1,0 +1,64 @@
+/* pool.h: one feedback's inputs, the best for each cell. Bounded in cells and in
+ * bytes: a full pool refuses what would make it larger. */
+#ifndef SP_ENGINE_CORPUS_POOL_H
+#define SP_ENGINE_CORPUS_POOL_H
+
+#include "sp_abi/cells.h"
+#include "sp_mutate/bytes.h"
+#include "sp_mutate/rng.h"
+
+#define POOL_CELL_LIMIT 16384
+
+/* How an input came about. */
+struct lineage {
+    uint32_t generation;  /* Gains in a row within this pool; 0 if it came from elsewhere. */
+    uint32_t parent_size; /* 0 if it came from elsewhere. */
+    bool mirrored;        /* It grew at its head rather than its tail. */
+    bool is_cut;          /* It is a part of the input that held the cell. */
+};
+
+struct pool_cell {
+    struct bytes input; /* Borrowed until the next pool_offer(). */
+    int64_t at[SP_CELL_DIMENSIONS];
+    struct lineage lineage;
+    uint32_t picks; /* Since it was found or raised. */
+    bool tight;     /* No shorter part of the input reaches it. */
+};
+
+struct pool_gain {
+    uint32_t advanced; /* Cells that are new or have a greater value. */
+    uint32_t shortened;
+};
+
+struct pool;
+
+struct pool *pool_new(size_t byte_limit);
+void pool_free(struct pool *pool); /* Accepts NULL. */
+
+/* Copies the input if it wins any of the cells that come from `source`. */
+struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
+                            const struct sp_cell *cells, size_t count, struct bytes input,
+                            struct lineage lineage);
+
+/* Cells are numbered in the order found. All of these accept a NULL pool. */
+uint32_t pool_count(const struct pool *pool);
+size_t pool_bytes(const struct pool *pool);
+bool pool_is_full(const struct pool *pool);
+
+const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index);
+const struct sp_cell_best *pool_bests(const struct pool *pool); /* One per cell. */
+
+/* All cells' numbers, oldest first but with those that share an input together.
+ * The caller frees them. */
+uint32_t *pool_order_by_input(const struct pool *pool);
+
+/* The cell that advanced `age` advances ago, or an older one's stand-in if the
+ * pool does not remember that far. The pool must not be empty. */
+uint32_t pool_recent(const struct pool *pool, uint32_t age);
+
+/* Chooses a cell to work on: mostly new ones, and those least worked on. The pool
+ * must not be empty. */
+uint32_t pool_pick(struct pool *pool, struct rng *rng);
+void pool_mark_tight(struct pool *pool, uint32_t index);
+
+#endif

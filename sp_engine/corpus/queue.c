@@ -1,0 +1,162 @@
+#include "sp_engine/corpus/queue.h"
+
+#include "sp_abi/observation.h"
+#include "sp_base/alloc.h"
+
+struct queue {
+    struct queue_counts counts;
+    struct entry **entries, **usable;
+    size_t entry_capacity, usable_capacity;
+    uint32_t *known_edges; /* In the order found. */
+    size_t known_count, known_capacity;
+    bool changed;
+    uint32_t round; /* Of choosing the favoured. */
+    struct edge_owner {
+        uint32_t cheapest; /* An id plus 1. */
+        uint32_t covered_in_round;
+    } owners[SP_COUNTER_LIMIT];
+};
+
+struct queue *queue_new(void) {
+    return xcalloc(1, sizeof(struct queue));
+}
+
+void queue_free(struct queue *queue) {
+    if (!queue)
+        return;
+    for (uint32_t id = 0; id < queue->counts.entries; id++) {
+        free((void *)queue->entries[id]->input.data);
+        free(queue->entries[id]->edges);
+        free(queue->entries[id]);
+    }
+    free(queue->entries);
+    free(queue->usable);
+    free(queue->known_edges);
+    free(queue);
+}
+
+static struct entry *append(struct queue *queue) {
+    struct entry *entry = xcalloc(1, sizeof *entry);
+    entry->id = queue->counts.entries++;
+    queue->entries = grow(queue->entries, &queue->entry_capacity, entry->id + 1, sizeof(void *));
+    return queue->entries[entry->id] = entry;
+}
+
+void queue_skip(struct queue *queue) {
+    append(queue);
+}
+
+static void set_favoured(struct queue *queue, struct entry *entry, bool favoured) {
+    int change = favoured - entry->favoured;
+    entry->favoured = favoured;
+    queue->counts.favoured += change;
+    queue->counts.pending_favoured += entry->turns ? 0 : change;
+}
+
+static double price(const struct entry *entry) {
+    return (double)entry->cost_ns * (double)entry->input.size;
+}
+
+static void forget_edges_if_unused(struct entry *entry) {
+    if (entry->cheapest_for)
+        return;
+    free(entry->edges);
+    entry->edges = NULL;
+    entry->edge_count = 0;
+}
+
+static void claim_edges(struct queue *queue, struct entry *entry) {
+    for (uint32_t i = 0; i < entry->edge_count; i++) {
+        struct edge_owner *owner = &queue->owners[entry->edges[i]];
+        if (owner->cheapest) {
+            struct entry *holder = queue->entries[owner->cheapest - 1];
+            if (price(holder) <= price(entry))
+                continue;
+            holder->cheapest_for--;
+            forget_edges_if_unused(holder);
+        } else {
+            queue->known_edges = grow(queue->known_edges, &queue->known_capacity,
+                                      queue->known_count + 1, sizeof(uint32_t));
+            queue->known_edges[queue->known_count++] = entry->edges[i];
+        }
+        owner->cheapest = entry->id + 1;
+        entry->cheapest_for++;
+        queue->changed = true;
+    }
+    forget_edges_if_unused(entry);
+}
+
+const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t depth,
+                              const struct measurement *measurement) {
+    struct entry *entry = append(queue);
+    entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
+    entry->depth = depth;
+    entry->cost_ns = MAX(measurement->cost_ns, 1);
+    entry->unstable = measurement->unstable;
+    entry->new_edge = measurement->new_edge;
+    entry->edge_count = measurement->hit_count;
+    entry->edges = xrealloc(NULL, entry->edge_count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < entry->edge_count; i++)
+        entry->edges[i] = sp_hit_index(measurement->hits[i]);
+
+    struct queue_counts *counts = &queue->counts;
+    queue->usable =
+        grow(queue->usable, &queue->usable_capacity, counts->usable + 1, sizeof(void *));
+    queue->usable[counts->usable++] = entry;
+    counts->pending++;
+    counts->unstable += entry->unstable;
+    counts->max_depth = MAX(counts->max_depth, depth);
+    set_favoured(queue, entry, entry->new_edge);
+    claim_edges(queue, entry);
+    return entry;
+}
+
+const struct entry *queue_get(const struct queue *queue, uint32_t id) {
+    return queue->entries[id];
+}
+
+const struct queue_counts *queue_counts(const struct queue *queue) {
+    return &queue->counts;
+}
+
+const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
+    const struct entry *entry = NULL;
+    for (int tries = 0; tries < 4 && !(entry && entry->favoured); tries++)
+        entry = queue->usable[rng_below(rng, queue->counts.usable)];
+    return entry;
+}
+
+void queue_shrink(struct queue *queue, uint32_t id, struct bytes input) {
+    struct entry *entry = queue->entries[id];
+    void *old = (void *)entry->input.data;
+    entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
+    free(old);
+    claim_edges(queue, entry);
+}
+
+void queue_count_turn(struct queue *queue, uint32_t id) {
+    struct entry *entry = queue->entries[id];
+    if (entry->turns++)
+        return;
+    queue->counts.pending--;
+    queue->counts.pending_favoured -= entry->favoured;
+}
+
+void queue_choose_favoured(struct queue *queue) {
+    if (!queue->changed)
+        return;
+    queue->changed = false;
+    queue->round++;
+    for (uint32_t i = 0; i < queue->counts.usable; i++)
+        set_favoured(queue, queue->usable[i], false);
+    /* Late edges first: the entries that reach them cover most early ones too. */
+    for (size_t i = queue->known_count; i-- > 0;) {
+        const struct edge_owner *owner = &queue->owners[queue->known_edges[i]];
+        if (owner->covered_in_round == queue->round)
+            continue;
+        struct entry *entry = queue->entries[owner->cheapest - 1];
+        set_favoured(queue, entry, true);
+        for (uint32_t k = 0; k < entry->edge_count; k++)
+            queue->owners[entry->edges[k]].covered_in_round = queue->round;
+    }
+}

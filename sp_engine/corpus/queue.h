@@ -1,0 +1,58 @@
+/* queue.h: the inputs kept for their coverage, in memory. An entry's id is its
+ * place here and in the output folder. Entries never move and are never removed. */
+#ifndef SP_ENGINE_CORPUS_QUEUE_H
+#define SP_ENGINE_CORPUS_QUEUE_H
+
+#include "sp_mutate/bytes.h"
+#include "sp_mutate/rng.h"
+
+/* What calibration learnt about an input. */
+struct measurement {
+    const uint32_t *hits;
+    size_t hit_count;
+    uint64_t cost_ns; /* Of one run, by the campaign's clock. */
+    bool unstable, new_edge;
+};
+
+struct entry {
+    struct bytes input; /* Empty if the entry cannot be fuzzed. */
+    uint32_t id, depth;
+    uint64_t cost_ns;
+    uint32_t turns; /* Times that it was fuzzed. */
+    bool favoured;  /* One of a small set that reaches every known edge. */
+    bool unstable, new_edge;
+    /* Kept only while it is the cheapest entry for some edge. */
+    uint32_t *edges;
+    uint32_t edge_count, cheapest_for;
+};
+
+struct queue_counts {
+    uint32_t entries, usable, favoured, pending, pending_favoured, unstable, max_depth;
+};
+
+struct queue;
+
+struct queue *queue_new(void);
+void queue_free(struct queue *queue); /* Accepts NULL. */
+
+/* Copies the input and gives it the next id. */
+const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t depth,
+                              const struct measurement *measurement);
+
+/* Takes up the next id for a saved file that is of no use now. */
+void queue_skip(struct queue *queue);
+
+const struct entry *queue_get(const struct queue *queue, uint32_t id);
+const struct queue_counts *queue_counts(const struct queue *queue);
+
+/* A usable entry, more often a favoured one. There must be one. */
+const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
+
+/* Replaces an entry's bytes with fewer that have the same coverage. */
+void queue_shrink(struct queue *queue, uint32_t id, struct bytes input);
+void queue_count_turn(struct queue *queue, uint32_t id);
+
+/* Chooses the favoured entries anew, if anything has changed. */
+void queue_choose_favoured(struct queue *queue);
+
+#endif

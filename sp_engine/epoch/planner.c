@@ -1,0 +1,205 @@
+#include "sp_engine/epoch/planner.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/epoch/tables.h"
+#include "sp_engine/epoch/tracing.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* The rest of the roster is for feedbacks that have been tried or widened. */
+#define NEWCOMERS_PER_EPOCH (ROSTER_LIMIT / 2)
+#define WIDENING_LIMIT 12
+
+/* What one epoch made of the variables. */
+struct analysis {
+    struct summaries *summaries;
+    struct verdict *verdicts;
+    bool *allowed;
+    struct ranking *ranking;
+    uint32_t traced;
+};
+
+struct planner {
+    const struct workbench *bench;
+    struct roster *roster;
+    struct tables *tables;
+    struct tracing *tracing;
+    size_t memory_limit;
+    uint32_t units_read;
+    bool refused_a_table;
+    struct analysis analysis;
+};
+
+struct planner *planner_new(const struct workbench *bench, struct roster *roster,
+                            size_t memory_limit) {
+    struct planner *planner = xcalloc(1, sizeof *planner);
+    planner->bench = bench;
+    planner->roster = roster;
+    planner->tables = tables_new();
+    planner->tracing = tracing_new(bench, roster);
+    planner->memory_limit = memory_limit;
+    return planner;
+}
+
+static void forget(struct analysis *analysis) {
+    ranking_free(analysis->ranking);
+    free(analysis->allowed);
+    free(analysis->verdicts);
+    summaries_free(analysis->summaries);
+    *analysis = (struct analysis){0};
+}
+
+void planner_free(struct planner *planner) {
+    if (!planner)
+        return;
+    forget(&planner->analysis);
+    tracing_free(planner->tracing);
+    tables_free(planner->tables);
+    free(planner);
+}
+
+void planner_read_tables(struct planner *planner) {
+    const struct workbench *bench = planner->bench;
+    struct tokens *constants =
+        bench->options->mutation.no_auto_dictionary ? NULL : bench->learnt_tokens;
+    for (; planner->units_read < exec_info(bench->executor)->unit_count; planner->units_read++) {
+        forget(&planner->analysis);
+        struct exec_unit unit = exec_unit(bench->executor, planner->units_read);
+        const char *refusal = tables_add(planner->tables, unit.table, unit.site_count, constants);
+        if (refusal && !planner->refused_a_table)
+            note("Some of the target's variables are left out, as their table was refused: %s. "
+                 "Rebuild the target with this version of afl-sp-cc.",
+                 refusal);
+        planner->refused_a_table |= refusal != NULL;
+    }
+}
+
+static bool matches(const char *pattern, const char *text, char separator) {
+    for (const char *part = text; part; part = strchr(part, separator), part += part != NULL)
+        if (fnmatch(pattern, part, 0) == 0)
+            return true;
+    return false;
+}
+
+/* A pattern may leave out a field's type or a file's folders. */
+static bool listed(const struct string_list *patterns, const struct variable *variable) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (matches(patterns->items[i], variable->name, '.') ||
+            matches(patterns->items[i], variable->file, '/'))
+            return true;
+    return false;
+}
+
+static bool user_allows(const struct inference_options *options, const struct variable *variable) {
+    return (!options->include.count || listed(&options->include, variable)) &&
+           !listed(&options->exclude, variable);
+}
+
+static struct analysis analyse(struct planner *planner, uint64_t budget_ns) {
+    const struct inference_options *options = &planner->bench->options->inference;
+    const struct catalog *catalog = planner_catalog(planner);
+    /* The last epoch's summaries live on until these are complete. */
+    struct analysis analysis = {.summaries = summaries_new(catalog, planner->memory_limit / 2)};
+    bool *unstable = xcalloc(catalog->variable_count, sizeof(bool));
+    tracing_sample(planner->tracing, analysis.summaries, budget_ns);
+    tracing_find_unstable(planner->tracing, catalog, unstable);
+    analysis.verdicts = classify(analysis.summaries, unstable, options->rules);
+    analysis.allowed = xcalloc(catalog->variable_count, sizeof(bool));
+    for (uint32_t i = 0; i < catalog->variable_count; i++) {
+        analysis.traced += analysis.verdicts[i].label != LABEL_UNSEEN;
+        analysis.allowed[i] = !unstable[i] && user_allows(options, &catalog->variables[i]);
+    }
+    free(unstable);
+    analysis.ranking = ranking_new(analysis.summaries, analysis.verdicts,
+                                   &(struct rank_request){.rules = options->rules,
+                                                          .kinds = options->kinds,
+                                                          .allowed = analysis.allowed,
+                                                          .random = options->random,
+                                                          .seed = rng_next(planner->bench->rng)});
+    return analysis;
+}
+
+void planner_place(struct planner *planner, struct feedback *feedback) {
+    if (feedback_is_hinted(feedback))
+        return;
+    const bool *allowed = planner->analysis.allowed;
+    bool muted =
+        !allowed || !(planner->bench->options->inference.kinds >> feedback->identity.kind & 1);
+    for (int i = 0; i < feedback->identity.plan.variable_count; i++) {
+        feedback->variables[i] = tables_find(planner->tables, feedback->identity.variables[i]);
+        if (feedback->variables[i] == NO_VARIABLE) {
+            feedback->standing = STANDING_STALE;
+            return;
+        }
+        muted = muted || !allowed[feedback->variables[i]];
+    }
+    feedback->standing = muted ? STANDING_MUTED : STANDING_PLANNED;
+    feedback_name(feedback, planner_catalog(planner));
+}
+
+static struct feedback *enlist(struct planner *planner, const struct candidate *candidate) {
+    struct feedback_identity identity = feedback_identity_of(candidate, planner_catalog(planner));
+    struct feedback *feedback = roster_add(planner->roster, &identity);
+    if (feedback && feedback->standing == STANDING_STALE)
+        planner_place(planner, feedback);
+    return feedback;
+}
+
+static void update_roster(struct planner *planner) {
+    const struct candidate *candidates = NULL;
+    size_t count = ranking_candidates(planner->analysis.ranking, &candidates);
+    roster_make_room(planner->roster, MIN(count, NEWCOMERS_PER_EPOCH));
+    for (size_t i = 0; i < roster_count(planner->roster); i++)
+        planner_place(planner, roster_get(planner->roster, i));
+    /* Those already known do not use up room, so each epoch reaches further down. */
+    size_t limit = roster_count(planner->roster) + NEWCOMERS_PER_EPOCH;
+    for (size_t i = 0; i < count && roster_count(planner->roster) < limit; i++) {
+        struct feedback *feedback = enlist(planner, &candidates[i]);
+        if (feedback)
+            feedback->prior = candidates[i].prior;
+    }
+    roster_reweigh(planner->roster);
+}
+
+void planner_plan(struct planner *planner, uint64_t budget_ns) {
+    planner_read_tables(planner);
+    struct analysis analysis = analyse(planner, budget_ns);
+    /* An analysis that was cut short is worse than the one before it. */
+    if (runner_stopped(planner->bench->runner) && planner->analysis.verdicts) {
+        forget(&analysis);
+        return;
+    }
+    forget(&planner->analysis);
+    planner->analysis = analysis;
+    update_roster(planner);
+}
+
+void planner_widen(struct planner *planner, struct feedback *feedback) {
+    if (!planner->analysis.ranking)
+        return;
+    struct candidate saturated = feedback_candidate(feedback), wider[WIDENING_LIMIT];
+    size_t count = ranking_widen(planner->analysis.ranking, &saturated, pool_count(feedback->pool),
+                                 wider, WIDENING_LIMIT);
+    for (size_t i = 0; i < count; i++) {
+        struct feedback *heir = enlist(planner, &wider[i]);
+        if (!heir || heir == feedback)
+            continue;
+        heir->prior = MAX(heir->prior, wider[i].prior);
+        heir->widened_from = feedback->id;
+        roster_reweigh_one(planner->roster, heir);
+    }
+}
+
+const struct catalog *planner_catalog(const struct planner *planner) {
+    return tables_catalog(planner->tables);
+}
+
+const struct verdict *planner_verdicts(const struct planner *planner) {
+    return planner->analysis.verdicts;
+}
+
+uint32_t planner_traced_variables(const struct planner *planner) {
+    return planner->analysis.traced;
+}

@@ -1,0 +1,35 @@
+/* planner.h: turns an epoch's traces into labels, and labels into the roster's
+ * feedbacks. Owns the catalog of the target's variables. */
+#ifndef SP_ENGINE_EPOCH_PLANNER_H
+#define SP_ENGINE_EPOCH_PLANNER_H
+
+#include "sp_engine/feedback/roster.h"
+#include "sp_engine/stage/workbench.h"
+
+struct planner;
+
+/* Borrows both. Summaries take at most `memory_limit` bytes. */
+struct planner *planner_new(const struct workbench *bench, struct roster *roster,
+                            size_t memory_limit);
+void planner_free(struct planner *planner); /* Accepts NULL. */
+
+/* Reads the tables of units that the target has loaded since the last call. If
+ * there were any, the verdicts are gone until the next plan. */
+void planner_read_tables(struct planner *planner);
+
+/* Traces for about `budget_ns`, classifies, and brings the roster up to date. */
+void planner_plan(struct planner *planner, uint64_t budget_ns);
+
+/* Adds to the roster what should follow a feedback that has saturated. */
+void planner_widen(struct planner *planner, struct feedback *feedback);
+
+/* Decides the standing of a feedback that came from a file. */
+void planner_place(struct planner *planner, struct feedback *feedback);
+
+const struct catalog *planner_catalog(const struct planner *planner);
+
+/* One per variable of the catalog; NULL before the first plan. */
+const struct verdict *planner_verdicts(const struct planner *planner);
+uint32_t planner_traced_variables(const struct planner *planner);
+
+#endif

@@ -1,0 +1,184 @@
+#include "sp_engine/epoch/tracing.h"
+
+#include "sp_base/alloc.h"
+
+#include <string.h>
+
+#define LEAST_TRACES 24
+#define MOST_TRACES 2048
+#define MUTANTS_PER_PARENT 3
+#define WITNESSES 4
+/* A witness is kept between epochs, so its trace must be small. */
+#define WITNESS_EVENT_LIMIT (1 << 17)
+
+/* An input, and what it stored when it last ran. */
+struct witness {
+    struct bytes input;
+    struct trace trace;
+};
+
+struct tracing {
+    const struct workbench *bench;
+    const struct roster *roster;
+    struct havoc *havoc;
+    struct tail *tail;
+    uint8_t *scratch;
+    struct witness witnesses[2 * WITNESSES]; /* The last epoch's, then this one's. */
+
+    /* For the listeners. */
+    struct summaries *summaries;
+    size_t traces, failing;
+    const struct catalog *catalog;
+    bool *unstable;
+};
+
+struct tracing *tracing_new(const struct workbench *bench, const struct roster *roster) {
+    struct tracing *tracing = xcalloc(1, sizeof *tracing);
+    tracing->bench = bench;
+    tracing->roster = roster;
+    tracing->havoc = must(havoc_new());
+    tracing->tail = must(tail_new());
+    tracing->scratch = xcalloc(runner_max_size(bench->runner), 1);
+    return tracing;
+}
+
+static void dismiss(struct witness *witness) {
+    free((void *)witness->input.data);
+    free((void *)witness->trace.events);
+    *witness = (struct witness){0};
+}
+
+void tracing_free(struct tracing *tracing) {
+    if (!tracing)
+        return;
+    for (size_t i = 0; i < ARRAY_LEN(tracing->witnesses); i++)
+        dismiss(&tracing->witnesses[i]);
+    havoc_free(tracing->havoc);
+    tail_free(tracing->tail);
+    free(tracing->scratch);
+    free(tracing);
+}
+
+static struct trace trace_of(const struct exec_result *run) {
+    return (struct trace){run->events, run->event_count, run->input.size};
+}
+
+static void begin(struct tracing *tracing, unsigned flags, runner_listener *listen) {
+    runner_begin(tracing->bench->runner, &(struct attempt){.operation = "trace",
+                                                           .activity = ACTIVITY_TRACE,
+                                                           .flags = flags,
+                                                           .listen = listen,
+                                                           .context = tracing});
+}
+
+static struct bytes draw_input(struct tracing *tracing) {
+    const struct workbench *bench = tracing->bench;
+    struct bytes input = queue_sample(bench->queue, bench->rng)->input;
+    const struct feedback *donor = roster_draw_donor(tracing->roster, bench->rng);
+    if (donor && rng_percent(bench->rng, 50)) {
+        uint32_t age = rng_scaled(bench->rng, pool_count(donor->pool)) - 1;
+        input = pool_cell(donor->pool, pool_recent(donor->pool, age))->input;
+    }
+    size_t size = MIN(input.size, runner_max_size(bench->runner));
+    return (struct bytes){memcpy(tracing->scratch, input.data, size), size};
+}
+
+static void hear_sample(void *context, const struct exec_result *run, uint64_t tag,
+                        const struct news *news) {
+    (void)tag, (void)news;
+    struct tracing *tracing = context;
+    if (run->outcome != EXEC_OK)
+        return;
+    /* Error exits blur the picture, but some programs make almost no others. */
+    if (run->exit_code) {
+        if (tracing->bench->options->inference.rules == RULES_PAPER ||
+            tracing->traces - tracing->failing >= LEAST_TRACES + tracing->failing)
+            return;
+        tracing->failing++;
+    }
+    struct trace trace = trace_of(run);
+    summaries_add(tracing->summaries, &trace);
+    tracing->traces++;
+}
+
+/* Each mutant grows from the one before, so sizes vary even when the queue's do not. */
+static void add_family(struct tracing *tracing) {
+    const struct workbench *bench = tracing->bench;
+    struct havoc_sources sources = workbench_sources(bench);
+    struct tail_request request = {draw_input(tracing), false, tracing->havoc, &sources};
+    runner_add(bench->runner, request.parent, 0);
+    for (int i = 0; i < MUTANTS_PER_PARENT; i++) {
+        size_t capacity =
+            MIN(request.parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
+        uint8_t *buffer = runner_reserve(bench->runner, capacity);
+        size_t size = tail_mutate(tracing->tail, bench->rng, &request, buffer, capacity).size;
+        request.parent = (struct bytes){memcpy(tracing->scratch, buffer, size), size};
+        runner_commit(bench->runner, size, 0);
+    }
+}
+
+size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint64_t budget_ns) {
+    const struct workbench *bench = tracing->bench;
+    uint64_t end_ns = clock_now(bench->clock) + budget_ns;
+    tracing->summaries = summaries;
+    tracing->traces = tracing->failing = 0;
+    begin(tracing, EXEC_TRACE, hear_sample);
+    for (size_t runs = 0; runs < MOST_TRACES && !runner_stopped(bench->runner) &&
+                          (runs < LEAST_TRACES || clock_now(bench->clock) < end_ns);
+         runs += 1 + MUTANTS_PER_PARENT) {
+        add_family(tracing);
+        runner_flush(bench->runner);
+    }
+    runner_end(bench->runner);
+    return tracing->traces;
+}
+
+static void hear_testimony(void *context, const struct exec_result *run, uint64_t index,
+                           const struct news *news) {
+    (void)news;
+    struct witness *witness = &((struct tracing *)context)->witnesses[index];
+    if (run->outcome != EXEC_OK || run->event_count > WITNESS_EVENT_LIMIT)
+        return;
+    witness->trace = trace_of(run);
+    witness->trace.events = xmemdup(run->events, run->event_count * sizeof *run->events);
+}
+
+static void hear_repeat(void *context, const struct exec_result *run, uint64_t index,
+                        const struct news *news) {
+    (void)news;
+    struct tracing *tracing = context;
+    const struct trace *before = &tracing->witnesses[index].trace;
+    struct trace now = trace_of(run);
+    if (run->outcome == EXEC_OK && before->events)
+        traces_find_unstable(tracing->catalog, before, &now, tracing->unstable);
+}
+
+static void run_witnesses(struct tracing *tracing, size_t first, unsigned flags,
+                          runner_listener *listen) {
+    begin(tracing, flags, listen);
+    for (size_t i = first; i < ARRAY_LEN(tracing->witnesses); i++)
+        if (tracing->witnesses[i].input.data)
+            runner_add(tracing->bench->runner, tracing->witnesses[i].input, i);
+    runner_end(tracing->bench->runner);
+}
+
+void tracing_find_unstable(struct tracing *tracing, const struct catalog *catalog, bool *unstable) {
+    tracing->catalog = catalog;
+    tracing->unstable = unstable;
+    for (size_t i = 0; i < WITNESSES; i++) {
+        dismiss(&tracing->witnesses[i]);
+        tracing->witnesses[i] = tracing->witnesses[WITNESSES + i];
+        struct bytes input = draw_input(tracing);
+        tracing->witnesses[WITNESSES + i] =
+            (struct witness){.input = {xmemdup(input.data, input.size), input.size}};
+    }
+    /* Each process runs them once unheard: what a program sets up on first use
+     * is no sign of instability. */
+    run_witnesses(tracing, WITNESSES, 0, NULL);
+    run_witnesses(tracing, WITNESSES, EXEC_TRACE, hear_testimony);
+    if (runner_stopped(tracing->bench->runner))
+        return;
+    exec_restart(tracing->bench->executor);
+    run_witnesses(tracing, 0, 0, NULL);
+    run_witnesses(tracing, 0, EXEC_TRACE, hear_repeat);
+}

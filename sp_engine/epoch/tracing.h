@@ -1,0 +1,24 @@
+/* tracing.h: the first step of an epoch. Runs a varied sample of what has been
+ * found, and fresh mutants of it, with every probe recording. */
+#ifndef SP_ENGINE_EPOCH_TRACING_H
+#define SP_ENGINE_EPOCH_TRACING_H
+
+#include "sp_engine/feedback/roster.h"
+#include "sp_engine/stage/workbench.h"
+
+struct tracing;
+
+/* Borrows both. */
+struct tracing *tracing_new(const struct workbench *bench, const struct roster *roster);
+void tracing_free(struct tracing *tracing); /* Accepts NULL. */
+
+/* Adds traces for about `budget_ns`, or a few dozen if that takes longer. Returns
+ * their number. */
+size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint64_t budget_ns);
+
+/* Executes the target anew, and sets unstable[v] for each variable that a few
+ * inputs store differently there than they did in the old process, or in the last
+ * epoch. That catches addresses, process ids, counts of runs, and time. */
+void tracing_find_unstable(struct tracing *tracing, const struct catalog *catalog, bool *unstable);
+
+#endif

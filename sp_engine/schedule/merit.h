@@ -1,0 +1,42 @@
+/* merit.h: how much time a feedback deserves, from what it has cost and shown.
+ *
+ * New edges are the real pay, but deep state pays none until its last step. So
+ * merit also reads how a feedback behaves. Real state advances now and then, in
+ * long chains of small steps. A trivial variable soon stops advancing; noise
+ * advances with most mutants; a measure of length needs long steps. Pure. */
+#ifndef SP_ENGINE_SCHEDULE_MERIT_H
+#define SP_ENGINE_SCHEDULE_MERIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct account {
+    uint64_t executions, spent_ns;
+    uint64_t advances;   /* Mutants that reached a new cell or raised one. */
+    uint64_t dry;        /* Mutants since the last of those. */
+    uint64_t generation; /* The longest chain of them. */
+    uint64_t edges_paid, crashes_paid;
+    double advance_rate; /* Per mutant, of late. */
+    double step_bytes;   /* What an advance adds to the input, of late. */
+    double recent_pay;
+};
+
+/* After one series of mutants. */
+void account_count_round(struct account *account, uint32_t mutants, uint32_t advances,
+                         uint32_t generation);
+void account_count_step(struct account *account, uint32_t bytes);
+
+/* After a turn, with the finds that it made. */
+void account_count_turn(struct account *account, uint64_t executions, uint64_t spent_ns,
+                        uint64_t edges, uint64_t crashes);
+
+/* Another feedback's input opened new cells here, so there is more to try. */
+void account_refresh(struct account *account);
+
+bool account_is_saturated(const struct account *account, uint32_t cells);
+bool account_is_noise(const struct account *account, uint32_t cells);
+
+/* A weight above 0. An untried feedback's is its prior. */
+double merit(const struct account *account, double prior, uint32_t cells);
+
+#endif

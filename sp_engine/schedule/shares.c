@@ -1,0 +1,49 @@
+#include "sp_engine/schedule/shares.h"
+
+#include <math.h>
+
+#define STATE_FLOOR 0.03
+#define STATE_CEILING 0.8
+
+/* "Lately" grows with the campaign: a minute without a new edge is a stall in a
+ * short run and nothing in a long one. */
+static double window_ns(const struct shares *shares) {
+    return 1e8 + shares->total_ns / 6;
+}
+
+/* The finds that a side would make in a window if it had all of the time. */
+static double yield(const struct shares *shares, enum side side) {
+    double window = window_ns(shares);
+    return shares->pay[side] * window / (shares->spent_ns[side] + window / 8);
+}
+
+double shares_due_to_state(const struct shares *shares) {
+    /* State is credited with one find that it has not made, since it pays late. */
+    double state = yield(shares, SIDE_STATE) + 1, edges = yield(shares, SIDE_EDGES);
+    double share = state * state / (state * state + edges * edges);
+    return fmin(fmax(share, STATE_FLOOR), STATE_CEILING);
+}
+
+double shares_had_by_state(const struct shares *shares) {
+    return shares->spent_ns[SIDE_STATE] /
+           (shares->spent_ns[SIDE_STATE] + shares->spent_ns[SIDE_EDGES] + 1);
+}
+
+enum side shares_next(const struct shares *shares) {
+    return shares->owed_ns > 0 ? SIDE_STATE : SIDE_EDGES;
+}
+
+void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns, double pay) {
+    double spent = (double)spent_ns, window = window_ns(shares);
+    shares->owed_ns += spent * (shares_due_to_state(shares) - (side == SIDE_STATE));
+    /* Time that state had no use for is not owed for ever. */
+    shares->owed_ns = fmin(shares->owed_ns, window / 8);
+    shares->total_ns += spent;
+    double kept = exp(-spent / window);
+    for (int each = 0; each < SIDES; each++) {
+        shares->spent_ns[each] *= kept;
+        shares->pay[each] *= kept;
+    }
+    shares->spent_ns[side] += spent;
+    shares->pay[side] += pay;
+}

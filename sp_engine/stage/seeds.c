@@ -1,0 +1,229 @@
+#include "sp_engine/stage/seeds.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_base/files.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define DEFAULT_TIMEOUT_MS 1000
+#define LEAST_TIMEOUT_MS 20
+/* A large corpus may hold thousands of bad files; the rest are only counted. */
+#define NOTE_LIMIT 20
+
+struct loading {
+    const struct workbench *bench;
+    struct intake *intake;
+    struct casualties *casualties;
+    bool resumed;
+    struct names paths;
+    uint32_t next_id; /* Of the resumed queue. */
+    size_t crashed, slow, empty, unreadable, cut, usable, notes;
+    uint64_t total_ns, slowest_ns;
+    bool saw_hits;
+};
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static void add_file(struct loading *loading, const char *path, uint64_t tag) {
+    struct runner *runner = loading->bench->runner;
+    size_t size = 0;
+    bool cut = false;
+    uint8_t *data = file_read(path, runner_max_size(runner), &size, &cut);
+    if (!data && loading->notes++ < NOTE_LIMIT)
+        note("Skipping '%s', which cannot be read: %s.", path, strerror(errno));
+    loading->unreadable += !data;
+    loading->empty += data && !size;
+    loading->cut += cut;
+    if (data && size)
+        runner_add(runner, (struct bytes){data, size}, tag);
+    free(data);
+}
+
+/* ClusterFuzz matches the first words of these messages. */
+static void complain(struct loading *loading, const struct exec_result *run, const char *name) {
+    const struct options *options = loading->bench->options;
+    const char *problem = "does not crash, as -C requires";
+    if (run->outcome == EXEC_TIMEOUT) {
+        loading->slow++;
+        problem = "results in a timeout";
+    } else if (run->outcome == EXEC_CRASH) {
+        loading->crashed++;
+        problem = "results in a crash";
+    }
+    if (options->seeds.problems_are_fatal)
+        die("Test case '%s' %s, and AFL_EXIT_ON_SEED_ISSUES is set.\n"
+            "  Remove that input, or unset the variable to skip it.",
+            name, problem);
+    if (loading->notes++ < NOTE_LIMIT)
+        note("Test case '%s' %s, so it is not fuzzed.", name, problem);
+}
+
+/* Returns whether the run can go in the queue. */
+static bool vet(struct loading *loading, const struct exec_result *run, const char *name) {
+    if (run->outcome != (loading->bench->options->explore_crashes ? EXEC_CRASH : EXEC_OK)) {
+        complain(loading, run, name);
+        return false;
+    }
+    loading->usable++;
+    loading->total_ns += run->run_ns;
+    loading->slowest_ns = MAX(loading->slowest_ns, run->run_ns);
+    loading->saw_hits |= run->hit_count > 0;
+    return true;
+}
+
+static void keep_if_crash(struct loading *loading, const struct exec_result *run,
+                          const struct origin *origin) {
+    if (run->outcome == EXEC_CRASH && loading->bench->options->seeds.crashes_are_finds)
+        casualties_add(loading->casualties, run, origin, NULL);
+}
+
+static void hear_seed(void *context, const struct exec_result *run, uint64_t index,
+                      const struct news *news) {
+    struct loading *loading = context;
+    struct origin origin = {.seed_name = base_name(loading->paths.items[index]),
+                            .parent = NO_PARENT,
+                            .new_edge = news->coverage == NOVELTY_EDGE};
+    char *name = xformat("id:%06u,orig:%s", (unsigned)index, origin.seed_name);
+    keep_if_crash(loading, run, &origin);
+    /* A resumed queue holds the seeds of last time; only new ones are added. */
+    bool is_news = news->coverage != NOVELTY_NONE;
+    if (vet(loading, run, name) && (is_news || !loading->resumed))
+        intake_hold(loading->intake, run, &origin, 1, is_news);
+    free(name);
+}
+
+static void fill_gaps(struct loading *loading, uint32_t up_to) {
+    for (; loading->next_id < up_to; loading->next_id++)
+        intake_hold_gap(loading->intake);
+}
+
+static void hear_entry(void *context, const struct exec_result *run, uint64_t id,
+                       const struct news *news) {
+    struct loading *loading = context;
+    keep_if_crash(loading, run, &(struct origin){.parent = id, .operation = "replay"});
+    const char *path = output_path(loading->bench->output, SHELF_QUEUE, id);
+    if (!vet(loading, run, path ? base_name(path) : ""))
+        return;
+    fill_gaps(loading, id);
+    intake_hold(loading->intake, run, NULL, 1, news->coverage != NOVELTY_NONE);
+    loading->next_id++;
+}
+
+static void hear_crash(void *context, const struct exec_result *run, uint64_t id,
+                       const struct news *news) {
+    struct loading *loading = context;
+    if (run->outcome == EXEC_CRASH)
+        casualties_add_known(loading->casualties, run, id);
+    else if (news->coverage != NOVELTY_NONE) /* The bug is mended; its path is worth keeping. */
+        intake_hold(loading->intake, run,
+                    &(struct origin){.parent = NO_PARENT, .operation = "mended"}, 1, true);
+}
+
+static void begin(struct loading *loading, runner_listener *listen) {
+    runner_begin(loading->bench->runner, &(struct attempt){.operation = "seeds",
+                                                           .activity = ACTIVITY_SEEDS,
+                                                           .flags = EXEC_REPORT_ALL,
+                                                           .listen = listen,
+                                                           .context = loading});
+}
+
+static void replay_shelf(struct loading *loading, enum shelf shelf) {
+    const struct workbench *bench = loading->bench;
+    uint32_t count = output_count(bench->output, shelf);
+    begin(loading, shelf == SHELF_QUEUE ? hear_entry : hear_crash);
+    for (uint32_t id = 0; id < count && !runner_stopped(bench->runner); id++) {
+        const char *path = output_path(bench->output, shelf, id);
+        if (path)
+            add_file(loading, path, id);
+    }
+    runner_end(bench->runner);
+    if (shelf == SHELF_QUEUE) {
+        fill_gaps(loading, count);
+        intake_settle(loading->intake);
+    }
+}
+
+static void run_folder(struct loading *loading, const char *dir) {
+    struct runner *runner = loading->bench->runner;
+    char *inner = xformat("%s/queue", dir);
+    bool listed = dir_walk(inner, &loading->paths) || dir_walk(dir, &loading->paths);
+    if (!listed && !loading->resumed)
+        die("Cannot read the seed folder '%s': %s.\n"
+            "  Give -i a folder that holds at least one small, valid input.",
+            dir, strerror(errno));
+    free(inner);
+    begin(loading, hear_seed);
+    for (size_t i = 0; i < loading->paths.count && !runner_stopped(runner); i++)
+        if (strcmp(base_name(loading->paths.items[i]), "README.txt") != 0)
+            add_file(loading, loading->paths.items[i], i);
+    runner_end(runner);
+    names_free(&loading->paths);
+}
+
+static _Noreturn void die_without_seeds(const struct loading *loading) {
+    const struct options *options = loading->bench->options;
+    const char *cure = "Put at least one small, valid input there, as in: echo a > seeds/a";
+    if (options->explore_crashes)
+        cure = "-C explores crashes, so give it inputs that crash the target.";
+    else if (loading->crashed)
+        cure = "Add a seed that does not crash. If every input does, run the target by hand to "
+               "see why, and check -m.";
+    else if (loading->slow)
+        cure = "Raise -t, or check that the target reads stdin or is given @@.";
+    die("No usable seed in '%s': %zu crashed, %zu timed out, %zu are empty, %zu unreadable.\n  %s",
+        options->seeds.dir ? options->seeds.dir : output_dir(loading->bench->output),
+        loading->crashed, loading->slow, loading->empty, loading->unreadable, cure);
+}
+
+static void sum_up(const struct loading *loading) {
+    const struct workbench *bench = loading->bench;
+    if (!queue_counts(bench->queue)->usable)
+        die_without_seeds(loading);
+    if (!loading->saw_hits && !bench->options->target.uninstrumented)
+        die("No instrumentation detected: no seed reached instrumented code.\n"
+            "  Build the code under test with afl-sp-cc, and check any allow or deny list.");
+    if (loading->notes > NOTE_LIMIT)
+        note("%zu more inputs were left out for such reasons.", loading->notes - NOTE_LIMIT);
+    if (loading->empty)
+        note("Empty seeds were skipped: %zu.", loading->empty);
+    if (loading->cut)
+        note("Seeds cut to the limit of %zu bytes (-G): %zu.", runner_max_size(bench->runner),
+             loading->cut);
+}
+
+static uint32_t fitting_timeout(const struct loading *loading, uint32_t ceiling_ms) {
+    uint64_t mean_ns = loading->total_ns / MAX(loading->usable, 1);
+    uint64_t fitting_ms = MAX(5 * mean_ns, 2 * loading->slowest_ns) / NS_PER_MS;
+    return MIN(MAX(fitting_ms, LEAST_TIMEOUT_MS), ceiling_ms);
+}
+
+void seeds_run(const struct workbench *bench, struct intake *intake,
+               struct casualties *casualties) {
+    const struct options *options = bench->options;
+    struct totals earlier;
+    struct loading loading = {.bench = bench,
+                              .intake = intake,
+                              .casualties = casualties,
+                              .resumed = output_resumed(bench->output, &earlier)};
+    uint32_t given_ms = options->target.timeout_ms;
+    casualties_set_timeout(casualties, given_ms ? given_ms : DEFAULT_TIMEOUT_MS);
+    /* The queue comes first, as its entries must get the ids that their files have. */
+    if (loading.resumed) {
+        replay_shelf(&loading, SHELF_QUEUE);
+        replay_shelf(&loading, SHELF_CRASHES);
+    }
+    if (options->seeds.dir)
+        run_folder(&loading, options->seeds.dir);
+    if (runner_stopped(bench->runner))
+        return;
+    sum_up(&loading);
+    /* A tight limit would let the machine's load change a run that must repeat. */
+    if ((!given_ms || options->timeout_is_ceiling) && !bench->clock->counting)
+        casualties_set_timeout(casualties,
+                               fitting_timeout(&loading, casualties_timeout(casualties)));
+}

@@ -1,0 +1,17 @@
+/* stopping.h: the signals and limits that end a campaign. */
+#ifndef SP_ENGINE_STOPPING_H
+#define SP_ENGINE_STOPPING_H
+
+#include "sp_engine/corpus/queue.h"
+#include "sp_engine/output/ledger.h"
+
+/* From now on SIGINT, SIGTERM and SIGHUP ask for an orderly stop. */
+void stopping_catch_signals(void);
+
+/* These return why the campaign should stop, as a static phrase, or NULL. The first
+ * is for any moment, even before the target has started; the second for when it runs. */
+const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock);
+const char *stopping_by_work(const struct stop_options *limits, uint64_t executions,
+                             const struct ledger *ledger, const struct queue_counts *queue);
+
+#endif

@@ -1,0 +1,294 @@
+#include "sp_mutate/tail.h"
+
+#include "sp_mutate/mix.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOVE_LIMIT 64
+#define MOVE_SIZE_LIMIT 128
+#define REWIND_LIMIT 256
+
+struct tail {
+    struct mix edits, rewinds, ends;
+    uint32_t moves_learnt;
+    struct move {
+        uint8_t size;
+        uint8_t data[MOVE_SIZE_LIMIT];
+    } moves[MOVE_LIMIT];
+};
+
+/* A mutant in the making. Mirrored ones are held reversed until they are done. */
+struct sprout {
+    const struct tail *tail;
+    const struct tail_request *request;
+    struct rng *rng;
+    uint8_t *data;
+    uint32_t size, capacity;
+    uint32_t parent_size; /* Bytes beyond `size` are the parent's until overwritten. */
+};
+
+static uint32_t lesser(size_t a, size_t b) {
+    return (uint32_t)(a < b ? a : b);
+}
+
+static void reverse(uint8_t *data, size_t size) {
+    for (size_t i = 0; i < size / 2; i++) {
+        uint8_t held = data[i];
+        data[i] = data[size - 1 - i];
+        data[size - 1 - i] = held;
+    }
+}
+
+static void put(struct sprout *s, uint64_t byte) {
+    if (s->size < s->capacity)
+        s->data[s->size++] = (uint8_t)byte;
+}
+
+static void put_bytes(struct sprout *s, const uint8_t *data, size_t size) {
+    uint32_t fitting = lesser(size, s->capacity - s->size);
+    memmove(s->data + s->size, data, fitting);
+    s->size += fitting;
+}
+
+/* Bytes from elsewhere, which must read the right way round in the end. */
+static void put_foreign(struct sprout *s, const uint8_t *data, size_t size) {
+    uint32_t start = s->size;
+    put_bytes(s, data, size);
+    if (s->request->mirrored)
+        reverse(s->data + start, s->size - start);
+}
+
+/* Recent bytes are the likeliest to suit the present state. */
+static uint32_t recent_offset(struct sprout *s, uint32_t size) {
+    return size - rng_scaled(s->rng, size);
+}
+
+static void change_byte(struct sprout *s, uint32_t offset) {
+    uint64_t random = rng_next(s->rng);
+    uint8_t *byte = &s->data[offset];
+    switch (random & 7) {
+    case 0:
+        *byte ^= 1U << (random >> 8 & 7);
+        break;
+    case 1:
+        *byte += (random >> 8 & 7) - 4 + (random >> 10 & 1);
+        break;
+    case 2:
+        *byte = s->data[rng_below(s->rng, s->size)];
+        break;
+    case 3:
+        *byte = random >> 8 & 15;
+        break;
+    default:
+        *byte = (uint8_t)(random >> 8);
+    }
+}
+
+/* What has just been appended is often nearly right. */
+static void maybe_vary(struct sprout *s, uint32_t start) {
+    while (s->size > start && rng_percent(s->rng, 40))
+        change_byte(s, start + rng_below(s->rng, s->size - start));
+}
+
+static void append_random(struct sprout *s) {
+    for (uint32_t left = 1 + rng_scaled(s->rng, 32) - rng_below(s->rng, 2); left > 0; left--)
+        put(s, rng_next(s->rng));
+}
+
+/* Commands, indices and lengths are mostly small. */
+static void append_small(struct sprout *s) {
+    for (uint32_t left = rng_scaled(s->rng, 16); left > 0; left--)
+        put(s, rng_scaled(s->rng, 32) - 1);
+}
+
+/* The parent's bytes are the alphabet that the target is known to accept. */
+static void append_own_bytes(struct sprout *s) {
+    struct bytes alphabet = s->request->parent;
+    if (s->request->sources->partner.size && rng_percent(s->rng, 20))
+        alphabet = s->request->sources->partner;
+    for (uint32_t left = rng_scaled(s->rng, 16); left > 0; left--)
+        put(s, alphabet.data[rng_below(s->rng, (uint32_t)alphabet.size)]);
+}
+
+static void append_own_block(struct sprout *s) {
+    uint32_t start = s->size;
+    uint32_t size = rng_scaled(s->rng, lesser(s->parent_size, MOVE_SIZE_LIMIT));
+    uint32_t from = s->parent_size - size;
+    if (rng_percent(s->rng, 60))
+        from = rng_below(s->rng, from + 1);
+    put_bytes(s, s->data + from, size);
+    for (uint32_t repeats = rng_percent(s->rng, 25) ? rng_scaled(s->rng, 8) : 0; repeats--;)
+        put_bytes(s, s->data + start, lesser(size, s->size - start));
+    maybe_vary(s, start);
+}
+
+static void append_moves(struct sprout *s) {
+    uint32_t known = lesser(s->tail->moves_learnt, MOVE_LIMIT);
+    if (!known) {
+        append_random(s);
+        return;
+    }
+    for (uint32_t left = rng_scaled(s->rng, 4); left > 0; left--) {
+        const struct move *move = &s->tail->moves[rng_below(s->rng, known)];
+        uint32_t start = s->size;
+        put_bytes(s, move->data, move->size);
+        maybe_vary(s, start);
+    }
+}
+
+static void append_run(struct sprout *s) {
+    for (uint32_t runs = rng_scaled(s->rng, 4); runs > 0; runs--) {
+        uint64_t byte = rng_next(s->rng);
+        if (rng_percent(s->rng, 60))
+            byte = s->request->parent.data[rng_below(s->rng, s->parent_size)];
+        for (uint32_t left = 1 + rng_scaled(s->rng, 24); left > 0; left--)
+            put(s, byte);
+    }
+}
+
+static void append_token(struct sprout *s) {
+    const struct tokens *tokens = s->request->sources->user;
+    if (!tokens || !tokens_count(tokens) || rng_percent(s->rng, 50))
+        tokens = s->request->sources->learnt;
+    bool has_any = tokens && tokens_count(tokens);
+    if (has_any) {
+        struct bytes token = tokens_get(tokens, rng_below(s->rng, (uint32_t)tokens_count(tokens)));
+        put_foreign(s, token.data, token.size);
+    }
+    if (!has_any || rng_percent(s->rng, 50))
+        append_own_block(s);
+}
+
+static void append_partner(struct sprout *s) {
+    struct bytes partner = s->request->sources->partner;
+    if (!partner.size) {
+        append_random(s);
+        return;
+    }
+    uint32_t start = s->size;
+    uint32_t size = lesser(partner.size, TAIL_GROWTH_LIMIT);
+    if (rng_percent(s->rng, 50))
+        size = rng_scaled(s->rng, size);
+    put_foreign(s, partner.data + (s->request->mirrored ? 0 : partner.size - size), size);
+    maybe_vary(s, start);
+}
+
+static void havoc_from(struct sprout *s, uint32_t start) {
+    uint32_t capacity = lesser(s->capacity - start, s->size - start + 32);
+    if (!capacity)
+        return;
+    s->size = start + (uint32_t)havoc_mutate(s->request->havoc, s->rng, s->request->sources,
+                                             s->data + start, s->size - start, capacity)
+                          .size;
+}
+
+static void havoc_end(struct sprout *s) {
+    havoc_from(s, s->size ? s->size - rng_scaled(s->rng, lesser(s->size, 64)) : 0);
+}
+
+static void havoc_all(struct sprout *s) {
+    havoc_from(s, 0);
+}
+
+/* Takes another turning some way back, and plays the rest as before. */
+static void change_earlier(struct sprout *s) {
+    if (s->size)
+        change_byte(s, recent_offset(s, s->size));
+    if (rng_percent(s->rng, 50))
+        append_own_bytes(s);
+}
+
+/* A state reached in fewer steps leaves more room for what follows. */
+static void remove_block(struct sprout *s) {
+    if (s->size < 2) {
+        append_random(s);
+        return;
+    }
+    uint32_t size = rng_scaled(s->rng, lesser(s->size - 1, 8));
+    uint32_t at = recent_offset(s, s->size - size + 1);
+    memmove(s->data + at, s->data + at + size, s->size - at - size);
+    s->size -= size;
+}
+
+static const struct {
+    void (*apply)(struct sprout *s);
+    uint8_t weight;
+} edits[] = {
+    {append_random, 20}, {append_small, 4}, {append_own_bytes, 10}, {append_own_block, 10},
+    {append_moves, 16},  {append_run, 5},   {append_token, 5},      {append_partner, 6},
+    {havoc_end, 7},      {havoc_all, 6},    {change_earlier, 5},    {remove_block, 6},
+};
+#define EDITS (sizeof edits / sizeof edits[0])
+
+struct tail *tail_new(void) {
+    struct tail *tail = calloc(1, sizeof *tail);
+    if (!tail)
+        return NULL;
+    uint8_t weights[EDITS];
+    for (size_t i = 0; i < EDITS; i++)
+        weights[i] = edits[i].weight;
+    mix_init(&tail->edits, weights, EDITS);
+    mix_init(&tail->rewinds, (const uint8_t[]){3, 2}, 2);
+    mix_init(&tail->ends, (const uint8_t[]){9, 1}, 2);
+    return tail;
+}
+
+void tail_free(struct tail *tail) {
+    free(tail);
+}
+
+size_t tail_bytes(void) {
+    return sizeof(struct tail);
+}
+
+bool tail_choose_mirrored(struct tail *tail, struct rng *rng, uint32_t mutants) {
+    uint32_t end = mix_pick(&tail->ends, rng);
+    mix_use(&tail->ends, end, mutants);
+    return end;
+}
+
+struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
+                                const struct tail_request *request, uint8_t *buffer,
+                                size_t capacity) {
+    uint32_t size = (uint32_t)request->parent.size;
+    struct sprout s = {tail, request, rng, buffer, size, lesser(capacity, size + TAIL_GROWTH_LIMIT),
+                       size};
+    memcpy(buffer, request->parent.data, size);
+    if (request->mirrored)
+        reverse(buffer, size);
+    uint32_t edit = mix_pick(&tail->edits, rng), rewind = mix_pick(&tail->rewinds, rng);
+    mix_use(&tail->edits, edit, 1);
+    mix_use(&tail->rewinds, rewind, 1);
+    if (rewind)
+        s.size -= rng_scaled(rng, lesser(size, REWIND_LIMIT));
+    edits[edit].apply(&s);
+    if (request->mirrored)
+        reverse(buffer, s.size);
+    return (struct havoc_mutant){s.size, edit << 2 | rewind << 1 | request->mirrored};
+}
+
+void tail_reward(struct tail *tail, uint64_t recipe, double pay) {
+    mix_pay(&tail->edits, recipe >> 2, pay);
+    mix_pay(&tail->rewinds, recipe >> 1 & 1, pay);
+    mix_pay(&tail->ends, recipe & 1, pay);
+}
+
+void tail_learn_move(struct tail *tail, struct bytes bytes, bool mirrored) {
+    if (!bytes.size || bytes.size > MOVE_SIZE_LIMIT)
+        return;
+    struct move move = {.size = (uint8_t)bytes.size};
+    memcpy(move.data, bytes.data, bytes.size);
+    if (mirrored)
+        reverse(move.data, move.size);
+    for (uint32_t i = 0; i < lesser(tail->moves_learnt, MOVE_LIMIT); i++)
+        if (memcmp(&tail->moves[i], &move, 1 + bytes.size) == 0)
+            return;
+    tail->moves[tail->moves_learnt++ % MOVE_LIMIT] = move;
+}
+
+void tail_update(struct tail *tail) {
+    mix_update(&tail->edits);
+    mix_update(&tail->rewinds);
+    mix_update(&tail->ends);
+}

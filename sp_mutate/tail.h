@@ -1,0 +1,46 @@
+/* tail.h: mutants that carry on from where an input leaves off. An input that
+ * reaches a deep state is spoilt by almost any edit to its body, so these mostly
+ * append, or go back a little and try again. The mix follows results, and takes
+ * in ordinary havoc for formats with trailers or length fields.
+ *
+ * Some harnesses read their input from its end. A mirrored mutant serves them: it
+ * is made the same way, but at the head. */
+#ifndef SP_MUTATE_TAIL_H
+#define SP_MUTATE_TAIL_H
+
+#include "sp_mutate/havoc.h"
+
+/* A mutant is at most this much longer than its parent. */
+#define TAIL_GROWTH_LIMIT 512
+
+struct tail;
+
+/* Returns NULL if memory is short. */
+struct tail *tail_new(void);
+void tail_free(struct tail *tail); /* Accepts NULL. */
+size_t tail_bytes(void);           /* The memory that one takes. */
+
+/* Chooses the end at which the next `mutants` mutants grow. */
+bool tail_choose_mirrored(struct tail *tail, struct rng *rng, uint32_t mutants);
+
+struct tail_request {
+    struct bytes parent; /* Not empty, and no longer than `capacity`. */
+    bool mirrored;
+    struct havoc *havoc;
+    const struct havoc_sources *sources;
+};
+
+struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
+                                const struct tail_request *request, uint8_t *buffer,
+                                size_t capacity);
+
+/* `pay` is 1 for a step forward. */
+void tail_reward(struct tail *tail, uint64_t recipe, double pay);
+
+/* Remembers bytes that once took the target a step forward, to append them again. */
+void tail_learn_move(struct tail *tail, struct bytes move, bool mirrored);
+
+/* Works the rewards so far into the mix. */
+void tail_update(struct tail *tail);
+
+#endif
