@@ -14,7 +14,8 @@ struct cull {
 static void visit(struct cull *cull, const char *name) {
     pid_t pid = (pid_t)strtol(name, NULL, 10);
     siginfo_t unused;
-    bool is_child = pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    bool is_child =
+        pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
     if (is_child && cull->spared)
         cull->spared--;
     else if (is_child)

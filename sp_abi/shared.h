@@ -1,0 +1,214 @@
+/* shared.h: the one memory file that fuzzer and target share. docs/runtime.md
+ * tells how they use it. Any change here needs a new number in signatures.h.
+ *
+ * The file is sparse: the limits below cost address space, not memory. The
+ * target can write only to `work`, and the fuzzer believes nothing in there
+ * until it has copied and checked it. */
+#ifndef SP_ABI_SHARED_H
+#define SP_ABI_SHARED_H
+
+#include "sp_abi/plan.h"
+#include "sp_abi/scan.h"
+
+#include <signal.h>
+
+#define SP_PAGE 4096
+#define SP_INPUT_LIMIT (1U << 18) /* Inputs that one process runs. */
+#define SP_MODULE_LIMIT 4096
+#define SP_UNIT_LIMIT (1U << 16)
+#define SP_SITE_LIMIT (1U << 22)
+#define SP_TABLE_BYTES (256U << 20)
+#define SP_ARMED_LIMIT (1U << 16)
+#define SP_KNOWN_SLOTS (1U << 17)
+
+/* What one run can report. */
+#define SP_EVENT_LIMIT (1U << 20)
+#define SP_COMPARE_LIMIT (1U << 14)
+#define SP_CELL_LIMIT (1U << 13)
+#define SP_HIT_LIMIT (1U << 20)
+
+/* The target answers early once its records pass this many bytes. */
+#define SP_RECORDS_FLUSH (1U << 20)
+
+#define SP_WORK_MAGIC UINT64_C(0x316b726f772d7073)
+
+/* Has the fork server kill its child, if that is still at `doomed_beat`. */
+#define SP_DOOM_SIGNAL (SIGRTMAX - 2)
+
+/* Control: written by the fuzzer alone. */
+
+enum {
+    SP_RUN_REPORT_ALL = 1,
+    SP_RUN_TRACE = 2,
+    SP_RUN_COMPARES = 4,
+    SP_RUN_NEW_PROCESS = 8,
+    SP_RUN_NO_WARM_UP = 16,
+    SP_RUN_MUTATE = 32, /* Report the target's own mutant of each input; run none. */
+};
+
+#define SP_NO_SAMPLE UINT32_MAX
+#define SP_WARM_UP_INPUT "##SI"
+
+struct sp_command {
+    uint32_t serial; /* A futex; raised last. */
+    uint32_t flags;
+    uint32_t first, end; /* Of `inputs`. */
+    uint32_t sample;     /* An input to report whatever it does. */
+    uint32_t mutant_limit;
+    uint64_t mutation_seed;
+};
+
+struct sp_input {
+    uint32_t offset, size; /* In `input_bytes`. */
+};
+
+struct sp_control {
+    struct sp_command command;
+    uint32_t doomed_beat;
+    uint32_t plan_generation;
+    uint32_t armed_count;
+    uint32_t known_mask[SP_CELL_SOURCES];
+    struct sp_plan plan;
+
+    /* Fixed before the target starts. */
+    uint64_t memory_limit;
+    uint32_t max_input_size;
+    int32_t kill_signal;
+    uint8_t never_unlink;
+    uint8_t is_crash_code[256];
+    char input_path[4096]; /* Empty for stdin. */
+
+    struct sp_input inputs[SP_INPUT_LIMIT];
+    struct sp_armed_site armed[SP_ARMED_LIMIT];
+};
+
+/* Registry: only ever appended to, and writable only while a unit registers. It
+ * outlives the target, so a library gets the same numbers whenever it is loaded. */
+
+struct sp_modules {
+    uint32_t count;
+    uint32_t edge_count;
+    struct sp_module {
+        uint64_t key;
+        uint32_t first_edge;
+        uint32_t first_unit, unit_count;
+        uint32_t unused;
+    } items[SP_MODULE_LIMIT];
+};
+
+struct sp_unit_entry {
+    uint32_t first_site, site_count;
+    uint32_t table_offset, table_size;
+};
+
+struct sp_registry {
+    uint32_t unit_count;
+    uint32_t overflowed; /* Some unit's variables did not fit. */
+    struct sp_modules modules;
+    struct sp_unit_entry units[SP_UNIT_LIMIT];
+    uint8_t tables[SP_TABLE_BYTES];
+};
+
+/* Work: written by the target. All state of a run is here, so that the fork
+ * server can finish a run whose process has died. */
+
+enum sp_ending { SP_RETURNED, SP_DIED, SP_KILLED };
+
+/* Followed by its events, compares, cells, hits and mutant, padded to 8 bytes. */
+struct sp_record {
+    uint32_t input;
+    int32_t status; /* From waitpid(), unless the run returned. */
+    uint8_t ending;
+    uint8_t rejected;
+    uint8_t unused[2];
+    uint32_t event_count, compare_count, cell_count, hit_count, mutant_size;
+    uint64_t run_ns;
+    struct sp_steps steps;
+};
+
+#define SP_RECORD_LIMIT                                                                            \
+    (sizeof(struct sp_record) + SP_EVENT_LIMIT * sizeof(struct sp_trace_event) +                   \
+     SP_COMPARE_LIMIT * sizeof(struct sp_compare) + SP_CELL_LIMIT * sizeof(struct sp_cell) +       \
+     SP_HIT_LIMIT * sizeof(uint32_t))
+#define SP_MUTANT_LIMIT (16U << 20)
+
+static inline uint64_t sp_record_size(const struct sp_record *record) {
+    uint64_t size = sizeof *record + record->event_count * (uint64_t)sizeof(struct sp_trace_event) +
+                    record->compare_count * (uint64_t)sizeof(struct sp_compare) +
+                    record->cell_count * (uint64_t)sizeof(struct sp_cell) +
+                    record->hit_count * (uint64_t)sizeof(uint32_t) + record->mutant_size;
+    return (size + 7) & ~UINT64_C(7);
+}
+
+/* Stored as one word, so that a run and its record count together or not at all. */
+union sp_cursor {
+    struct {
+        uint32_t next_input, record_bytes;
+    };
+    uint64_t word;
+};
+
+enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2 };
+
+struct sp_progress {
+    uint64_t magic;
+    union sp_cursor cursor;
+    uint32_t answered;      /* A futex: the serial of the last command carried out. */
+    uint32_t beat;          /* Rises when a run begins and when it ends; odd during one. */
+    uint32_t abilities;     /* Told with the answer to the first command, which is empty. */
+    uint32_t process_first; /* The first input that the present process ran. */
+    uint32_t warmed_up;     /* Before that it ran SP_WARM_UP_INPUT. */
+    int32_t fork_error, input_error;
+    int32_t last_status; /* How the last process ended: all that can be told */
+    int32_t last_ending; /* of a run that overwrote this memory. */
+    uint64_t peak_rss;
+};
+
+/* What hand-written annotations did in this run. Bit sets tell what to harvest. */
+struct sp_annotations {
+    uint8_t used;
+    uint8_t edges_off, stashed, rejected;
+    uint32_t state;
+    uint64_t state_groups[SP_STATE_SIZE / SP_GROUP_SIZE / 64];
+    uint64_t max_slots[SP_MAX_SLOTS / 64];
+};
+
+struct sp_run {
+    uint32_t input_size;
+    uint32_t warming_up;
+    uint32_t event_room; /* 0 unless a traced run is under way. */
+    uint32_t event_count, compare_count, cell_count;
+    uint32_t busy_place_count;
+    uint32_t logged_runs; /* Stamps the scratch tables, so that they need no clearing. */
+    uint64_t started_ns;
+    struct sp_annotations annotations;
+    struct sp_watch watch;
+};
+
+/* The runtime's own tables; the fuzzer only makes room for them. */
+#define SP_SCRATCH_BYTES (32U << 20)
+
+/* The counters begin in the page of the run's state: each further page that a
+ * forked child touches is a fault. */
+struct sp_work {
+    struct sp_progress progress;
+    struct sp_run run;
+    uint32_t known_count[SP_CELL_SOURCES];
+    _Alignas(SP_GROUP_SIZE) uint8_t counters[SP_COUNTER_LIMIT]; /* Edge map, then state map. */
+    uint64_t maxima[SP_MAX_SLOTS];
+    uint8_t seen[SP_COUNTER_LIMIT]; /* The count classes that are no news. */
+    struct sp_cell_best known[SP_CELL_SOURCES][SP_KNOWN_SLOTS];
+    uint8_t records[SP_RECORDS_FLUSH + SP_RECORD_LIMIT];
+    _Alignas(SP_GROUP_SIZE) uint8_t scratch[SP_SCRATCH_BYTES];
+};
+
+/* Read-only parts flank `work`, so an overflow from a neighbouring mapping
+ * faults instead of reaching it. */
+struct sp_shared {
+    struct sp_control control;
+    _Alignas(SP_PAGE) struct sp_registry registry;
+    _Alignas(SP_PAGE) struct sp_work work;
+    _Alignas(SP_PAGE) uint8_t input_bytes[]; /* To the end of the file. */
+};
+
+#endif

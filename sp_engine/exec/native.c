@@ -1,0 +1,203 @@
+#include "sp_engine/exec/native.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/exec/record.h"
+
+#include <string.h>
+
+/* A stray write to the target's copy of the seen counters could hide news. */
+#define MEND_EVERY_COMMANDS 256
+
+#define NO_INPUT UINT32_MAX
+
+struct native {
+    struct link link;
+    struct exec_info *info;
+    bool ready;
+    bool told_of_damage, told_of_overflow;
+    uint32_t commands;
+    uint8_t *records; /* Our copy of the last answer. */
+    size_t record_room;
+};
+
+/* How one job is getting on. */
+struct caution {
+    bool one_by_one;  /* To find the input that overwrites shared memory. */
+    uint32_t suspect; /* The input at which the fork server was last lost. */
+};
+
+static void update_info(struct native *native) {
+    const struct region *region = native->link.region;
+    native->info->edge_count = region_edge_count(region);
+    native->info->unit_count = region_unit_count(region);
+    if (region->shared->registry.overflowed && !native->told_of_overflow) {
+        native->told_of_overflow = true;
+        note("The target has more than %u files, %u probes or %u MB of tables; the variables "
+             "beyond that are not used.",
+             SP_UNIT_LIMIT, SP_SITE_LIMIT, SP_TABLE_BYTES >> 20);
+    }
+}
+
+/* Only a program that never reached our runtime may fail without a word. */
+static bool start(struct native *native) {
+    const struct region *region = native->link.region;
+    enum link_outcome outcome = link_start(&native->link);
+    bool ours = launch_program(native->link.launch)->native || region_unit_count(region);
+    if (outcome != LINK_ANSWERED && outcome != LINK_ABANDONED && ours)
+        launch_fail_start(native->link.launch);
+    native->ready = outcome == LINK_ANSWERED;
+    uint32_t abilities = region->shared->work.progress.abilities;
+    if (native->ready) {
+        native->info->shared_input = abilities & SP_HAS_SHARED_INPUT;
+        native->info->custom_mutator = abilities & SP_HAS_MUTATOR;
+        update_info(native);
+    }
+    return native->ready;
+}
+
+struct native *native_open(struct link link, struct exec_info *info) {
+    struct native *native = xcalloc(1, sizeof *native);
+    native->link = link;
+    native->info = info;
+    if (start(native))
+        return native;
+    native_close(native);
+    return NULL;
+}
+
+void native_close(struct native *native) {
+    if (!native)
+        return;
+    free(native->records);
+    free(native);
+}
+
+void native_restart(struct native *native) {
+    start(native);
+}
+
+static void deliver_verdict(struct native *native, struct job *job, int status, bool killed) {
+    struct exec_result result = {0};
+    launch_judge(native->link.launch, status, killed, &result);
+    result.rejected = result.outcome == EXEC_OK;
+    job->process_first = job->next;
+    job->warmed_up = false;
+    job_deliver(job, job->next++, &result);
+}
+
+/* Delivers the records and moves the job on. Returns false at the first that
+ * cannot be true, leaving the job after the last that could. */
+static bool deliver_records(struct native *native, struct job *job, union sp_cursor cursor) {
+    const struct region *region = native->link.region;
+    size_t size = cursor.record_bytes;
+    if (size) {
+        native->records = grow(native->records, &native->record_room, size, 1);
+        memcpy(native->records, region->shared->work.records, size);
+    }
+    struct record_bounds bounds = {native->info->edge_count, region_site_count(region),
+                                   job->mutant_limit};
+    for (size_t at = 0, used; at < size; at += used) {
+        struct sp_record head;
+        struct exec_result result;
+        used = record_read(native->records + at, size - at, &bounds, &head, &result);
+        if (!used || head.input < job->next || head.input >= cursor.next_input)
+            return false;
+        if (head.ending != SP_RETURNED)
+            launch_judge(native->link.launch, head.status, head.ending == SP_KILLED, &result);
+        job->next = head.input + 1;
+        job_deliver(job, head.input, &result);
+    }
+    job->next = cursor.next_input;
+    return true;
+}
+
+/* Returns false if the target has overwritten its answer. */
+static bool take_answer(struct native *native, struct job *job, uint32_t end, bool complete) {
+    const struct sp_work *work = &native->link.region->shared->work;
+    struct sp_progress progress = work->progress;
+    union sp_cursor cursor = progress.cursor;
+    if (progress.magic != SP_WORK_MAGIC || cursor.next_input < job->next ||
+        cursor.next_input > end || cursor.record_bytes > sizeof work->records)
+        return false;
+    update_info(native);
+    native->info->peak_rss = MAX(native->info->peak_rss, progress.peak_rss);
+    job->process_first = progress.process_first;
+    job->warmed_up = progress.warmed_up;
+    bool stuck = complete && cursor.next_input == job->next;
+    if (stuck && progress.input_error)
+        launch_fail_input(native->link.launch, progress.input_error);
+    if (stuck && progress.fork_error)
+        die("The target cannot fork: %s.\n"
+            "  The machine is short of memory or of processes; see 'ulimit -u' and -m.",
+            strerror(progress.fork_error));
+    return !stuck && deliver_records(native, job, cursor);
+}
+
+/* The results so far are gone with the memory, so the inputs are run again, singly.
+ * Of the one that does the damage only the end is known. */
+static void recover_from_damage(struct native *native, struct job *job, struct caution *caution,
+                                enum link_outcome outcome, bool was_alone) {
+    struct region *region = native->link.region;
+    int status = region->shared->work.progress.last_status;
+    bool killed = region->shared->work.progress.last_ending == SP_KILLED;
+    if (outcome != LINK_ANSWERED) {
+        status = launch_status(native->link.launch);
+        killed = outcome == LINK_STALLED;
+    }
+    launch_stop(native->link.launch);
+    native->ready = false;
+    region_wipe(region, native->info->edge_count);
+    caution->one_by_one = true;
+    if (was_alone && outcome != LINK_ABANDONED)
+        deliver_verdict(native, job, status, killed);
+    if (!native->told_of_damage)
+        note("The target wrote over memory that it shares with the fuzzer, and was restarted. "
+             "A build with AFL_USE_ASAN=1 may show where.");
+    native->told_of_damage = true;
+}
+
+/* Once may be somebody else's doing; twice at one input is that input's. */
+static void recover_from_loss(struct native *native, struct job *job, struct caution *caution,
+                              enum link_outcome outcome) {
+    if (caution->suspect == job->next)
+        deliver_verdict(native, job, launch_status(native->link.launch), outcome == LINK_STALLED);
+    else
+        caution->suspect = job->next;
+}
+
+static void run_command(struct native *native, struct job *job, struct caution *caution) {
+    struct region *region = native->link.region;
+    if (++native->commands % MEND_EVERY_COMMANDS == 0)
+        region_mend_seen(region, native->info->edge_count);
+    region_grow_cells(region);
+    struct sp_command command = {.flags = job->flags,
+                                 .first = job->next,
+                                 .end = caution->one_by_one ? job->next + 1 : job->end,
+                                 .sample = job->sample,
+                                 .mutant_limit = job->mutant_limit,
+                                 .mutation_seed = job->mutation_seed - job->first};
+    job->flags &= ~SP_RUN_NEW_PROCESS;
+    enum link_outcome outcome = link_command(&native->link, command);
+    native->ready = outcome == LINK_ANSWERED;
+    if (!take_answer(native, job, command.end, native->ready))
+        recover_from_damage(native, job, caution, outcome,
+                            job->next == command.first && command.end == job->next + 1);
+    else if (!native->ready && outcome != LINK_ABANDONED && job->next < job->end)
+        recover_from_loss(native, job, caution, outcome);
+    job->dropped |= outcome == LINK_ABANDONED;
+}
+
+void native_run(struct native *native, struct job *job) {
+    const struct exec_config *config = native->link.config;
+    struct caution caution = {.suspect = NO_INPUT};
+    while (job->next < job->end && !job->dropped) {
+        if (!native->ready && !start(native))
+            job->dropped = true;
+        else
+            run_command(native, job, &caution);
+        /* A batch full of quick crashes never leaves us waiting long enough to ask. */
+        if (job->next < job->end && !job->dropped && config->keep_going)
+            job->dropped = !config->keep_going(config->context);
+    }
+}

@@ -1,0 +1,190 @@
+/* The tool's map holds the edges, spare room for libraries that are loaded later,
+ * and a small state map. In a map that is too small, the parts overlap. */
+#include "sp_runtime/classic.h"
+
+#include "sp_abi/signatures.h"
+#include "sp_runtime/annotations.h"
+#include "sp_runtime/spawn.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define REQUEST_FD 198
+#define REPLY_FD 199
+
+#define HELLO_OPTIONS 0x80000001U
+#define HELLO_MAP_SIZE 0x40000000U
+#define HELLO_SHARED_INPUT 0x01000000U
+
+#define MAP_LIMIT SP_STATE_BASE
+#define SPARE_EDGES 16384
+#define STATE_SIZE 16384
+
+/* What the server and its children share, besides the tool's map. */
+struct commons {
+    struct sp_annotations annotations;
+    struct sp_modules modules;
+    _Alignas(SP_GROUP_SIZE) uint8_t stash[];
+};
+
+static struct commons *commons;
+
+static void *attach_segment(const char *variable, size_t *size) {
+    const char *text = getenv(variable);
+    if (!text)
+        return NULL;
+    int id = (int)strtol(text, NULL, 10);
+    struct shmid_ds segment;
+    void *memory = shmctl(id, IPC_STAT, &segment) == 0 ? shmat(id, NULL, 0) : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        return NULL;
+    *size = segment.shm_segsz;
+    return memory;
+}
+
+static void *map_anonymous(size_t size) {
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool sp_classic_attach(void) {
+    size_t size = MAP_LIMIT;
+    uint8_t *map = getenv("AFL_DUMP_MAP_SIZE") ? map_anonymous(size)
+                                               : attach_segment(SP_CLASSIC_MAP_VARIABLE, &size);
+    size = (size < MAP_LIMIT ? size : MAP_LIMIT) / SP_GROUP_SIZE * SP_GROUP_SIZE;
+    if (!map || size < 2 * SP_GROUP_SIZE || !(commons = map_anonymous(sizeof *commons + size)))
+        return false;
+    sp_rt.modules = &commons->modules;
+    sp_rt.stash = commons->stash;
+    sp_rt.edges = map;
+    sp_rt.edge_room = size;
+    return true;
+}
+
+static uint32_t wanted_size(void) {
+    uint32_t groups = (sp_rt.modules->edge_count + SP_GROUP_SIZE - 1) / SP_GROUP_SIZE;
+    return sp_at_most(groups * SP_GROUP_SIZE + SPARE_EDGES + STATE_SIZE, MAP_LIMIT);
+}
+
+void sp_classic_dump_size(void) {
+    if (!getenv("AFL_DUMP_MAP_SIZE"))
+        return;
+    dprintf(STDOUT_FILENO, "%u\n", wanted_size());
+    _exit(255);
+}
+
+static void place_state_map(void) {
+    uint32_t size = sp_at_most(wanted_size(), sp_rt.edge_room), state_size = STATE_SIZE;
+    while (state_size > size / 2)
+        state_size /= 2;
+    sp_rt.edge_room = size - state_size;
+    sp_rt.states = sp_rt.edges + sp_rt.edge_room;
+    sp_rt.state_mask = state_size - 1;
+    sp_rt.annotations = &commons->annotations;
+}
+
+static void finish_run(void) {
+    if (!commons->annotations.used)
+        return;
+    sp_annotations_finish();
+    /* The tools take an empty map for a target without instrumentation. */
+    if (commons->annotations.edges_off && !commons->annotations.stashed)
+        sp_rt.states[0] |= 1;
+}
+
+static bool transfer(long call, int fd, uint32_t *word) {
+    return TEMP_FAILURE_RETRY(syscall(call, fd, word, sizeof *word)) == sizeof *word;
+}
+
+static bool send_word(uint32_t word) {
+    return transfer(SYS_write, REPLY_FD, &word);
+}
+
+/* When the tool is gone so are we, and the child with us. */
+static uint32_t receive_word(void) {
+    uint32_t word;
+    if (!transfer(SYS_read, REQUEST_FD, &word))
+        _exit(0);
+    return word;
+}
+
+/* Returns false if nobody listens; otherwise takes the first request to run. */
+static bool shake_hands(void) {
+    size_t size;
+    uint32_t *input = sp_rt.abilities & SP_HAS_SHARED_INPUT
+                          ? attach_segment(SP_CLASSIC_INPUT_VARIABLE, &size)
+                          : NULL;
+    uint32_t offer = HELLO_OPTIONS | (input ? HELLO_SHARED_INPUT : 0);
+    if (!send_word(offer | HELLO_MAP_SIZE | (wanted_size() - 1) << 1))
+        return false;
+    /* A tool that declines the offer sends no reply at all. */
+    if ((receive_word() & offer) == offer && input) {
+        __afl_fuzz_len = input;
+        __afl_fuzz_ptr = (uint8_t *)(input + 1);
+        receive_word();
+    }
+    return true;
+}
+
+/* Returns in each child. A persistent one stops itself after a run. */
+static void serve_requests(void) {
+    int options = sp_classic_is_persistent() ? WUNTRACED : 0;
+    for (pid_t child = 0;;) {
+        sp_annotations_begin();
+        if (child) {
+            kill(child, SIGCONT);
+        } else if ((child = sp_spawn()) == 0) {
+            close(REQUEST_FD);
+            close(REPLY_FD);
+            return;
+        }
+        if (child < 0 || !send_word(child))
+            _exit(1);
+        int status = sp_spawn_wait(child, options, NULL);
+        finish_run();
+        if (!send_word(status))
+            _exit(0);
+        bool was_killed = receive_word() != 0;
+        if (WIFSTOPPED(status) && was_killed) {
+            kill(child, SIGKILL);
+            sp_spawn_wait(child, 0, NULL);
+        }
+        if (!WIFSTOPPED(status) || was_killed)
+            child = 0;
+    }
+}
+
+void sp_classic_serve(void) {
+    place_state_map();
+    sp_coverage_discard();
+    if (shake_hands()) {
+        sp_spawn_prepare();
+        serve_requests();
+    } else {
+        sp_annotations_begin();
+        atexit(finish_run);
+    }
+}
+
+bool sp_classic_is_persistent(void) {
+    return sp_rt.served && getenv(SP_PERSISTENT_VARIABLE);
+}
+
+void sp_classic_enter_loop(void) {
+    sp_coverage_discard();
+    sp_annotations_begin();
+}
+
+/* What follows the loop is no input's coverage. */
+void sp_classic_next(bool more) {
+    if (more)
+        raise(SIGSTOP);
+    else
+        __afl_coverage_off();
+}

@@ -1,0 +1,18 @@
+/* compares.h: the log of a run's comparisons. Each place keeps the first distinct
+ * operands that it met, and the last: inputs mostly grow at the tail. */
+#ifndef SP_RUNTIME_COMPARES_H
+#define SP_RUNTIME_COMPARES_H
+
+#include "sp_runtime/runtime.h"
+
+/* See struct sp_hooks. */
+void sp_compare_integers(uint32_t place, uint32_t shape, uint64_t left, uint64_t right);
+void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases);
+void sp_compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
+                      size_t limit);
+
+/* Writes the early compares in order, then each busy place's late ones. Returns
+ * their number, at most SP_COMPARE_LIMIT. */
+uint32_t sp_compares_collect(struct sp_compare *out);
+
+#endif

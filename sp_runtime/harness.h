@@ -1,0 +1,32 @@
+/* harness.h: what the driver for libFuzzer harnesses, which is an archive of its
+ * own, asks of the runtime. */
+#ifndef SP_RUNTIME_HARNESS_H
+#define SP_RUNTIME_HARNESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Keeps a signature in the executable through --gc-sections. */
+#define SP_KEEP(text) __asm__ volatile("" : : "r"(text))
+
+typedef size_t sp_mutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+
+#pragma GCC visibility push(default)
+
+/* Starts the fork server, if there is to be one. `mutate` may be NULL. Returns
+ * false if no fuzzer or tool runs us. */
+bool __sp_harness_start(sp_mutator *mutate);
+
+/* Whether a served process should now run SP_WARM_UP_INPUT. */
+bool __sp_harness_warm_up(void);
+
+/* Defined by the driver, whose presence defers the fork server. */
+extern const bool __sp_harness_linked;
+
+/* LLVMFuzzerCustomMutator, with LLVMFuzzerMutate seeded alike. */
+sp_mutator __sp_harness_mutate;
+
+#pragma GCC visibility pop
+
+#endif

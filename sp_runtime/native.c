@@ -1,0 +1,258 @@
+#include "sp_runtime/native.h"
+
+#include "sp_abi/futex.h"
+#include "sp_abi/input_file.h"
+#include "sp_abi/signatures.h"
+#include "sp_runtime/memory.h"
+#include "sp_runtime/run.h"
+#include "sp_runtime/scratch.h"
+#include "sp_runtime/spawn.h"
+#include "sp_runtime/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+/* The server keeps this on its stack, which it dirties anyway: every other page
+ * that it writes costs a fault after each fork. */
+struct ward {
+    volatile pid_t child;
+    volatile sig_atomic_t kills;
+    volatile uint32_t killed_beat;
+};
+
+static struct {
+    pid_t server;
+    struct ward *ward;
+    struct sp_input_file file;
+    uint32_t input_size;
+    bool warm_up_is_fatal;
+    uint32_t born_for; /* The command during which the loop was entered. */
+    sp_mutator *mutate;
+} self;
+
+bool sp_native_attach(void) {
+    static const char signature[] = SP_NATIVE_SIGNATURE;
+    SP_KEEP(signature);
+    const char *number = getenv(SP_NATIVE_VARIABLE);
+    if (!number)
+        return false;
+    int fd = (int)strtol(number, NULL, 10);
+    /* Programs that the target executes are not part of the run. */
+    unsetenv(SP_NATIVE_VARIABLE);
+    off_t size = lseek(fd, 0, SEEK_END);
+    if (size < (off_t)sizeof(struct sp_shared))
+        return false;
+    struct sp_shared *shared = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    close(fd);
+    if (shared == MAP_FAILED || !sp_set_writable(&shared->work, sizeof shared->work, true))
+        return false;
+    sp_rt.shared = shared;
+    sp_rt.modules = &shared->registry.modules;
+    sp_rt.scan = &sp_scratch()->scan;
+    sp_rt.edges = shared->work.counters;
+    sp_rt.edge_room = SP_STATE_BASE;
+    sp_rt.stash = sp_scratch()->stash;
+    return true;
+}
+
+static void answer(void) {
+    sp_futex_post(&sp_rt.shared->work.progress.answered,
+                  sp_futex_read(&sp_rt.shared->control.command.serial));
+}
+
+/* Answers the command if it is carried out, and sleeps until there is an input. */
+static inline void await_input(void) {
+    const struct sp_command *command = &sp_rt.shared->control.command;
+    const struct sp_progress *progress = &sp_rt.shared->work.progress;
+    for (;;) {
+        uint32_t serial = sp_futex_read(&command->serial);
+        if (progress->answered == serial)
+            sp_futex_wait(&command->serial, serial, NULL);
+        else if (progress->cursor.next_input < command->end &&
+                 progress->cursor.record_bytes <= SP_RECORDS_FLUSH)
+            return;
+        else
+            sp_futex_post(&sp_rt.shared->work.progress.answered, serial);
+    }
+}
+
+/* The target gets a copy, at a fixed address, that it may write to. */
+static inline bool deliver_input(void) {
+    const struct sp_shared *shared = sp_rt.shared;
+    struct sp_input input = shared->control.inputs[shared->work.progress.cursor.next_input];
+    const uint8_t *data = shared->input_bytes + input.offset;
+    if (!__afl_fuzz_ptr)
+        return sp_input_file_write(&self.file, data, input.size);
+    memcpy(__afl_fuzz_ptr, data, input.size);
+    __afl_fuzz_ptr[input.size] = 0;
+    self.input_size = input.size;
+    return true;
+}
+
+static void prepare_input(const struct sp_control *control) {
+    if (!(sp_rt.abilities & SP_HAS_SHARED_INPUT)) {
+        self.file.path = control->input_path[0] ? control->input_path : NULL;
+        self.file.never_unlink = control->never_unlink;
+        self.file.fd = self.file.path ? -1 : sp_spare_descriptor(STDIN_FILENO);
+        return;
+    }
+    void *buffer = mmap(NULL, (size_t)control->max_input_size + 1, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer == MAP_FAILED)
+        _exit(1);
+    __afl_fuzz_ptr = buffer;
+    __afl_fuzz_len = &self.input_size;
+}
+
+/* Only the server knows its child's id for certain. The fuzzer asks again if the
+ * user's choice of signal was not enough. */
+static void on_doom(int signal) {
+    (void)signal;
+    const struct sp_shared *shared = sp_rt.shared;
+    uint32_t beat = shared->work.progress.beat;
+    if (getpid() != self.server || self.ward->child <= 0 ||
+        (beat != shared->control.doomed_beat && sp_run_is_intact()))
+        return;
+    int saved = errno;
+    self.ward->killed_beat = beat;
+    kill(self.ward->child, self.ward->kills++ ? SIGKILL : shared->control.kill_signal);
+    errno = saved;
+}
+
+static void prepare_server(struct ward *ward) {
+    static const struct sigaction doom = {.sa_handler = on_doom, .sa_flags = SA_RESTART};
+    static sigset_t signals;
+    self.server = getpid();
+    self.ward = ward;
+    sigaction(SP_DOOM_SIGNAL, &doom, NULL);
+    sigaddset(&signals, SP_DOOM_SIGNAL);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    sp_spawn_prepare();
+    sp_memory_enforce_limit();
+    prepare_input(&sp_rt.shared->control);
+
+    struct sp_work *work = &sp_rt.shared->work;
+    sp_scan_init(sp_rt.scan);
+    sp_rt.states = work->counters + SP_STATE_BASE;
+    sp_rt.state_mask = SP_STATE_SIZE - 1;
+    sp_rt.annotations = &work->run.annotations;
+    sp_run_cancel();
+    work->progress.abilities = sp_rt.abilities;
+}
+
+/* A death is an input's doing only if its run was under way. A crash is answered
+ * at once, so that the fuzzer can still ask what that process had run. */
+static void bury(const struct ward *ward, int status) {
+    struct sp_work *work = &sp_rt.shared->work;
+    enum sp_ending ending = ward->kills ? SP_KILLED : SP_DIED;
+    if (!sp_run_is_intact()) {
+        work->progress.magic = 0;
+        work->progress.last_status = status;
+        work->progress.last_ending = ending;
+        answer();
+        return;
+    }
+    bool running = work->progress.beat & 1;
+    bool killed_too_late = ward->kills && ward->killed_beat != work->progress.beat;
+    if (running && work->run.warming_up)
+        self.warm_up_is_fatal = true;
+    if (!running || killed_too_late || work->run.warming_up)
+        sp_run_cancel();
+    else if (!sp_run_finish(ending, status))
+        answer();
+}
+
+/* Returns true in the child. */
+static bool run_child(struct ward *ward) {
+    struct sp_progress *progress = &sp_rt.shared->work.progress;
+    progress->process_first = progress->cursor.next_input;
+    progress->warmed_up = false;
+    sp_run_begin();
+    ward->kills = 0;
+    pid_t child = sp_spawn();
+    if (child == 0)
+        return true;
+    if (child < 0) {
+        progress->fork_error = errno;
+        sp_run_cancel();
+        answer();
+        return false;
+    }
+    struct rusage usage;
+    ward->child = child;
+    int status = sp_spawn_wait(child, 0, &usage);
+    ward->child = 0;
+    if ((uint64_t)usage.ru_maxrss << 10 > progress->peak_rss)
+        progress->peak_rss = (uint64_t)usage.ru_maxrss << 10;
+    bury(ward, status);
+    return false;
+}
+
+void sp_native_serve(void) {
+    struct ward ward = {0};
+    prepare_server(&ward);
+    for (;;) {
+        await_input();
+        if (!deliver_input()) {
+            sp_rt.shared->work.progress.input_error = errno;
+            answer();
+        } else if (run_child(&ward)) {
+            return; /* NOLINT(clang-analyzer-core.StackAddressEscape): children never use it. */
+        }
+    }
+}
+
+bool sp_native_warm_up(void) {
+    struct sp_work *work = &sp_rt.shared->work;
+    if (self.warm_up_is_fatal || sp_rt.shared->control.command.flags & SP_RUN_NO_WARM_UP)
+        return false;
+    work->progress.warmed_up = work->run.warming_up = true;
+    return true;
+}
+
+/* Where this process cannot go on it leaves, between runs, and the server takes
+ * the input. */
+static inline void begin_next(void) {
+    const struct sp_command *command = &sp_rt.shared->control.command;
+    await_input();
+    bool replaced = command->flags & SP_RUN_NEW_PROCESS && command->serial != self.born_for;
+    if (replaced || !deliver_input())
+        _exit(0);
+    sp_run_begin();
+}
+
+static __attribute__((noinline)) void mutate_while_asked(void) {
+    const struct sp_command *command = &sp_rt.shared->control.command;
+    while (command->flags & SP_RUN_MUTATE && self.mutate) {
+        uint64_t seed = command->mutation_seed + sp_rt.shared->work.progress.cursor.next_input;
+        size_t limit = command->mutant_limit;
+        size_t size =
+            self.mutate(__afl_fuzz_ptr, sp_at_most(self.input_size, limit), limit, sp_mix(seed));
+        sp_run_finish_mutant(__afl_fuzz_ptr, size < limit ? size : limit);
+        begin_next();
+    }
+}
+
+void sp_native_enter_loop(sp_mutator *mutate) {
+    self.born_for = sp_rt.shared->control.command.serial;
+    self.mutate = mutate;
+    sp_run_cancel();
+    sp_run_begin();
+    mutate_while_asked();
+}
+
+void sp_native_next(bool more) {
+    if (!sp_run_is_intact())
+        _exit(0);
+    sp_run_finish(SP_RETURNED, 0);
+    if (!more)
+        return;
+    if (sp_memory_is_spent())
+        _exit(0);
+    begin_next();
+    if (sp_rt.shared->control.command.flags & SP_RUN_MUTATE)
+        mutate_while_asked();
+}

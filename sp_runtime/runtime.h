@@ -1,0 +1,70 @@
+/* runtime.h: what the parts of the runtime share.
+ *
+ * The runtime lives inside other people's programs, under any sanitizer, and is
+ * not instrumented itself. So hooks call nothing in libc, whose interceptors
+ * would report our races and reads as the target's; and what libc is given to
+ * read is static, since MSan's shadow of our stack is stale. */
+#ifndef SP_RUNTIME_RUNTIME_H
+#define SP_RUNTIME_RUNTIME_H
+
+#include "sp_abi/shared.h"
+#include "sp_abi/unit.h"
+
+#define SP_EXPORT __attribute__((visibility("default")))
+#define SP_OPTIONAL __attribute__((weak, visibility("default")))
+
+#pragma GCC visibility push(hidden)
+
+enum sp_host {
+    SP_HOST_UNKNOWN, /* Until sp_attach(). */
+    SP_HOST_NONE,
+    SP_HOST_NATIVE,
+    SP_HOST_CLASSIC,
+};
+
+struct sp_runtime {
+    enum sp_host host;
+    bool served;  /* This process is a child of our fork server. */
+    bool looping; /* It has entered the persistent loop. */
+    bool stray;   /* The target forked it from one that had. */
+    uint32_t abilities;
+
+    struct sp_shared *shared; /* Under a native host only. */
+
+    /* Under either host. */
+    struct sp_modules *modules;
+    struct sp_scan *scan;
+    uint8_t *edges;
+    uint32_t edge_room;
+    uint8_t *stash; /* Holds the run's edges so far while its state changes. */
+
+    /* Likewise, but only once start-up is over. */
+    struct sp_annotations *annotations;
+    uint8_t *states;
+    uint32_t state_mask;
+};
+
+extern struct sp_runtime sp_rt;
+
+/* AFL's names. A target may define the two that are optional. */
+SP_EXPORT extern uint8_t *__afl_area_ptr, *__afl_fuzz_ptr;
+SP_EXPORT extern uint32_t *__afl_fuzz_len;
+SP_OPTIONAL extern int __afl_sharedmem_fuzzing, __afl_selective_coverage_start_off;
+SP_EXPORT void __afl_manual_init(void);
+SP_EXPORT int __afl_persistent_loop(unsigned limit);
+
+/* Finds out who runs us. Libraries' constructors call it before ours has run. */
+void sp_attach(void);
+
+static inline uint32_t sp_edges_in_use(void) {
+    uint32_t count = sp_rt.modules->edge_count;
+    return count < sp_rt.edge_room ? count : sp_rt.edge_room;
+}
+
+static inline uint32_t sp_at_most(uint32_t value, uint32_t limit) {
+    return value < limit ? value : limit;
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,100 @@
+/* The runtime's way in: its constructor, __AFL_INIT() and __AFL_LOOP(). */
+#include "sp_abi/signatures.h"
+#include "sp_runtime/classic.h"
+#include "sp_runtime/native.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#pragma weak __sp_harness_linked
+
+struct sp_runtime sp_rt;
+
+/* Targets that write to AFL's map themselves must find one outside a fuzzer too. */
+static uint8_t idle_map[1 << 16];
+static uint32_t idle_length;
+uint8_t *__afl_area_ptr = idle_map, *__afl_fuzz_ptr;
+uint32_t *__afl_fuzz_len = &idle_length;
+
+static sp_mutator *harness_mutator;
+
+void sp_attach(void) {
+    if (sp_rt.host != SP_HOST_UNKNOWN)
+        return;
+    sp_rt.host = sp_native_attach()    ? SP_HOST_NATIVE
+                 : sp_classic_attach() ? SP_HOST_CLASSIC
+                                       : SP_HOST_NONE;
+    if (sp_rt.edges)
+        __afl_area_ptr = sp_rt.edges;
+}
+
+void __afl_manual_init(void) {
+    static bool started;
+    if (started)
+        return;
+    started = true;
+    sp_attach();
+    if (&__afl_sharedmem_fuzzing && __afl_sharedmem_fuzzing)
+        sp_rt.abilities |= SP_HAS_SHARED_INPUT;
+    if (sp_rt.host == SP_HOST_NATIVE)
+        sp_native_serve();
+    else if (sp_rt.host == SP_HOST_CLASSIC)
+        sp_classic_serve();
+}
+
+/* The runtime is linked last, so children need not repeat other constructors. */
+static __attribute__((constructor)) void start_unless_deferred(void) {
+    sp_attach();
+    if (sp_rt.host == SP_HOST_CLASSIC)
+        sp_classic_dump_size();
+    if (!&__sp_harness_linked && !getenv(SP_DEFERRED_VARIABLE))
+        __afl_manual_init();
+}
+
+static void mark_stray(void) {
+    sp_rt.stray = true;
+}
+
+/* Returns the number of runs that this process may make. */
+static unsigned enter_loop(unsigned limit) {
+    __afl_manual_init();
+    sp_rt.looping = true;
+    if (sp_rt.served)
+        pthread_atfork(NULL, NULL, mark_stray);
+    if (sp_rt.host == SP_HOST_NATIVE)
+        sp_native_enter_loop(harness_mutator);
+    else if (sp_rt.host == SP_HOST_CLASSIC)
+        sp_classic_enter_loop();
+    return limit && (sp_rt.host == SP_HOST_NATIVE || sp_classic_is_persistent()) ? limit : 1;
+}
+
+int __afl_persistent_loop(unsigned limit) {
+    static unsigned runs_left;
+    if (!sp_rt.looping) {
+        runs_left = enter_loop(limit);
+        return true;
+    }
+    /* Two processes must not take inputs from one batch. */
+    if (sp_rt.stray)
+        _exit(0);
+    if (!runs_left)
+        return false;
+    bool more = --runs_left > 0;
+    if (sp_rt.host == SP_HOST_NATIVE)
+        sp_native_next(more);
+    else if (sp_rt.host == SP_HOST_CLASSIC)
+        sp_classic_next(more);
+    return more;
+}
+
+bool __sp_harness_start(sp_mutator *mutate) {
+    harness_mutator = mutate;
+    sp_rt.abilities |= SP_HAS_SHARED_INPUT | (mutate ? SP_HAS_MUTATOR : 0);
+    __afl_manual_init();
+    return sp_rt.host != SP_HOST_NONE;
+}
+
+bool __sp_harness_warm_up(void) {
+    return sp_rt.host == SP_HOST_NATIVE ? sp_native_warm_up() : sp_classic_is_persistent();
+}
