@@ -16,7 +16,7 @@
 #define TEXT(field) FIELD(parse_text, field)
 #define RANGE(parser, field, least, most) FIELD(parser, field), .min = (least), .max = (most)
 #define NUMBER(field, least, most) RANGE(parse_number, field, least, most)
-#define BYTES(field, least, most) RANGE(parse_size, field, least, most), .unit = 1
+#define SIZE(field, least, most) RANGE(parse_size, field, least, most), .unit = 1
 #define SECONDS(field, least_ms) RANGE(parse_duration, field, least_ms, FOREVER_MS), .unit = 1000
 #define IMPLIED .effect = OPTION_WORKS
 #define IGNORED .effect = OPTION_IGNORED
@@ -46,9 +46,9 @@ const struct option_def option_table[] = {
     {"-x", "path[@level]", "dictionary file or folder; may be repeated",
      FIELD(parse_repeated, mutation.dictionaries)},
     {"-g", "bytes", "least length of a generated input (default: 1)",
-     BYTES(mutation.min_size, 0, INPUT_LIMIT)},
+     SIZE(mutation.min_size, 0, INPUT_LIMIT)},
     {"-G", "bytes", "greatest length of a generated input (default: 1M)",
-     BYTES(mutation.max_size, 1, INPUT_LIMIT)},
+     SIZE(mutation.max_size, 1, INPUT_LIMIT)},
     {"-s", "seed", "random seed; with -E the run repeats exactly",
      RANGE(parse_random_seed, random_seed, 0, UINT64_MAX)},
     {"-C", NULL, "explore a crash: the seeds must crash, and only crashing inputs are kept",
@@ -166,8 +166,8 @@ const struct option_def option_table[] = {
     {"AFL_FORK_SERVER_KILL_SIGNAL", "number", "the signal that ends the fork server (default: 15)",
      NUMBER(target.server_kill_signal, 1, LAST_SIGNAL)},
     {"AFL_MAP_SIZE", "bytes", "map size for a target built by AFL or AFL++ (default: 8M)",
-     BYTES(target.map_size, 1, 512 * MB)},
-    {"AFL_MAPSIZE", "bytes", NULL, BYTES(target.map_size, 1, 512 * MB)},
+     SIZE(target.map_size, 1, 512 * MB)},
+    {"AFL_MAPSIZE", "bytes", NULL, SIZE(target.map_size, 1, 512 * MB)},
     {"AFL_PERSISTENT", NULL, "treat the target as persistent", SWITCH(target.force_persistent)},
     {"AFL_DEFER_FORKSRV", NULL, "treat the target as deferred", SWITCH(target.force_deferred)},
     {"AFL_NO_FORKSRV", NULL, "execute the target anew for each input",
@@ -186,8 +186,8 @@ const struct option_def option_table[] = {
     {"AFL_DISABLE_TRIM", NULL, "do not shorten queue entries", SWITCH(mutation.no_trim)},
     {"AFL_NO_TRIM", NULL, NULL, SWITCH(mutation.no_trim)},
     {"AFL_NO_AUTODICT", NULL, "use no automatic dictionary", SWITCH(mutation.no_auto_dictionary)},
-    {"AFL_INPUT_LEN_MIN", "bytes", "the same as -g", BYTES(mutation.min_size, 0, INPUT_LIMIT)},
-    {"AFL_INPUT_LEN_MAX", "bytes", "the same as -G", BYTES(mutation.max_size, 1, INPUT_LIMIT)},
+    {"AFL_INPUT_LEN_MIN", "bytes", "the same as -g", SIZE(mutation.min_size, 0, INPUT_LIMIT)},
+    {"AFL_INPUT_LEN_MAX", "bytes", "the same as -G", SIZE(mutation.max_size, 1, INPUT_LIMIT)},
 
     {HEADING("Syncing")},
     {"AFL_SYNC_TIME", "minutes",
