@@ -85,11 +85,12 @@ EMPTY_MAIN = Program("empty_main", (f"{NATIVE}/empty_main.c",), arguments=())
 
 
 def small_programs(folder: str) -> dict[str, Program]:
-    """One to a file. One with a main reads stdin; a folder of the same name is its library."""
+    """One to a file. One with a main reads stdin; NAME_lib.c is the shared library of NAME.c."""
     return {file.stem: Program(file.stem, (str(file),),
-                               shared_files=tuple(file.with_suffix("").glob("*.c")),
+                               shared_files=tuple(file.parent.glob(f"{file.stem}_lib.c")),
                                arguments=() if "int main(" in file.read_text() else None)
-            for file in sorted(ROOT.glob(f"testcases/{folder}/*.c*"))}
+            for file in sorted(ROOT.glob(f"testcases/{folder}/*.c*"))
+            if not file.stem.endswith("_lib")}
 
 
 CHALLENGES = small_programs("challenges")
