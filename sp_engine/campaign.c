@@ -101,12 +101,24 @@ static bool keep_going(void *context) {
     return keep_waiting(campaign);
 }
 
+static void before_run(void *context, struct bytes input) {
+    custom_send(((struct campaign *)context)->bench.custom, input);
+}
+
+static void after_run(void *context) {
+    custom_post_run(((struct campaign *)context)->bench.custom);
+}
+
 static struct executor *start_target(struct campaign *campaign) {
     const struct options *options = campaign->bench.options;
     struct exec_config config = options->target;
     config.input_path = output_input_path(campaign->bench.output);
     config.max_input_size = options->mutation.max_size;
     config.keep_going = keep_waiting;
+    if (campaign->bench.custom->watches_runs) {
+        config.before_run = before_run;
+        config.after_run = after_run;
+    }
     config.context = campaign;
     return exec_open(&config);
 }
@@ -135,13 +147,13 @@ static void assemble(struct campaign *campaign) {
     bench->queue = queue_new();
     bench->ledger = ledger_new(bench->output, bench->executor, &campaign->clock);
     campaign->intake = intake_new(bench->executor, &campaign->clock, campaign->coverage,
-                                  bench->queue, bench->ledger);
+                                  bench->queue, bench->ledger, bench->custom);
     campaign->casualties = casualties_new(&(struct casualties_setup){
         bench->options, campaign->observer, bench->executor, bench->output, bench->ledger,
         campaign->coverage, campaign->intake});
     bench->runner = runner_new(&(struct runner_setup){
         bench->options, bench->executor, &campaign->clock, campaign->coverage, campaign->intake,
-        campaign->casualties, keep_going, campaign});
+        campaign->casualties, bench->custom, keep_going, campaign});
     campaign->coverage_turns = coverage_turns_new(bench);
     campaign->inference = inference_new(bench, campaign->casualties);
     campaign->sync = sync_open(bench->options, bench->output);
@@ -159,6 +171,7 @@ static void dismantle(struct campaign *campaign) {
     queue_free(bench->queue);
     coverage_free(campaign->coverage);
     exec_close(bench->executor);
+    custom_close(bench->custom);
     tokens_free(bench->learnt_tokens);
     tokens_free(campaign->user_tokens);
 }
@@ -183,6 +196,10 @@ static void fuzz(struct campaign *campaign) {
         uint64_t now_ms = clock_now(&campaign->clock) / NS_PER_MS;
         if (sync_due(campaign->sync, now_ms))
             import_from_peers(bench->runner, campaign->sync, now_ms);
+        if (bench->options->mutation.custom_only) {
+            coverage_turn(campaign->coverage_turns);
+            continue;
+        }
         inference_tend(campaign->inference);
         if (!inference_turn(campaign->inference)) {
             coverage_turn(campaign->coverage_turns);
@@ -209,6 +226,7 @@ const char *campaign_run(const struct options *options, struct output *output,
         .rng = {sp_mix(options->has_random_seed ? options->random_seed : fresh_seed())},
     };
     load_dictionaries(&campaign);
+    campaign.bench.custom = custom_open(&options->mutation, (unsigned)rng_next(&campaign.rng));
     campaign.bench.executor = start_target(&campaign);
     if (campaign.bench.executor) {
         assemble(&campaign);

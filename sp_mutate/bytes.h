@@ -13,7 +13,7 @@ struct bytes {
 };
 
 /* Of a string literal, without its terminator. */
-#define BYTES(literal) ((struct bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+#define LITERAL_BYTES(literal) ((struct bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 
 static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

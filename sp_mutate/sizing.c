@@ -62,7 +62,7 @@ static size_t lost_by_raising(struct search *search, struct length_suspect suspe
 }
 
 static void experiment(struct search *search, struct length_suspect suspect,
-                       struct verdict *verdict) {
+                       struct length_verdict *verdict) {
     size_t lost = lost_by_raising(search, suspect), best = lost / 2 + 1;
     bool proved = false;
     for (int anchor = 0; lost && best && anchor < ANCHOR_COUNT; anchor++) {
@@ -91,7 +91,7 @@ static void examine(struct search *search, struct length_suspect suspect) {
     struct length_fields *fields = search->fields;
     if (fields->count == SIZING_FIELD_LIMIT || overlaps_known(fields, suspect))
         return;
-    struct verdict *verdict = &search->sizing->verdicts[suspect.place % SIZING_VERDICTS];
+    struct length_verdict *verdict = &search->sizing->verdicts[suspect.place % SIZING_VERDICTS];
     bool is_length = verdict->proofs >= PROOFS_NEEDED;
     if (!is_length && verdict->failures < FAILURES_ALLOWED * (verdict->proofs + 1) &&
         search->experiments < EXPERIMENTS_PER_INPUT) {

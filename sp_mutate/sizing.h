@@ -25,7 +25,7 @@ struct length_suspect {
 
 /* Starts zeroed. */
 struct sizing {
-    struct verdict {
+    struct length_verdict {
         uint8_t anchor; /* Where the measured part begins; valid once proved. */
         uint8_t proofs, failures;
     } verdicts[SIZING_VERDICTS];

@@ -14,6 +14,7 @@ struct queue {
     struct edge_owner {
         uint32_t cheapest; /* An id plus 1. */
         uint32_t covered_in_round;
+        uint32_t entries; /* That reach the edge. */
     } owners[SP_COUNTER_LIMIT];
 };
 
@@ -57,6 +58,13 @@ static double price(const struct entry *entry) {
     return (double)entry->cost_ns * (double)entry->input.size;
 }
 
+static double rarity(const struct queue *queue, const struct entry *entry) {
+    float sum = 0;
+    for (uint32_t i = 0; i < entry->edge_count; i++)
+        sum += 1.0F / (float)queue->owners[entry->edges[i]].entries;
+    return sum;
+}
+
 static void forget_edges_if_unused(struct entry *entry) {
     if (entry->cheapest_for)
         return;
@@ -86,18 +94,22 @@ static void claim_edges(struct queue *queue, struct entry *entry) {
     forget_edges_if_unused(entry);
 }
 
-const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t depth,
-                              const struct measurement *measurement) {
+const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
+                              uint32_t depth, const struct measurement *measurement) {
     struct entry *entry = append(queue);
     entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
+    entry->parent = parent;
     entry->depth = depth;
     entry->cost_ns = MAX(measurement->cost_ns, 1);
     entry->unstable = measurement->unstable;
     entry->new_edge = measurement->new_edge;
     entry->edge_count = measurement->hit_count;
     entry->edges = xrealloc(NULL, entry->edge_count, sizeof(uint32_t));
-    for (uint32_t i = 0; i < entry->edge_count; i++)
+    for (uint32_t i = 0; i < entry->edge_count; i++) {
         entry->edges[i] = sp_hit_index(measurement->hits[i]);
+        queue->owners[entry->edges[i]].entries++;
+    }
+    entry->rarity = rarity(queue, entry);
 
     struct queue_counts *counts = &queue->counts;
     queue->usable =
@@ -126,7 +138,7 @@ const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
     return entry;
 }
 
-void queue_shrink(struct queue *queue, uint32_t id, struct bytes input) {
+void queue_replace(struct queue *queue, uint32_t id, struct bytes input) {
     struct entry *entry = queue->entries[id];
     void *old = (void *)entry->input.data;
     entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
@@ -142,9 +154,10 @@ void queue_count_turn(struct queue *queue, uint32_t id) {
     queue->counts.pending_favoured -= entry->favoured;
 }
 
-void queue_choose_favoured(struct queue *queue) {
+size_t queue_choose_favoured(struct queue *queue) {
     if (!queue->changed)
-        return;
+        return 0;
+    size_t steps = queue->known_count;
     queue->changed = false;
     queue->round++;
     for (uint32_t i = 0; i < queue->counts.usable; i++)
@@ -156,7 +169,10 @@ void queue_choose_favoured(struct queue *queue) {
             continue;
         struct entry *entry = queue->entries[owner->cheapest - 1];
         set_favoured(queue, entry, true);
+        entry->rarity = rarity(queue, entry);
+        steps += entry->edge_count;
         for (uint32_t k = 0; k < entry->edge_count; k++)
             queue->owners[entry->edges[k]].covered_in_round = queue->round;
     }
+    return steps;
 }

@@ -17,10 +17,13 @@ struct measurement {
 struct entry {
     struct bytes input; /* Empty if the entry cannot be fuzzed. */
     uint32_t id, depth;
+    uint32_t parent; /* Not below `id` if there is none. */
     uint64_t cost_ns;
     uint32_t turns; /* Times that it was fuzzed. */
     bool favoured;  /* One of a small set that reaches every known edge. */
     bool unstable, new_edge;
+    /* Of a favoured entry. Each edge shares out 1 among the entries that reach it. */
+    double rarity;
     /* Kept only while it is the cheapest entry for some edge. */
     uint32_t *edges;
     uint32_t edge_count, cheapest_for;
@@ -36,8 +39,8 @@ struct queue *queue_new(void);
 void queue_free(struct queue *queue); /* Accepts NULL. */
 
 /* Copies the input and gives it the next id. */
-const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t depth,
-                              const struct measurement *measurement);
+const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
+                              uint32_t depth, const struct measurement *measurement);
 
 /* Takes up the next id for a saved file that is of no use now. */
 void queue_skip(struct queue *queue);
@@ -48,11 +51,12 @@ const struct queue_counts *queue_counts(const struct queue *queue);
 /* A usable entry, more often a favoured one. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
 
-/* Replaces an entry's bytes with fewer that have the same coverage. */
-void queue_shrink(struct queue *queue, uint32_t id, struct bytes input);
+/* Replaces an entry's bytes with others that have the same coverage. */
+void queue_replace(struct queue *queue, uint32_t id, struct bytes input);
 void queue_count_turn(struct queue *queue, uint32_t id);
 
-/* Chooses the favoured entries anew, if anything has changed. */
-void queue_choose_favoured(struct queue *queue);
+/* Chooses the favoured entries anew, if anything has changed. Returns the number
+ * of edges that it had to look at. */
+size_t queue_choose_favoured(struct queue *queue);
 
 #endif

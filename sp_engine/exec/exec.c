@@ -111,8 +111,8 @@ void exec_restart(struct executor *ex) {
 }
 
 uint8_t *exec_reserve(struct executor *ex, size_t capacity) {
-    if (ex->end - ex->first == EXEC_BATCH_LIMIT || ex->end_byte - ex->first_byte > BATCH_BYTES ||
-        capacity > ex->config.max_input_size)
+    if (ex->end - ex->first == (ex->config.before_run ? 1 : EXEC_BATCH_LIMIT) ||
+        ex->end_byte - ex->first_byte > BATCH_BYTES || capacity > ex->config.max_input_size)
         return NULL;
     return ex->region.shared->input_bytes + ex->end_byte;
 }
@@ -154,11 +154,16 @@ static uint32_t run_job(struct executor *ex, struct job job) {
     job.end = ex->end;
     job.flags |= ex->needs_new_process ? SP_RUN_NEW_PROCESS : 0;
     ex->job = &job;
+    bool watched = ex->config.before_run && job.first < job.end && !(job.flags & SP_RUN_MUTATE);
+    if (watched)
+        ex->config.before_run(ex->config.context, job_input(&job, job.first));
     if (ex->native)
         native_run(ex->native, &job);
     else
         serial_run(ex->serial, &job);
     ex->job = NULL;
+    if (watched)
+        ex->config.after_run(ex->config.context);
     ex->needs_new_process = job.flags & SP_RUN_NEW_PROCESS;
     ex->info.peak_rss = MAX(ex->info.peak_rss, launch_peak_rss(ex->launch));
     return job.next;

@@ -39,6 +39,9 @@ struct exec_config {
     /* Asked at least every 250 ms while waiting for the target, and after a
      * signal. Returning false abandons the batch or the start. May be NULL. */
     bool (*keep_going)(void *context);
+    /* Called around each run, both or neither. A batch then holds one input. */
+    void (*before_run)(void *context, struct bytes input);
+    void (*after_run)(void *context);
     void *context;
 };
 

@@ -50,6 +50,10 @@ bool coverage_mark_unstable(struct coverage *coverage, uint32_t index) {
     return true;
 }
 
+bool coverage_is_unstable(const struct coverage *coverage, uint32_t index) {
+    return coverage->unstable[index];
+}
+
 uint64_t coverage_signature(const struct coverage *coverage, const uint32_t *hits, size_t count) {
     /* A sum, because the state map's hits come in no fixed order. */
     uint64_t sum = 0;

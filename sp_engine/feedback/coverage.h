@@ -21,6 +21,7 @@ uint8_t coverage_classes(const struct coverage *coverage, uint32_t index);
 
 /* Makes every count of this counter old news. Returns false if it was already. */
 bool coverage_mark_unstable(struct coverage *coverage, uint32_t index);
+bool coverage_is_unstable(const struct coverage *coverage, uint32_t index);
 
 /* Equal for runs whose stable counters fall in the same classes. */
 uint64_t coverage_signature(const struct coverage *coverage, const uint32_t *hits, size_t count);

@@ -1,48 +1,98 @@
 #include "sp_engine/stage/coverage_turn.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/schedule/entries.h"
+#include "sp_engine/stage/compare.h"
+#include "sp_engine/stage/custom_turn.h"
 #include "sp_engine/stage/trim.h"
 
-#include <string.h>
-
-#define TURN_NS (4 * NS_PER_MS)
-#define LEAST_MUTANTS 32
+#define TURN_NS (2 * NS_PER_MS)
+#define LEAST_MUTANTS 16
 #define MOST_MUTANTS 2048
+#define MUTANTS_PER_PARTNER 8
+
+/* The most of all turns' time that these stages take, in percent. */
+#define TRIM_SHARE 5
+#define COMPARE_SHARE 30
+/* What either may spend on one entry, in havoc turns. */
+#define TRIM_TURNS 4
+#define COMPARE_TURNS 16
+
+/* Mutants mostly grow by little, since short inputs run faster and mutate better.
+ * Some may reach a limit that doubles whenever edges have stalled. */
+#define FIRST_SIZE_LIMIT 128
+#define LEAST_STALL_NS (200 * NS_PER_MS)
 
 struct coverage_turns {
     const struct workbench *bench;
     struct havoc *havoc;
+    struct entry_schedule *schedule;
+    struct compare_stage *compares; /* NULL if the target cannot log them. */
+    struct custom_stage *custom;
     uint32_t current, turns_in_cycle;
+    uint64_t spent_ns, stalled_ns;
+    size_t size_limit;
 };
 
 struct coverage_turns *coverage_turns_new(const struct workbench *bench) {
     struct coverage_turns *turns = xcalloc(1, sizeof *turns);
     turns->bench = bench;
     turns->havoc = must(havoc_new());
+    turns->schedule = entry_schedule_new(bench->queue);
+    if (exec_info(bench->executor)->native && !bench->options->mutation.custom_only)
+        turns->compares = compare_stage_new(bench);
+    turns->custom = custom_stage_new(bench);
+    turns->size_limit = FIRST_SIZE_LIMIT;
     return turns;
 }
 
 void coverage_turns_free(struct coverage_turns *turns) {
-    if (turns)
-        havoc_free(turns->havoc);
+    if (!turns)
+        return;
+    havoc_free(turns->havoc);
+    entry_schedule_free(turns->schedule);
+    compare_stage_free(turns->compares);
+    custom_stage_free(turns->custom);
     free(turns);
 }
 
-static const struct entry *pick(struct coverage_turns *turns) {
-    const struct workbench *bench = turns->bench;
-    if (turns->turns_in_cycle++ >= queue_counts(bench->queue)->usable) {
-        turns->turns_in_cycle = 0;
-        ledger_note_cycle(bench->ledger);
-    }
-    if (turns->turns_in_cycle % 16 == 1)
-        queue_choose_favoured(bench->queue);
-    const struct entry *best = queue_sample(bench->queue, bench->rng);
-    for (int i = 0; i < 2; i++) {
-        const struct entry *other = queue_sample(bench->queue, bench->rng);
-        if (other->favoured >= best->favoured && other->turns < best->turns)
-            best = other;
-    }
-    return best;
+static size_t mutants_for(const struct entry *entry) {
+    return MIN(MAX(TURN_NS / entry->cost_ns, LEAST_MUTANTS), MOST_MUTANTS);
+}
+
+static uint64_t turn_ns(const struct entry *entry) {
+    return MAX(TURN_NS, LEAST_MUTANTS * entry->cost_ns);
+}
+
+/* The first few entries are served whatever it costs. */
+static bool within_share(const struct coverage_turns *turns, enum activity activity,
+                         uint64_t percent) {
+    return runner_totals(turns->bench->runner)->spent_ns[activity] <=
+           (turns->spent_ns + NS_PER_SECOND) / 100 * percent;
+}
+
+static void trim(struct coverage_turns *turns, const struct entry *entry) {
+    const struct options *options = turns->bench->options;
+    if (entry->turns || options->mutation.no_trim || options->target.uninstrumented ||
+        custom_stage_trim(turns->custom, entry))
+        return;
+    /* What the queue holds would be post-processed once more. */
+    const struct custom *custom = turns->bench->custom;
+    bool is_processed = custom->post_processes && !custom->keeps_originals;
+    if (!options->mutation.custom_only && !is_processed && entry->favoured &&
+        within_share(turns, ACTIVITY_TRIM, TRIM_SHARE))
+        trim_entry(turns->bench, entry, TRIM_TURNS * turn_ns(entry));
+}
+
+/* At an entry's first turn, and again each time its turns have grown eightfold. */
+static void study(struct coverage_turns *turns, const struct entry *entry) {
+    if (!turns->compares)
+        return;
+    uint32_t studies = compare_stage_studies(turns->compares, entry);
+    bool due = studies == 0 || (studies < 8 && entry->turns >= UINT32_C(4) << 3 * studies);
+    if (due &&
+        within_share(turns, ACTIVITY_COMPARE, entry->new_edge ? COMPARE_SHARE : COMPARE_SHARE / 2))
+        compare_stage_run(turns->compares, entry, COMPARE_TURNS * turn_ns(entry));
 }
 
 static void reward(void *context, const struct exec_result *run, uint64_t recipe,
@@ -52,36 +102,77 @@ static void reward(void *context, const struct exec_result *run, uint64_t recipe
         havoc_reward(context, recipe);
 }
 
+static size_t capacity_for(const struct coverage_turns *turns, size_t size) {
+    size_t capacity = size + size / 4 + 32;
+    if (rng_percent(turns->bench->rng, 12))
+        capacity = MAX(capacity + TOKEN_SIZE_LIMIT, turns->size_limit);
+    return MIN(capacity, runner_max_size(turns->bench->runner));
+}
+
 static void havoc_stage(struct coverage_turns *turns, const struct entry *entry) {
     const struct workbench *bench = turns->bench;
+    struct runner *runner = bench->runner;
     struct bytes parent = entry->input;
-    size_t capacity = MIN(parent.size * 2 + 64, runner_max_size(bench->runner));
-    uint64_t mutants = MIN(MAX(TURN_NS / entry->cost_ns, LEAST_MUTANTS), MOST_MUTANTS);
-    runner_begin(bench->runner, &(struct attempt){.operation = "havoc",
-                                                  .parent = entry,
-                                                  .listen = reward,
-                                                  .context = turns->havoc});
-    struct havoc_sources sources;
-    for (uint64_t i = 0; i < mutants && !runner_stopped(bench->runner); i++) {
-        if (i % 16 == 0)
-            sources = workbench_sources(bench);
-        uint8_t *buffer = memcpy(runner_reserve(bench->runner, capacity), parent.data, parent.size);
-        struct havoc_mutant mutant =
-            havoc_mutate(turns->havoc, bench->rng, &sources, buffer, parent.size, capacity);
-        runner_commit(bench->runner, mutant.size, mutant.recipe);
+    runner_begin(runner, &(struct attempt){.operation = "havoc",
+                                           .parent = entry,
+                                           .listen = reward,
+                                           .context = turns->havoc});
+    for (size_t made = 0; made < mutants_for(entry) && !runner_stopped(runner);) {
+        struct havoc_sources sources = workbench_sources(bench);
+        if (turns->compares)
+            compare_stage_inform(turns->compares, entry, &sources);
+        size_t capacity = capacity_for(turns, parent.size);
+        for (int i = 0; i < MUTANTS_PER_PARTNER; i++, made++) {
+            uint8_t *buffer = memcpy(runner_reserve(runner, capacity), parent.data, parent.size);
+            struct havoc_mutant mutant =
+                havoc_mutate(turns->havoc, bench->rng, &sources, buffer, parent.size, capacity);
+            runner_commit(runner, custom_stage_edit(turns->custom, buffer, mutant.size, capacity),
+                          mutant.recipe);
+        }
     }
-    runner_end(bench->runner);
+    runner_end(runner);
+}
+
+static void work_on(struct coverage_turns *turns, const struct entry *entry) {
+    trim(turns, entry);
+    study(turns, entry);
+    custom_stage_fuzz(turns->custom, entry, mutants_for(entry));
+    if (!turns->bench->options->mutation.custom_only)
+        havoc_stage(turns, entry);
+}
+
+static void settle(struct coverage_turns *turns, struct turn_result result) {
+    const struct workbench *bench = turns->bench;
+    entry_schedule_settle(turns->schedule, result);
+    turns->stalled_ns = result.new_edges ? 0 : turns->stalled_ns + result.spent_ns;
+    if (turns->stalled_ns > MAX(LEAST_STALL_NS, turns->spent_ns / 8)) {
+        turns->size_limit = MIN(2 * turns->size_limit, runner_max_size(bench->runner));
+        turns->stalled_ns = 0;
+    }
+    if (++turns->turns_in_cycle >= queue_counts(bench->queue)->usable) {
+        turns->turns_in_cycle = 0;
+        ledger_note_cycle(bench->ledger);
+    }
 }
 
 void coverage_turn(struct coverage_turns *turns) {
     const struct workbench *bench = turns->bench;
-    const struct entry *entry = pick(turns);
+    custom_stage_announce(turns->custom);
+    const struct entry *entry = entry_schedule_pick(turns->schedule);
     turns->current = entry->id;
-    if (!entry->turns && !bench->options->mutation.no_trim &&
-        !bench->options->target.uninstrumented)
-        trim_entry(bench, entry);
-    havoc_stage(turns, entry);
+    uint64_t start_ns = clock_now(bench->clock);
+    struct runner_totals before = *runner_totals(bench->runner);
+    if (custom_stage_wants(turns->custom, entry))
+        work_on(turns, entry);
+    turns->spent_ns += clock_now(bench->clock) - start_ns;
     queue_count_turn(bench->queue, entry->id);
+
+    /* An entry is charged for fuzzing alone, and for a turn even if it was skipped. */
+    const struct runner_totals *after = runner_totals(bench->runner);
+    uint64_t fuzzed_ns = after->spent_ns[ACTIVITY_FUZZ] - before.spent_ns[ACTIVITY_FUZZ];
+    settle(turns,
+           (struct turn_result){MAX(fuzzed_ns, TURN_NS / 2), after->new_edges - before.new_edges,
+                                after->new_counts - before.new_counts});
 }
 
 uint32_t coverage_turns_current(const struct coverage_turns *turns) {

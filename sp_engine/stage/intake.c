@@ -21,6 +21,7 @@ struct intake {
     struct coverage *coverage;
     struct queue *queue;
     struct ledger *ledger;
+    struct custom *custom;
     struct find *finds, *current;
     size_t count, capacity;
     uint64_t spent_ns;
@@ -28,13 +29,14 @@ struct intake {
 };
 
 struct intake *intake_new(struct executor *executor, struct clock *clock, struct coverage *coverage,
-                          struct queue *queue, struct ledger *ledger) {
+                          struct queue *queue, struct ledger *ledger, struct custom *custom) {
     struct intake *intake = xcalloc(1, sizeof *intake);
     intake->executor = executor;
     intake->clock = clock;
     intake->coverage = coverage;
     intake->queue = queue;
     intake->ledger = ledger;
+    intake->custom = custom;
     return intake;
 }
 
@@ -104,7 +106,10 @@ static bool compare_repeat(void *context, const struct exec_result *repeat) {
 
 static void repeat(struct intake *intake, struct find *find, int times) {
     intake->current = find;
-    while (times-- > 0 && exec_add(intake->executor, find->input))
+    struct bytes input = find->input;
+    if (intake->custom->keeps_originals)
+        input = custom_post_process(intake->custom, input);
+    while (input.size && times-- > 0 && exec_add(intake->executor, input))
         continue;
     size_t runs = exec_run(intake->executor, EXEC_REPORT_ALL, compare_repeat, intake);
     clock_count(intake->clock, runs, runs * find->input.size);
@@ -123,7 +128,8 @@ static void admit(struct intake *intake, struct find *find) {
     ledger_note_duration(intake->ledger, measurement->cost_ns);
     if (intake->clock->counting)
         measurement->cost_ns = clock_price(1, find->input.size);
-    queue_add(intake->queue, find->input, find->depth, measurement);
+    uint32_t parent = find->saved || find->origin.peer ? NO_PARENT : find->origin.parent;
+    queue_add(intake->queue, find->input, parent, find->depth, measurement);
 }
 
 void intake_settle(struct intake *intake) {

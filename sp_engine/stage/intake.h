@@ -7,12 +7,13 @@
 #include "sp_engine/feedback/coverage.h"
 #include "sp_engine/output/ledger.h"
 #include "sp_engine/schedule/clock.h"
+#include "sp_engine/stage/custom.h"
 
 struct intake;
 
 /* Borrows all of them. */
 struct intake *intake_new(struct executor *executor, struct clock *clock, struct coverage *coverage,
-                          struct queue *queue, struct ledger *ledger);
+                          struct queue *queue, struct ledger *ledger, struct custom *custom);
 void intake_free(struct intake *intake); /* Accepts NULL. */
 
 /* Copies the run's input and hits; the origin's strings are borrowed until

@@ -17,6 +17,7 @@ struct runner {
     bool stopped;
     double input_ns; /* Of late. */
     uint8_t *reserved;
+    struct bytes original; /* Of the one input that waits, if it was post-processed. */
     size_t batch_size, batch_bytes, batch_limit;
     uint64_t tags[EXEC_BATCH_LIMIT];
 };
@@ -26,10 +27,14 @@ struct runner *runner_new(const struct runner_setup *setup) {
     runner->parts = *setup;
     runner->attempt.operation = "start";
     runner->batch_limit = 1;
+    if (setup->custom->post_processes)
+        runner->original.data = xcalloc(runner_max_size(runner), 1);
     return runner;
 }
 
 void runner_free(struct runner *runner) {
+    if (runner)
+        free((void *)runner->original.data);
     free(runner);
 }
 
@@ -87,6 +92,13 @@ static bool judge(void *context, const struct exec_result *result) {
     const struct attempt *attempt = &runner->attempt;
     uint64_t tag = runner->tags[result->index];
     struct news news = {0};
+    struct exec_result with_original;
+    if (runner->parts.custom->keeps_originals && result->outcome == EXEC_OK &&
+        !attempt->mutant_limit) {
+        with_original = *result;
+        with_original.input = runner->original;
+        result = &with_original;
+    }
     enum exec_outcome wanted = runner->parts.options->explore_crashes ? EXEC_CRASH : EXEC_OK;
     if (result->outcome == wanted && !result->rejected && result->input.size) {
         judge_coverage(runner, result, tag, &news);
@@ -111,7 +123,17 @@ static void pace(struct runner *runner, uint64_t spent_ns, size_t inputs) {
     double input_ns = (double)spent_ns / (double)inputs;
     runner->input_ns = runner->input_ns ? 0.75 * runner->input_ns + 0.25 * input_ns : input_ns;
     double fitting = (double)BATCH_NS / MAX(runner->input_ns, 1);
-    runner->batch_limit = (size_t)MIN(MAX(fitting, 1), EXEC_BATCH_LIMIT);
+    runner->batch_limit =
+        (size_t)MIN(MAX(fitting, 1), runner->original.data ? 1 : EXEC_BATCH_LIMIT);
+}
+
+static size_t run_batch(struct runner *runner) {
+    struct attempt *attempt = &runner->attempt;
+    if (!attempt->mutant_limit)
+        return exec_run(runner->parts.executor, attempt->flags, judge, runner);
+    attempt->mutation_seed = sp_mix(attempt->mutation_seed + 1);
+    return exec_run_mutated(runner->parts.executor, attempt->mutation_seed, attempt->mutant_limit,
+                            judge, runner);
 }
 
 void runner_flush(struct runner *runner) {
@@ -119,7 +141,7 @@ void runner_flush(struct runner *runner) {
         return;
     const struct runner_setup *parts = &runner->parts;
     uint64_t start_ns = clock_now(parts->clock);
-    size_t inputs = exec_run(parts->executor, runner->attempt.flags, judge, runner);
+    size_t inputs = run_batch(runner);
     clock_count(parts->clock, inputs, runner->batch_bytes);
     if (inputs)
         pace(runner, clock_now(parts->clock) - start_ns, inputs);
@@ -134,6 +156,10 @@ void runner_flush(struct runner *runner) {
 void runner_begin(struct runner *runner, const struct attempt *attempt) {
     runner->attempt = *attempt;
     runner->attempt_start_ns = clock_now(runner->parts.clock);
+}
+
+void runner_rename(struct runner *runner, const char *operation) {
+    runner->attempt.operation = operation;
 }
 
 void runner_end(struct runner *runner) {
@@ -154,8 +180,20 @@ uint8_t *runner_reserve(struct runner *runner, size_t capacity) {
     return runner->reserved;
 }
 
+/* The batch is empty, so there is room for a result of any size. */
+static size_t post_process(struct runner *runner, size_t size) {
+    memcpy((void *)runner->original.data, runner->reserved, runner->original.size = size);
+    struct bytes processed = custom_post_process(runner->parts.custom, runner->original);
+    size = MIN(processed.size, runner_max_size(runner));
+    if (size)
+        memcpy(runner_reserve(runner, size), processed.data, size);
+    return size;
+}
+
 void runner_commit(struct runner *runner, size_t size, uint64_t tag) {
     if (runner->stopped)
+        return;
+    if (runner->original.data && !(size = post_process(runner, size)))
         return;
     size_t least = runner->parts.options->mutation.min_size;
     if (size < least && runner->attempt.activity != ACTIVITY_SEEDS) {

@@ -38,7 +38,10 @@ struct attempt {
     const char *feedback;       /* The state feedback at work, or NULL. */
     const char *peer;           /* If the inputs are imported; their tags are the peer's ids. */
     struct lineage lineage;
-    unsigned flags;          /* Of exec_run(). */
+    unsigned flags; /* Of exec_run(). */
+    /* If not 0, inputs go through the target's own mutator, up to this size. */
+    size_t mutant_limit;
+    uint64_t mutation_seed;
     runner_listener *listen; /* May be NULL. */
     void *context;
 };
@@ -58,6 +61,7 @@ struct runner_setup {
     struct coverage *coverage;
     struct intake *intake;
     struct casualties *casualties;
+    struct custom *custom;
     /* Called after each batch. Returning false stops the runner. */
     bool (*keep_going)(void *context);
     void *context;
@@ -72,6 +76,9 @@ void runner_free(struct runner *runner);                     /* Accepts NULL. */
 void runner_set_pool(struct runner *runner, enum sp_cell_source source, struct pool *pool);
 
 void runner_begin(struct runner *runner, const struct attempt *attempt);
+
+/* Changes the operation, for the inputs still waiting too. */
+void runner_rename(struct runner *runner, const char *operation);
 
 /* Room for one input. `capacity` must not exceed runner_max_size(). */
 uint8_t *runner_reserve(struct runner *runner, size_t capacity);

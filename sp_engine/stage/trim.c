@@ -1,73 +1,79 @@
 #include "sp_engine/stage/trim.h"
 
 #include "sp_base/alloc.h"
-
-#include <string.h>
+#include "sp_engine/stage/trial.h"
 
 /* The smallest block tried is this fraction of the input. */
-#define FINEST_DIVISION 32
+#define FINEST_DIVISION 16
 
 struct trimming {
     const struct workbench *bench;
-    bool finished;
+    const struct entry *entry;
+    struct trial trial;
+    bool has_signature;
     uint64_t signature;
+    size_t size;
+    uint8_t shortest[];
 };
 
-static void hear(void *context, const struct exec_result *run, uint64_t tag,
-                 const struct news *news) {
-    (void)tag, (void)news;
-    struct trimming *trimming = context;
-    trimming->finished = run->outcome != EXEC_TIMEOUT && !run->rejected;
-    trimming->signature =
-        coverage_signature(trimming->bench->coverage, run->hits, run->hit_count) + run->outcome;
+static bool sign(struct trimming *trimming, struct bytes input, uint64_t *signature) {
+    struct attempt attempt = {
+        .operation = "trim", .activity = ACTIVITY_TRIM, .parent = trimming->entry};
+    struct trial *trial = &trimming->trial;
+    if (!trial_run(trial, trimming->bench, attempt, input))
+        return false;
+    *signature = coverage_signature(trimming->bench->coverage, trial->hits, trial->hit_count);
+    return true;
 }
 
-static bool run_without(struct trimming *trimming, struct bytes input, size_t at, size_t length) {
-    struct runner *runner = trimming->bench->runner;
-    uint8_t *shorter = runner_reserve(runner, input.size);
-    memcpy(shorter, input.data, at);
-    memcpy(shorter + at, input.data + at + length, input.size - at - length);
-    trimming->finished = false;
-    runner_commit(runner, input.size - length, 0);
-    runner_flush(runner);
-    return trimming->finished;
+struct trimming *trim_begin(const struct workbench *bench, const struct entry *entry) {
+    struct trimming *trimming = xcalloc(1, sizeof *trimming + entry->input.size);
+    *trimming = (struct trimming){.bench = bench, .entry = entry, .size = entry->input.size};
+    memcpy(trimming->shortest, entry->input.data, entry->input.size);
+    trimming->has_signature = sign(trimming, entry->input, &trimming->signature);
+    return trimming;
 }
 
-static size_t remove_blocks(struct trimming *trimming, uint8_t *data, size_t size) {
-    size_t least = MAX(trimming->bench->options->mutation.min_size, 1);
-    if (!run_without(trimming, (struct bytes){data, size}, 0, 0))
-        return size;
-    uint64_t wanted = trimming->signature;
-    for (size_t block = size / 2; block >= MAX(size / FINEST_DIVISION, 2); block /= 2) {
-        /* From the end, where most needless bytes are. */
-        for (size_t end = size; end >= block && size - block >= least; end -= block) {
-            size_t at = end - block;
-            if (run_without(trimming, (struct bytes){data, size}, at, block) &&
-                trimming->signature == wanted) {
-                memmove(data + at, data + end, size - end);
-                size -= block;
-            }
-        }
+bool trim_offer(struct trimming *trimming, struct bytes input) {
+    uint64_t signature;
+    if (!trimming->has_signature || input.size > trimming->size ||
+        input.size < MAX(trimming->bench->options->mutation.min_size, 1) ||
+        !sign(trimming, input, &signature) || signature != trimming->signature)
+        return false;
+    memcpy(trimming->shortest, input.data, trimming->size = input.size);
+    return true;
+}
+
+void trim_end(struct trimming *trimming) {
+    const struct entry *entry = trimming->entry;
+    struct bytes trimmed = {trimming->shortest, trimming->size};
+    if (trimmed.size < entry->input.size) {
+        queue_replace(trimming->bench->queue, entry->id, trimmed);
+        output_rewrite(trimming->bench->output, entry->id, trimmed);
     }
-    return size;
+    trial_release(&trimming->trial);
+    free(trimming);
 }
 
-void trim_entry(const struct workbench *bench, const struct entry *entry) {
+static void offer_without(struct trimming *trimming, uint8_t *scratch, size_t at, size_t length) {
+    memcpy(scratch, trimming->shortest, at);
+    memcpy(scratch + at, trimming->shortest + at + length, trimming->size - at - length);
+    trim_offer(trimming, (struct bytes){scratch, trimming->size - length});
+}
+
+void trim_entry(const struct workbench *bench, const struct entry *entry, uint64_t budget_ns) {
     if (entry->input.size < 4)
         return;
-    struct trimming trimming = {.bench = bench};
-    uint8_t *data = xmemdup(entry->input.data, entry->input.size);
-    runner_begin(bench->runner, &(struct attempt){.operation = "trim",
-                                                  .activity = ACTIVITY_TRIM,
-                                                  .parent = entry,
-                                                  .flags = EXEC_REPORT_ALL,
-                                                  .listen = hear,
-                                                  .context = &trimming});
-    struct bytes trimmed = {data, remove_blocks(&trimming, data, entry->input.size)};
-    runner_end(bench->runner);
-    if (trimmed.size < entry->input.size) {
-        queue_shrink(bench->queue, entry->id, trimmed);
-        output_rewrite(bench->output, entry->id, trimmed);
-    }
-    free(data);
+    uint64_t deadline_ns = clock_now(bench->clock) + budget_ns;
+    struct trimming *trimming = trim_begin(bench, entry);
+    uint8_t *scratch = xrealloc(NULL, entry->input.size, 1);
+    for (size_t block = trimming->size / 2; block > trimming->size / (2 * FINEST_DIVISION);
+         block /= 2)
+        /* From the end, where most needless bytes are. */
+        for (size_t end = trimming->size; end >= block && clock_now(bench->clock) < deadline_ns &&
+                                          !runner_stopped(bench->runner);
+             end -= block)
+            offer_without(trimming, scratch, end - block, block);
+    free(scratch);
+    trim_end(trimming);
 }

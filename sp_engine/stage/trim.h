@@ -1,9 +1,22 @@
-/* trim.h: shortens a queue entry by removing blocks that its coverage does not need. */
+/* trim.h: shortens a queue entry without changing its coverage. */
 #ifndef SP_ENGINE_STAGE_TRIM_H
 #define SP_ENGINE_STAGE_TRIM_H
 
 #include "sp_engine/stage/workbench.h"
 
-void trim_entry(const struct workbench *bench, const struct entry *entry);
+/* Removes the blocks that the entry does not need, the largest first, for about
+ * `budget_ns`. */
+void trim_entry(const struct workbench *bench, const struct entry *entry, uint64_t budget_ns);
+
+/* For those who propose shorter inputs of their own. */
+struct trimming;
+
+struct trimming *trim_begin(const struct workbench *bench, const struct entry *entry);
+
+/* Returns true, and copies it, if the input covers the same and is no longer. */
+bool trim_offer(struct trimming *trimming, struct bytes input);
+
+/* Makes the last one accepted the entry's bytes, in the queue and its folder. */
+void trim_end(struct trimming *trimming);
 
 #endif

@@ -18,6 +18,7 @@ struct workbench {
     struct ledger *ledger;
     const struct tokens *user_tokens;
     struct tokens *learnt_tokens;
+    struct custom *custom;
 };
 
 /* The dictionaries, and a queue entry to splice from. */

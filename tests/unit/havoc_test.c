@@ -25,24 +25,25 @@ static size_t count_mutants(struct bytes input, const struct havoc_sources *sour
 TEST(tokens_are_a_bounded_set) {
     struct tokens *tokens = tokens_new(2);
     uint8_t large[TOKEN_SIZE_LIMIT + 1] = {0};
-    assert_false(tokens_add(tokens, BYTES("")));
+    assert_false(tokens_add(tokens, LITERAL_BYTES("")));
     assert_false(tokens_add(tokens, (struct bytes){large, sizeof large}));
-    assert_true(tokens_add(tokens, BYTES("a\0b")));
-    assert_false(tokens_add(tokens, BYTES("a\0b")));
+    assert_true(tokens_add(tokens, LITERAL_BYTES("a\0b")));
+    assert_false(tokens_add(tokens, LITERAL_BYTES("a\0b")));
     assert_true(tokens_add(tokens, (struct bytes){large, TOKEN_SIZE_LIMIT}));
-    assert_false(tokens_add(tokens, BYTES("third")));
+    assert_false(tokens_add(tokens, LITERAL_BYTES("third")));
     assert_int_equal(tokens_count(tokens), 2);
-    assert_true(bytes_equal(tokens_get(tokens, 0), BYTES("a\0b")));
+    assert_true(bytes_equal(tokens_get(tokens, 0), LITERAL_BYTES("a\0b")));
     tokens_free(tokens);
 }
 
 TEST(mutants_stay_within_any_capacity) {
     struct havoc *havoc = havoc_new();
     struct tokens *tokens = tokens_new(1);
-    tokens_add(tokens, BYTES("a rather long token"));
+    tokens_add(tokens, LITERAL_BYTES("a rather long token"));
     uint32_t hot[] = {0, 30, 100000};
     struct length_field length = {.offset = 1, .width = 2, .begin = 3, .end = 20};
-    struct havoc_sources sources = {tokens, tokens, BYTES("[1,22,333]\n[4]\n"), &length, 1, hot, 3};
+    struct havoc_sources sources = {tokens, tokens, LITERAL_BYTES("[1,22,333]\n[4]\n"), &length, 1,
+                                    hot,    3};
     struct rng rng = {2};
     for (size_t i = 0; i < 300000; i++) {
         uint8_t buffer[2 * ROOM], untouched[ROOM];
@@ -61,28 +62,34 @@ TEST(mutants_stay_within_any_capacity) {
 
 TEST(a_token_takes_the_place_of_a_name) {
     struct tokens *tokens = tokens_new(1);
-    tokens_add(tokens, BYTES("DELETE"));
+    tokens_add(tokens, LITERAL_BYTES("DELETE"));
     struct havoc_sources sources = {.user = tokens};
-    assert_true(count_mutants(BYTES("GET /"), &sources, BYTES("DELETE /"), 5000) > 0);
-    assert_int_equal(count_mutants(BYTES("GET /"), NULL, BYTES("DELETE /"), 5000), 0);
+    assert_true(count_mutants(LITERAL_BYTES("GET /"), &sources, LITERAL_BYTES("DELETE /"), 5000) >
+                0);
+    assert_int_equal(count_mutants(LITERAL_BYTES("GET /"), NULL, LITERAL_BYTES("DELETE /"), 5000),
+                     0);
     tokens_free(tokens);
 }
 
 TEST(numbers_in_text_reach_boundaries) {
-    assert_true(count_mutants(BYTES("n=17;"), NULL, BYTES("n=2147483647;"), 100000) > 0);
+    assert_true(
+        count_mutants(LITERAL_BYTES("n=17;"), NULL, LITERAL_BYTES("n=2147483647;"), 100000) > 0);
 }
 
 TEST(phrases_come_over_from_the_partner) {
-    struct havoc_sources sources = {.partner = BYTES("x,quick,y")};
-    assert_true(count_mutants(BYTES("a,b,c"), &sources, BYTES("a,quick,c"), 50000) > 0);
+    struct havoc_sources sources = {.partner = LITERAL_BYTES("x,quick,y")};
+    assert_true(count_mutants(LITERAL_BYTES("a,b,c"), &sources, LITERAL_BYTES("a,quick,c"), 50000) >
+                0);
 }
 
 TEST(a_known_length_follows_its_part) {
     struct length_field length = {
         .offset = 0, .width = 2, .big_endian = true, .begin = 2, .end = 8};
     struct havoc_sources sources = {.lengths = &length, .length_count = 1};
-    size_t mended = count_mutants(BYTES("\0\6abcdef!"), &sources, BYTES("\0\4abef!"), 100000);
-    size_t by_luck = count_mutants(BYTES("\0\6abcdef!"), NULL, BYTES("\0\4abef!"), 100000);
+    size_t mended =
+        count_mutants(LITERAL_BYTES("\0\6abcdef!"), &sources, LITERAL_BYTES("\0\4abef!"), 100000);
+    size_t by_luck =
+        count_mutants(LITERAL_BYTES("\0\6abcdef!"), NULL, LITERAL_BYTES("\0\4abef!"), 100000);
     assert_true(mended > 10 * (by_luck + 1));
 }
 

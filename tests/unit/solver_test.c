@@ -39,51 +39,64 @@ static bool solves(struct bytes input, struct sp_compare compare, struct bytes w
 }
 
 TEST(integers_in_both_byte_orders) {
-    assert_true(solves(BYTES(".abcd."), integers(4, 0x64636261, 0x34333231), BYTES(".1234.")));
-    assert_true(solves(BYTES(".abcd."), integers(4, 0x61626364, 0x34333231), BYTES(".4321.")));
-    assert_true(solves(BYTES("abcdefgh"), integers(8, 0x6162636465666768, 0x3132333435363738),
-                       BYTES("12345678")));
+    assert_true(solves(LITERAL_BYTES(".abcd."), integers(4, 0x64636261, 0x34333231),
+                       LITERAL_BYTES(".1234.")));
+    assert_true(solves(LITERAL_BYTES(".abcd."), integers(4, 0x61626364, 0x34333231),
+                       LITERAL_BYTES(".4321.")));
+    assert_true(solves(LITERAL_BYTES("abcdefgh"),
+                       integers(8, 0x6162636465666768, 0x3132333435363738),
+                       LITERAL_BYTES("12345678")));
 }
 
 TEST(integers_stored_narrower_than_compared) {
-    assert_true(solves(BYTES(".ab."), integers(8, 0x6162, 0x3132), BYTES(".12.")));
-    assert_true(solves(BYTES(".abc."), integers(4, 0x636261, 0x333231), BYTES(".123.")));
-    assert_true(solves(BYTES(".\xfe."), integers(4, -2, -100), BYTES(".\x9c.")));
-    assert_false(solves(BYTES(".a."), integers(4, 'a', 0x3132), BYTES(".2.")));
+    assert_true(solves(LITERAL_BYTES(".ab."), integers(8, 0x6162, 0x3132), LITERAL_BYTES(".12.")));
+    assert_true(
+        solves(LITERAL_BYTES(".abc."), integers(4, 0x636261, 0x333231), LITERAL_BYTES(".123.")));
+    assert_true(solves(LITERAL_BYTES(".\xfe."), integers(4, -2, -100), LITERAL_BYTES(".\x9c.")));
+    assert_false(solves(LITERAL_BYTES(".a."), integers(4, 'a', 0x3132), LITERAL_BYTES(".2.")));
 }
 
 TEST(neighbours_for_tests_of_order) {
-    assert_true(solves(BYTES("ab"), integers(2, 0x6162, 0x3135), BYTES("14")));
-    assert_true(solves(BYTES("ab"), integers(2, 0x6162, 0x3135), BYTES("16")));
+    assert_true(solves(LITERAL_BYTES("ab"), integers(2, 0x6162, 0x3135), LITERAL_BYTES("14")));
+    assert_true(solves(LITERAL_BYTES("ab"), integers(2, 0x6162, 0x3135), LITERAL_BYTES("16")));
 }
 
 TEST(whole_decimal_numbers) {
-    assert_true(solves(BYTES("123 12;"), integers(4, 12, 98765), BYTES("123 98765;")));
-    assert_false(solves(BYTES("123 12;"), integers(4, 12, 98765), BYTES("987653 12;")));
-    assert_true(solves(BYTES("x=-5;"), integers(4, -5, -70000), BYTES("x=-70000;")));
+    assert_true(
+        solves(LITERAL_BYTES("123 12;"), integers(4, 12, 98765), LITERAL_BYTES("123 98765;")));
+    assert_false(
+        solves(LITERAL_BYTES("123 12;"), integers(4, 12, 98765), LITERAL_BYTES("987653 12;")));
+    assert_true(
+        solves(LITERAL_BYTES("x=-5;"), integers(4, -5, -70000), LITERAL_BYTES("x=-70000;")));
 }
 
 TEST(strings_of_any_length_on_either_side) {
-    assert_true(solves(BYTES("<ab>"), strings(BYTES("ab"), BYTES("table")), BYTES("<table>")));
-    assert_true(solves(BYTES("<table>"), strings(BYTES("ab"), BYTES("table")), BYTES("<ab>")));
-    assert_true(solves(BYTES(".xy"), strings(BYTES("xy\0\0"), BYTES("RIFF")), BYTES(".RIFF")));
-    assert_true(solves(BYTES("k="), strings(BYTES(""), BYTES("on")), BYTES("k=on")));
+    assert_true(solves(LITERAL_BYTES("<ab>"), strings(LITERAL_BYTES("ab"), LITERAL_BYTES("table")),
+                       LITERAL_BYTES("<table>")));
+    assert_true(solves(LITERAL_BYTES("<table>"),
+                       strings(LITERAL_BYTES("ab"), LITERAL_BYTES("table")),
+                       LITERAL_BYTES("<ab>")));
+    assert_true(solves(LITERAL_BYTES(".xy"),
+                       strings(LITERAL_BYTES("xy\0\0"), LITERAL_BYTES("RIFF")),
+                       LITERAL_BYTES(".RIFF")));
+    assert_true(solves(LITERAL_BYTES("k="), strings(LITERAL_BYTES(""), LITERAL_BYTES("on")),
+                       LITERAL_BYTES("k=on")));
 }
 
 TEST(the_size_of_the_input) {
-    assert_true(solves(BYTES("abc"), integers(8, 3, 6), BYTES("abc\0\0\0")));
+    assert_true(solves(LITERAL_BYTES("abc"), integers(8, 3, 6), LITERAL_BYTES("abc\0\0\0")));
 }
 
 TEST(what_is_compared_becomes_tokens_and_hot_bytes) {
     struct tokens *learnt = tokens_new(8);
     struct solver *solver = solver_new(learnt, 1);
     struct sp_compare log[] = {integers(4, 0x61626364, 0x49484452),
-                               strings(BYTES("xy"), BYTES("end"))};
+                               strings(LITERAL_BYTES("xy"), LITERAL_BYTES("end"))};
     const struct study *study =
-        solver_study(solver, (struct logged_run){BYTES("..abcd..xy"), log, 2}, 2);
+        solver_study(solver, (struct logged_run){LITERAL_BYTES("..abcd..xy"), log, 2}, 2);
     assert_int_equal(tokens_count(learnt), 2);
-    assert_true(bytes_equal(tokens_get(learnt, 0), BYTES("IHDR")));
-    assert_true(bytes_equal(tokens_get(learnt, 1), BYTES("end")));
+    assert_true(bytes_equal(tokens_get(learnt, 0), LITERAL_BYTES("IHDR")));
+    assert_true(bytes_equal(tokens_get(learnt, 1), LITERAL_BYTES("end")));
     assert_int_equal(study->hot_count, 6);
     assert_memory_equal(study->hot, ((uint32_t[]){2, 3, 4, 5, 8, 9}), 6 * sizeof(uint32_t));
     solver_free(solver);
@@ -95,8 +108,8 @@ TEST(work_on_one_goal_dwindles) {
     struct sp_compare compare = integers(2, 0x6162, 0x3132);
     size_t attempts = 0;
     for (size_t i = 0; i < 1000; i++)
-        attempts +=
-            solver_study(solver, (struct logged_run){BYTES("ab"), &compare, 1}, 2)->patch_count > 0;
+        attempts += solver_study(solver, (struct logged_run){LITERAL_BYTES("ab"), &compare, 1}, 2)
+                        ->patch_count > 0;
     assert_in_range(attempts, 3, 30);
     solver_free(solver);
 }
@@ -105,13 +118,13 @@ TEST(colouring_reveals_a_biased_word) {
     struct solver *solver = solver_new(NULL, 1);
     struct sp_compare before = integers(4, 0x1000, 0x31324344),
                       after = integers(4, 0x63647566, 0x31324344);
-    struct logged_run plain = {BYTES("\0\0\0\0\0\0\0\0"), &before, 1};
+    struct logged_run plain = {LITERAL_BYTES("\0\0\0\0\0\0\0\0"), &before, 1};
     assert_int_equal(solver_study(solver, plain, 2)->unclear_count, 1);
-    const struct study *study =
-        solver_study_coloured(solver, plain, (struct logged_run){BYTES("abcdefgh"), &after, 1});
+    const struct study *study = solver_study_coloured(
+        solver, plain, (struct logged_run){LITERAL_BYTES("abcdefgh"), &after, 1});
     const struct patch *patch = patch_giving(study, plain.input,
-                                             BYTES("\0\0"
-                                                   "123D\0\0"));
+                                             LITERAL_BYTES("\0\0"
+                                                           "123D\0\0"));
     assert_non_null(patch);
     assert_false(patch->on_coloured);
     solver_free(solver);
@@ -121,14 +134,15 @@ TEST(a_word_is_followed_letter_by_letter) {
     struct solver *solver = solver_new(NULL, 1);
     struct sp_compare log[] = {integers(1, 'a', 'O'), integers(1, 'b', 'K')};
     log[0].right_is_constant = log[1].right_is_constant = false;
-    const struct study *study = solver_study(solver, (struct logged_run){BYTES("bab"), log, 1}, 2);
-    struct patch patch = *patch_giving(study, BYTES("bab"), BYTES("bOb"));
+    const struct study *study =
+        solver_study(solver, (struct logged_run){LITERAL_BYTES("bab"), log, 1}, 2);
+    struct patch patch = *patch_giving(study, LITERAL_BYTES("bab"), LITERAL_BYTES("bOb"));
     assert_true(patch.leads_on);
-    assert_false(solver_follow(solver, (struct logged_run){BYTES("bOb"), log, 2}, &patch));
+    assert_false(solver_follow(solver, (struct logged_run){LITERAL_BYTES("bOb"), log, 2}, &patch));
     log[0].left[0] = 'O';
-    assert_true(solver_follow(solver, (struct logged_run){BYTES("bOb"), log, 2}, &patch));
+    assert_true(solver_follow(solver, (struct logged_run){LITERAL_BYTES("bOb"), log, 2}, &patch));
     uint8_t out[3];
-    assert_int_equal(patch_apply(&patch, BYTES("bOb"), out, 3), 3);
+    assert_int_equal(patch_apply(&patch, LITERAL_BYTES("bOb"), out, 3), 3);
     assert_memory_equal(out, "bOK", 3);
     solver_free(solver);
 }
@@ -163,7 +177,7 @@ static size_t needs_magic(void *asked, struct bytes variant) {
 }
 
 TEST(colouring_spares_what_the_path_needs) {
-    struct bytes input = BYTES("0000MZ\0\0\0\0\0\0\0\0\0\0");
+    struct bytes input = LITERAL_BYTES("0000MZ\0\0\0\0\0\0\0\0\0\0");
     uint8_t out[16];
     struct rng rng = {1};
     size_t asked = 0;
@@ -191,7 +205,7 @@ TEST(a_length_is_told_from_other_small_numbers_and_remembered) {
         struct length_fields fields;
         uint8_t scratch[ROOM];
         asked = 0;
-        sizing_find(&sizing, BYTES("\2\0\5hello.and so on"), suspects, 2,
+        sizing_find(&sizing, LITERAL_BYTES("\2\0\5hello.and so on"), suspects, 2,
                     (struct oracle){needs_framing, &asked}, scratch, &fields);
         assert_int_equal(fields.count, 1);
         assert_int_equal(fields.items[0].offset, 1);

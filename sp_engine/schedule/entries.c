@@ -1,0 +1,100 @@
+#include "sp_engine/schedule/entries.h"
+
+#include "sp_base/alloc.h"
+
+#include <math.h>
+
+/* An untried entry counts as having had this many mutants, so quick ones go first. */
+#define ASSUMED_MUTANTS 256
+#define UNFAVOURED_PROMISE 0.1
+#define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
+#define YIELD_KEPT_PER_TURN 0.75
+/* Turns must take this long for each step that ranking all entries anew takes. */
+#define NS_PER_RANKING_STEP 200
+
+struct standing {
+    const struct entry *entry;
+    double spent_ns, yield;
+    double priority;
+};
+
+struct entry_schedule {
+    struct queue *queue;
+    struct standing *heap; /* The highest priority first. */
+    size_t count, capacity;
+    uint32_t next_id;
+    uint64_t ns_until_ranking;
+};
+
+struct entry_schedule *entry_schedule_new(struct queue *queue) {
+    struct entry_schedule *schedule = xcalloc(1, sizeof *schedule);
+    schedule->queue = queue;
+    return schedule;
+}
+
+void entry_schedule_free(struct entry_schedule *schedule) {
+    if (schedule)
+        free(schedule->heap);
+    free(schedule);
+}
+
+static void rate(struct standing *standing) {
+    const struct entry *entry = standing->entry;
+    double promise = entry->favoured ? 0.5 + sqrt(entry->rarity) : UNFAVOURED_PROMISE;
+    standing->priority = promise * (1 + sqrt(standing->yield)) /
+                         (standing->spent_ns + ASSUMED_MUTANTS * (double)entry->cost_ns);
+}
+
+static void sink(struct entry_schedule *schedule, size_t at) {
+    struct standing *heap = schedule->heap, moving = heap[at];
+    for (size_t child; (child = 2 * at + 1) < schedule->count; at = child) {
+        child += child + 1 < schedule->count && heap[child + 1].priority > heap[child].priority;
+        if (heap[child].priority <= moving.priority)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moving;
+}
+
+static void insert(struct entry_schedule *schedule, const struct entry *entry) {
+    struct standing standing = {.entry = entry};
+    rate(&standing);
+    size_t at = schedule->count++;
+    struct standing *heap = schedule->heap =
+        grow(schedule->heap, &schedule->capacity, schedule->count, sizeof standing);
+    for (; at > 0 && heap[(at - 1) / 2].priority < standing.priority; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = standing;
+}
+
+static void rank_anew(struct entry_schedule *schedule) {
+    size_t steps = queue_choose_favoured(schedule->queue);
+    if (!steps)
+        return;
+    for (size_t i = schedule->count; i-- > 0;) {
+        rate(&schedule->heap[i]);
+        sink(schedule, i);
+    }
+    schedule->ns_until_ranking = NS_PER_RANKING_STEP * (steps + 8 * schedule->count);
+}
+
+const struct entry *entry_schedule_pick(struct entry_schedule *schedule) {
+    while (schedule->next_id < queue_counts(schedule->queue)->entries) {
+        const struct entry *entry = queue_get(schedule->queue, schedule->next_id++);
+        if (entry->input.size)
+            insert(schedule, entry);
+    }
+    if (schedule->ns_until_ranking == 0)
+        rank_anew(schedule);
+    return schedule->heap[0].entry;
+}
+
+void entry_schedule_settle(struct entry_schedule *schedule, struct turn_result result) {
+    struct standing *standing = &schedule->heap[0];
+    standing->spent_ns += (double)result.spent_ns;
+    standing->yield = YIELD_KEPT_PER_TURN * standing->yield + (double)result.new_edges +
+                      COUNT_FIND_WORTH * (double)result.new_counts;
+    rate(standing);
+    sink(schedule, 0);
+    schedule->ns_until_ranking -= MIN(result.spent_ns, schedule->ns_until_ranking);
+}

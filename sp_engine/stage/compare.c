@@ -1,0 +1,207 @@
+#include "sp_engine/stage/compare.h"
+
+#include "sp_base/alloc.h"
+#include "sp_engine/stage/trial.h"
+#include "sp_mutate/colour.h"
+#include "sp_mutate/solver.h"
+
+#define LEADS_PER_STUDY 8
+#define STEPS_PER_LEAD 64
+#define COLOUR_RUNS_PER_GOAL 8
+
+/* What is kept for havoc. */
+struct insight {
+    size_t input_size; /* Trimming makes it stale. */
+    uint32_t *hot;
+    struct length_field *lengths;
+    uint16_t hot_count, length_count;
+    uint32_t studies;
+};
+
+struct compare_stage {
+    const struct workbench *bench;
+    struct solver *solver;
+    struct sizing sizing;
+    struct insight *insights; /* By entry id. */
+    size_t insight_count, insight_capacity;
+
+    /* Of the run in hand. */
+    const struct entry *entry;
+    uint64_t deadline_ns;
+    struct trial plain, variant;
+    uint8_t *coloured, *scratch;
+};
+
+struct compare_stage *compare_stage_new(const struct workbench *bench) {
+    struct compare_stage *stage = xcalloc(1, sizeof *stage);
+    const struct mutation_options *options = &bench->options->mutation;
+    stage->bench = bench;
+    stage->solver = must(solver_new(options->no_auto_dictionary ? NULL : bench->learnt_tokens,
+                                    rng_next(bench->rng)));
+    stage->coloured = xcalloc(options->max_size, 1);
+    stage->scratch = xcalloc(options->max_size + SIZING_GROWTH, 1);
+    return stage;
+}
+
+void compare_stage_free(struct compare_stage *stage) {
+    if (!stage)
+        return;
+    for (size_t i = 0; i < stage->insight_count; i++) {
+        free(stage->insights[i].hot);
+        free(stage->insights[i].lengths);
+    }
+    free(stage->insights);
+    trial_release(&stage->plain);
+    trial_release(&stage->variant);
+    free(stage->coloured);
+    free(stage->scratch);
+    solver_free(stage->solver);
+    free(stage);
+}
+
+static struct attempt attempt_of(const struct compare_stage *stage, const char *operation,
+                                 unsigned flags) {
+    return (struct attempt){.operation = operation,
+                            .activity = ACTIVITY_COMPARE,
+                            .parent = stage->entry,
+                            .flags = flags};
+}
+
+static bool has_time(const struct compare_stage *stage) {
+    return !runner_stopped(stage->bench->runner) &&
+           clock_now(stage->bench->clock) < stage->deadline_ns;
+}
+
+/* A run that did not finish has an empty log. */
+static struct logged_run log_run(struct compare_stage *stage, struct trial *trial,
+                                 struct bytes input) {
+    trial_run(trial, stage->bench, attempt_of(stage, "compare", EXEC_LOG_COMPARES), input);
+    return (struct logged_run){input, trial->compares, trial->compare_count};
+}
+
+static size_t edges_lost(void *context, struct bytes variant) {
+    struct compare_stage *stage = context;
+    trial_run(&stage->variant, stage->bench, attempt_of(stage, "probe", 0), variant);
+    return trial_edges_lost(&stage->plain, &stage->variant);
+}
+
+/* Out of time, every range seems to matter, which only leaves it uncoloured. */
+static size_t edges_lost_in_time(void *context, struct bytes variant) {
+    return has_time(context) ? edges_lost(context, variant) : 1;
+}
+
+static struct bytes base_of(const struct compare_stage *stage, const struct patch *patch) {
+    struct bytes plain = stage->entry->input;
+    return patch->on_coloured ? (struct bytes){stage->coloured, plain.size} : plain;
+}
+
+static void follow_lead(struct compare_stage *stage, struct patch patch) {
+    struct bytes input = base_of(stage, &patch);
+    for (int step = 0; step < STEPS_PER_LEAD; step++) {
+        size_t size =
+            patch_apply(&patch, input, stage->scratch, runner_max_size(stage->bench->runner));
+        input = (struct bytes){stage->scratch, size};
+        if (!size || !solver_follow(stage->solver, log_run(stage, &stage->variant, input), &patch))
+            return;
+    }
+}
+
+static void try_patches(struct compare_stage *stage, const struct study *study) {
+    struct runner *runner = stage->bench->runner;
+    const struct insight *insight = &stage->insights[stage->entry->id];
+    bool followed[SOLVER_PATCH_LIMIT] = {0};
+    for (size_t i = 0, leads = 0; i < study->patch_count && leads < LEADS_PER_STUDY; i++) {
+        if (study->patches[i].leads_on && (leads == 0 || has_time(stage))) {
+            follow_lead(stage, study->patches[i]);
+            followed[i] = true;
+            leads++;
+        }
+    }
+    struct attempt attempt = attempt_of(stage, "compare", 0);
+    runner_begin(runner, &attempt);
+    for (size_t i = 0; i < study->patch_count && (i < 16 || has_time(stage)); i++) {
+        const struct patch *patch = &study->patches[i];
+        struct bytes base = base_of(stage, patch);
+        size_t size = base.size - patch->change.removed + patch->change.added;
+        if (followed[i] || !size || size > runner_max_size(runner))
+            continue;
+        uint8_t *mutant = runner_reserve(runner, size);
+        patch_apply(patch, base, mutant, size);
+        for (size_t k = 0; size != base.size && k < insight->length_count; k++)
+            length_follow(insight->lengths[k], &patch->change, 1, mutant, size);
+        runner_commit(runner, size, 0);
+    }
+    runner_end(runner);
+}
+
+static void try_coloured(struct compare_stage *stage, struct logged_run plain,
+                         size_t unclear_count) {
+    struct oracle oracle = {edges_lost_in_time, stage};
+    if (!colour(plain.input, stage->coloured, oracle, 16 + COLOUR_RUNS_PER_GOAL * unclear_count,
+                stage->bench->rng))
+        return;
+    struct bytes coloured = {stage->coloured, plain.input.size};
+    try_patches(stage, solver_study_coloured(stage->solver, plain,
+                                             log_run(stage, &stage->variant, coloured)));
+}
+
+static struct insight *insight_of(struct compare_stage *stage, uint32_t id) {
+    stage->insights =
+        grow(stage->insights, &stage->insight_capacity, id + 1, sizeof *stage->insights);
+    while (stage->insight_count <= id)
+        stage->insights[stage->insight_count++] = (struct insight){0};
+    return &stage->insights[id];
+}
+
+static void keep_insight(struct compare_stage *stage, const struct study *study,
+                         struct insight *insight) {
+    struct bytes input = stage->entry->input;
+    struct length_fields fields;
+    sizing_find(&stage->sizing, input, study->suspects, study->suspect_count,
+                (struct oracle){edges_lost, stage}, stage->scratch, &fields);
+    free(insight->hot);
+    free(insight->lengths);
+    insight->input_size = input.size;
+    insight->hot = xmemdup(study->hot, study->hot_count * sizeof *study->hot);
+    insight->hot_count = (uint16_t)study->hot_count;
+    insight->lengths = xmemdup(fields.items, fields.count * sizeof *fields.items);
+    insight->length_count = (uint16_t)fields.count;
+}
+
+/* Where runs are cheap, known goals are retried more readily; so too on an entry
+ * that comes back, since then the easy ones have run out. */
+static uint32_t effort_for(const struct entry *entry, uint32_t studies) {
+    return (entry->cost_ns < 100000 ? 3 : 2) + studies;
+}
+
+void compare_stage_run(struct compare_stage *stage, const struct entry *entry, uint64_t budget_ns) {
+    stage->entry = entry;
+    stage->deadline_ns = clock_now(stage->bench->clock) + budget_ns;
+    struct insight *insight = insight_of(stage, entry->id);
+    uint32_t effort = effort_for(entry, insight->studies++);
+    struct logged_run plain = log_run(stage, &stage->plain, entry->input);
+    if (!stage->plain.finished)
+        return;
+    const struct study *study = solver_study(stage->solver, plain, effort);
+    keep_insight(stage, study, insight);
+    try_patches(stage, study);
+    if (study->unclear_count && has_time(stage))
+        try_coloured(stage, plain, study->unclear_count);
+}
+
+uint32_t compare_stage_studies(const struct compare_stage *stage, const struct entry *entry) {
+    return entry->id < stage->insight_count ? stage->insights[entry->id].studies : 0;
+}
+
+void compare_stage_inform(const struct compare_stage *stage, const struct entry *entry,
+                          struct havoc_sources *sources) {
+    if (entry->id >= stage->insight_count)
+        return;
+    const struct insight *insight = &stage->insights[entry->id];
+    if (insight->input_size != entry->input.size)
+        return;
+    sources->hot = insight->hot;
+    sources->hot_count = insight->hot_count;
+    sources->lengths = insight->lengths;
+    sources->length_count = insight->length_count;
+}

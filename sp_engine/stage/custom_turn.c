@@ -1,0 +1,173 @@
+#include "sp_engine/stage/custom_turn.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_base/files.h"
+#include "sp_engine/stage/custom.h"
+#include "sp_engine/stage/trim.h"
+
+#define DESCRIPTION_LIMIT 64
+#define DEFAULT_EDIT_PERCENT 6
+#define TARGET_GROWTH 4096 /* Bytes that the target's mutator may add. */
+
+struct custom_stage {
+    const struct workbench *bench;
+    const struct custom *custom;
+    uint32_t announced;
+    /* Libraries get copies, with room for any input, since they may write to them. */
+    uint8_t *input, *partner;
+};
+
+struct custom_stage *custom_stage_new(const struct workbench *bench) {
+    const struct mutation_options *options = &bench->options->mutation;
+    if (options->custom_only && !bench->custom->fuzzes &&
+        !exec_info(bench->executor)->custom_mutator)
+        die("AFL_CUSTOM_MUTATOR_ONLY is set, but there is no custom mutator.\n"
+            "  Name a library with afl_custom_fuzz() in AFL_CUSTOM_MUTATOR_LIBRARY, or unset it.");
+    struct custom_stage *stage = xcalloc(1, sizeof *stage);
+    *stage = (struct custom_stage){bench, bench->custom, 0, xcalloc(options->max_size, 1),
+                                   xcalloc(options->max_size, 1)};
+    return stage;
+}
+
+void custom_stage_free(struct custom_stage *stage) {
+    if (!stage)
+        return;
+    free(stage->input);
+    free(stage->partner);
+    free(stage);
+}
+
+static uint8_t *copy_of(uint8_t *room, struct bytes input) {
+    return memcpy(room, input.data, input.size);
+}
+
+static void announce(struct custom_stage *stage, const struct entry *entry) {
+    const struct workbench *bench = stage->bench;
+    const char *borrowed = output_path(bench->output, SHELF_QUEUE, entry->id);
+    if (!borrowed || !entry->input.size)
+        return;
+    char *path = xstrdup(borrowed);
+    const char *parent =
+        entry->parent < entry->id ? output_path(bench->output, SHELF_QUEUE, entry->parent) : NULL;
+    if (custom_announce_entry(stage->custom, path, parent)) {
+        bool cut;
+        size_t size;
+        uint8_t *data = file_read(path, runner_max_size(bench->runner), &size, &cut);
+        if (data && size)
+            queue_replace(bench->queue, entry->id, (struct bytes){data, size});
+        free(data);
+    }
+    free(path);
+}
+
+void custom_stage_announce(struct custom_stage *stage) {
+    const struct queue *queue = stage->bench->queue;
+    while (stage->custom->count && stage->announced < queue_counts(queue)->entries)
+        announce(stage, queue_get(queue, stage->announced++));
+}
+
+bool custom_stage_wants(struct custom_stage *stage, const struct entry *entry) {
+    if (!stage->custom->count)
+        return true;
+    const char *path = output_path(stage->bench->output, SHELF_QUEUE, entry->id);
+    return !path || custom_wants_entry(stage->custom, path);
+}
+
+static void trim_with(struct custom_stage *stage, const struct custom_library *library,
+                      const struct entry *entry) {
+    struct trimming *trimming = trim_begin(stage->bench, entry);
+    struct bytes input = entry->input;
+    int32_t steps = library->init_trim(library->data, copy_of(stage->input, input), input.size);
+    for (int32_t step = 0; step >= 0 && step < steps && !runner_stopped(stage->bench->runner);) {
+        uint8_t *shorter = NULL;
+        size_t size = library->trim(library->data, &shorter);
+        bool kept = shorter && trim_offer(trimming, (struct bytes){shorter, size});
+        step = library->post_trim(library->data, kept);
+    }
+    trim_end(trimming);
+}
+
+bool custom_stage_trim(struct custom_stage *stage, const struct entry *entry) {
+    bool trimmed = false;
+    CUSTOM_EACH_WITH(init_trim, library, stage->custom) {
+        trim_with(stage, library, entry);
+        trimmed = true;
+    }
+    return trimmed;
+}
+
+static struct bytes library_mutant(struct custom_stage *stage, const struct custom_library *library,
+                                   struct bytes input) {
+    const struct workbench *bench = stage->bench;
+    struct bytes partner = {0};
+    if (!library->splice_optout)
+        partner = queue_sample(bench->queue, bench->rng)->input;
+    uint8_t *out = NULL;
+    size_t size = library->fuzz(library->data, copy_of(stage->input, input), input.size, &out,
+                                partner.size ? copy_of(stage->partner, partner) : NULL,
+                                partner.size, runner_max_size(bench->runner));
+    return (struct bytes){out, out ? size : 0};
+}
+
+static void fuzz_with(struct custom_stage *stage, const struct custom_library *library,
+                      const struct entry *entry, size_t count) {
+    struct runner *runner = stage->bench->runner;
+    if (library->fuzz_count)
+        count = library->fuzz_count(library->data, entry->input.data, entry->input.size);
+    /* These two speak of the library's latest mutant, so none may wait in a batch. */
+    bool one_by_one = library->describe || library->queue_new_entry;
+    struct attempt attempt = {.operation = "custom", .parent = entry};
+    runner_begin(runner, &attempt);
+    for (size_t i = 0; i < count && !runner_stopped(runner); i++) {
+        struct bytes mutant = library_mutant(stage, library, entry->input);
+        if (!mutant.size)
+            continue;
+        runner_add(runner, mutant, 0);
+        if (!one_by_one)
+            continue;
+        if (library->describe)
+            runner_rename(runner, library->describe(library->data, DESCRIPTION_LIMIT) ?: "custom");
+        runner_flush(runner);
+        runner_rename(runner, attempt.operation);
+        custom_stage_announce(stage);
+    }
+    runner_end(runner);
+}
+
+static void fuzz_with_target(const struct workbench *bench, const struct entry *entry,
+                             size_t count) {
+    size_t max_size = MIN(entry->input.size + TARGET_GROWTH, runner_max_size(bench->runner));
+    runner_begin(bench->runner, &(struct attempt){.operation = "custom",
+                                                  .parent = entry,
+                                                  .mutant_limit = max_size,
+                                                  .mutation_seed = rng_next(bench->rng)});
+    for (size_t i = 0; i < count && !runner_stopped(bench->runner); i++)
+        runner_add(bench->runner, entry->input, 0);
+    runner_end(bench->runner);
+}
+
+void custom_stage_fuzz(struct custom_stage *stage, const struct entry *entry, size_t count) {
+    CUSTOM_EACH_WITH(fuzz, library, stage->custom) {
+        fuzz_with(stage, library, entry, count);
+    }
+    if (exec_info(stage->bench->executor)->custom_mutator)
+        fuzz_with_target(stage->bench, entry, count);
+}
+
+size_t custom_stage_edit(struct custom_stage *stage, uint8_t *mutant, size_t size,
+                         size_t capacity) {
+    CUSTOM_EACH_WITH(havoc_mutation, library, stage->custom) {
+        uint8_t (*percent)(void *) = library->havoc_mutation_probability;
+        if (!rng_percent(stage->bench->rng,
+                         percent ? percent(library->data) : DEFAULT_EDIT_PERCENT))
+            continue;
+        uint8_t *out = NULL;
+        size_t edited = library->havoc_mutation(library->data,
+                                                copy_of(stage->input, (struct bytes){mutant, size}),
+                                                size, &out, capacity);
+        if (out && edited)
+            memcpy(mutant, out, size = MIN(edited, capacity));
+    }
+    return size;
+}

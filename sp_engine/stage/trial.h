@@ -1,0 +1,25 @@
+/* trial.h: one run whose outcome a stage needs before it can go on. */
+#ifndef SP_ENGINE_STAGE_TRIAL_H
+#define SP_ENGINE_STAGE_TRIAL_H
+
+#include "sp_engine/stage/workbench.h"
+
+/* Starts zeroed, and keeps its memory from one run to the next. */
+struct trial {
+    bool finished; /* It ended as the campaign's entries do. If not, the rest is empty. */
+    uint32_t *hits;
+    size_t hit_count, hit_capacity;
+    struct sp_compare *compares; /* Only under EXEC_LOG_COMPARES. */
+    size_t compare_count, compare_capacity;
+    const struct workbench *bench;
+};
+
+/* The attempt's listener is not used. Returns `finished`. */
+bool trial_run(struct trial *trial, const struct workbench *bench, struct attempt attempt,
+               struct bytes input);
+void trial_release(struct trial *trial);
+
+/* How many of the edges that `base` reached `variant` did not. */
+size_t trial_edges_lost(const struct trial *base, const struct trial *variant);
+
+#endif
