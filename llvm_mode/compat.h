@@ -1,0 +1,67 @@
+// compat.h: all that differs between LLVM 14 and 19.
+#ifndef LLVM_MODE_COMPAT_H
+#define LLVM_MODE_COMPAT_H
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#if LLVM_VERSION_MAJOR >= 16
+#include "llvm/TargetParser/Triple.h"
+#else
+#include "llvm/ADT/Triple.h"
+#endif
+
+#if LLVM_VERSION_MAJOR < 14
+#error "afl-sp needs LLVM 14 or later: name one, as in 'make LLVM_CONFIG=llvm-config-19'"
+#endif
+
+namespace sp {
+using namespace llvm;
+
+/// `i8*`, or `ptr` once pointers are opaque.
+inline PointerType *bytePointerType(LLVMContext &Context) {
+    return PointerType::getUnqual(Type::getInt8Ty(Context));
+}
+
+inline bool startsWith(StringRef Text, StringRef Prefix) {
+    return Text.take_front(Prefix.size()) == Prefix;
+}
+
+/// All the bytes of a constant array from `Pointer` on, NULs included.
+inline bool constantBytes(const Value *Pointer, StringRef &Bytes) {
+#if LLVM_VERSION_MAJOR >= 16
+    return getConstantStringInfo(Pointer, Bytes, /*TrimAtNul=*/false);
+#else
+    return getConstantStringInfo(Pointer, Bytes, 0, /*TrimAtNul=*/false);
+#endif
+}
+
+/// Calls `Visit(Address, Variable)` for each variable that lives whole at an address.
+template <typename Visitor> void forEachDeclaration(Function &F, Visitor Visit) {
+    auto Offer = [&](Value *Address, const auto &Record) {
+        if (Address && Record.getExpression()->getNumElements() == 0)
+            Visit(Address, Record.getVariable());
+    };
+    for (BasicBlock &Block : F)
+        for (Instruction &I : Block) {
+            if (auto *Declare = dyn_cast<DbgDeclareInst>(&I))
+                Offer(Declare->getAddress(), *Declare);
+#if LLVM_VERSION_MAJOR >= 16
+            // Assignment tracking may already have replaced the declarations.
+            if (auto *Assign = dyn_cast<DbgAssignIntrinsic>(&I))
+                Offer(Assign->getAddress(), *Assign);
+#endif
+#if LLVM_VERSION_MAJOR >= 19
+            for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+                if (!Record.isDbgValue())
+                    Offer(Record.getAddress(), Record);
+#endif
+        }
+}
+
+} // namespace sp
+
+#endif

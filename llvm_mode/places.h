@@ -1,0 +1,45 @@
+// places.h: traces a pointer in unoptimised IR back to an object of the source.
+#ifndef LLVM_MODE_PLACES_H
+#define LLVM_MODE_PLACES_H
+
+#include "llvm_mode/layout.h"
+
+namespace sp {
+
+class Places {
+  public:
+    Places(Module &M, const Layout &Types);
+
+    Place locate(Value *Pointer) const { return locate(Pointer, 0); }
+
+    /// The standard library object that `Method` is called on.
+    std::optional<Slot> receiverOf(CallBase &Method) const { return receiverOf(Method, 0); }
+
+    /// The addresses that a pointer or reference to a scalar was taken from, if
+    /// the function shows them all and they are few.
+    SmallVector<Value *, 2> targetsOf(Value *Pointer) const;
+
+  private:
+    Place locate(Value *Pointer, unsigned Depth) const;
+    std::optional<Slot> receiverOf(CallBase &Method, unsigned Depth) const;
+    bool addOffset(GEPOperator &Step, Place &At) const;
+    void setLoadedRoot(LoadInst &Load, Place &At, unsigned Depth) const;
+    void setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const;
+
+    const DataLayout &Data;
+    const Layout &Types;
+    DenseMap<const Value *, const DILocalVariable *> Locals;
+};
+
+/// The place of a global that is defined in this unit.
+Place placeOfGlobal(const GlobalVariable &Global);
+
+/// Strips casts, and the wrappers that return their argument.
+Value *stripAddressCasts(Value *Pointer);
+
+/// The source's name for the function called, if it is in the C++ standard library.
+StringRef standardCallee(const CallBase &Call);
+
+} // namespace sp
+
+#endif

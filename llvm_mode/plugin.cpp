@@ -1,0 +1,136 @@
+// plugin.cpp: hooks afl-sp into clang's pipeline, at three points.
+//
+//   before optimisation  variables still have names: mark each store to one
+//   between passes       take out the markers that would hinder the optimiser
+//   after optimisation   count edges; turn markers and compares into dormant calls
+//
+// The last comes before the sanitizers' passes and before any LTO.
+#include "llvm_mode/compares.h"
+#include "llvm_mode/edges.h"
+#include "llvm_mode/loops.h"
+#include "llvm_mode/markers.h"
+#include "llvm_mode/probes.h"
+#include "llvm_mode/selection.h"
+#include "llvm_mode/variables.h"
+#include "sp_base/version.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/PassPlugin.h"
+
+namespace sp {
+namespace {
+
+/// Bitcode that has been through the plugin may be compiled again.
+constexpr const char *InstrumentedMark = "afl-sp.instrumented";
+
+bool isSetTo(const char *Variable, StringRef Value) {
+    const char *Setting = getenv(Variable);
+    return Setting && Value == Setting;
+}
+
+/// What the passes over one module share.
+struct Compilation {
+    Table Variables;
+    bool EdgesOnly = isSetTo("AFL_SP_INSTRUMENT", "edges");
+};
+
+/// The wrapper always asks for full debug information; leave what the user asked for.
+void stripUnwantedDebugInfo(Module &M) {
+    if (isSetTo("AFL_SP_INTERNAL_DEBUG", "none"))
+        StripDebugInfo(M);
+    else if (isSetTo("AFL_SP_INTERNAL_DEBUG", "lines"))
+        stripNonLineTableDebugInfo(M);
+}
+
+/// gcov's pass comes after our first, and needs the debug information too.
+bool awaitsGcov(const Module &M) {
+    return M.getNamedMetadata("llvm.gcov") != nullptr;
+}
+
+struct MarkPass : PassInfoMixin<MarkPass> {
+    std::shared_ptr<Compilation> Shared;
+    static bool isRequired() { return true; }
+
+    PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+        if (M.getNamedMetadata(InstrumentedMark))
+            return PreservedAnalyses::all();
+        selectFunctions(M);
+        for (Function &F : M)
+            if (isSelected(F)) {
+                preserveBranches(F);
+                gatherComparedStrings(F, Shared->Variables);
+            }
+        if (!Shared->EdgesOnly)
+            markVariables(M, Shared->Variables);
+        if (!awaitsGcov(M))
+            stripUnwantedDebugInfo(M);
+        return PreservedAnalyses::none();
+    }
+};
+
+struct RelievePass : PassInfoMixin<RelievePass> {
+    std::shared_ptr<Compilation> Shared;
+
+    PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
+        if (Shared->EdgesOnly)
+            return PreservedAnalyses::all();
+        bool Changed = releaseLocalObjects(F);
+        Changed |= relieveLoops(F, Analyses, Shared->Variables);
+        return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    }
+};
+
+struct InstrumentPass : PassInfoMixin<InstrumentPass> {
+    std::shared_ptr<Compilation> Shared;
+    static bool isRequired() { return true; }
+
+    PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+        if (M.getNamedMetadata(InstrumentedMark))
+            return PreservedAnalyses::all();
+        M.getOrInsertNamedMetadata(InstrumentedMark);
+        SmallVector<Function *, 0> Selected;
+        for (Function &F : M)
+            if (isSelected(F) && !F.hasAvailableExternallyLinkage())
+                Selected.push_back(&F);
+
+        Unit Output(M);
+        for (Function *F : Selected)
+            instrument(*F, Output);
+        Marker::removeDeclarations(M);
+        Output.finish(Shared->Variables);
+        writeDictionaryFile(Shared->Variables, M.getContext());
+        if (awaitsGcov(M))
+            stripUnwantedDebugInfo(M);
+        return PreservedAnalyses::none();
+    }
+
+    void instrument(Function &F, Unit &Output) const {
+        HookCalls Calls;
+        if (!Shared->EdgesOnly)
+            hookCompares(F, Shared->Variables, Output, Calls);
+        lowerMarkers(F, Shared->Variables, Output, Calls);
+        countEdges(F, Output);
+        gateHookCalls(F, Calls, Output);
+    }
+};
+
+void registerPasses(PassBuilder &Pipeline) {
+    auto Shared = std::make_shared<Compilation>();
+    Pipeline.registerPipelineStartEPCallback([=](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(MarkPass{{}, Shared});
+    });
+    Pipeline.registerPeepholeEPCallback([=](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(RelievePass{{}, Shared});
+    });
+    Pipeline.registerOptimizerLastEPCallback([=](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(InstrumentPass{{}, Shared});
+    });
+}
+
+} // namespace
+} // namespace sp
+
+extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+    return {LLVM_PLUGIN_API_VERSION, "afl-sp", AFL_SP_VERSION, sp::registerPasses};
+}

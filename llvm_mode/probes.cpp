@@ -1,0 +1,60 @@
+#include "llvm_mode/probes.h"
+
+#include "llvm_mode/markers.h"
+
+namespace sp {
+namespace {
+
+Value *asHookValue(QuietBuilder &Builder, Value *V, const Probe &P, const Unit &Output) {
+    Type *Wide = Builder.getInt64Ty();
+    if (V->getType()->isFloatingPointTy())
+        return Builder.CreateIntrinsic(Intrinsic::fptosi_sat, {Wide, V->getType()}, {V});
+    if (!V->getType()->isPointerTy())
+        return Builder.CreateIntCast(V, Wide, P.IsSigned);
+    // Unlike an address, a distance within the program is the same in every process.
+    Value *Distance = Builder.CreateSub(Builder.CreatePtrToInt(V, Wide),
+                                        Builder.CreatePtrToInt(Output.anchor(), Wide));
+    return Builder.CreateSelect(Builder.CreateIsNull(V), Builder.getInt64(0), Distance);
+}
+
+CallInst *lowerStore(QuietBuilder &Builder, Marker M, const Probe &P, Value *Site, Unit &Output) {
+    if (M.index()) {
+        Value *Index = Builder.CreateFreeze(M.index());
+        Value *InRange = Builder.CreateICmpULT(Index, Builder.getInt64(P.Variables.size()));
+        Site = Builder.CreateAdd(Site, Builder.CreateTrunc(Index, Site->getType()));
+        Site = Builder.CreateSelect(InRange, Site, Builder.getInt32(0));
+    }
+    Value *Object =
+        M.object() ? M.object() : Constant::getNullValue(bytePointerType(Builder.getContext()));
+    return Output.callHook(Builder, Hook::Store,
+                           {Site, asHookValue(Builder, M.stored(), P, Output), Object});
+}
+
+CallInst *lowerRun(QuietBuilder &Builder, Marker M, const Probe &P, Value *Site, Unit &Output) {
+    const APInt &Step = M.step()->getValue();
+    Value *Distance = Step.isNegative() ? Builder.CreateSub(M.start(), M.end())
+                                        : Builder.CreateSub(M.end(), M.start());
+    Value *Count = Builder.CreateUDiv(Distance, Builder.getInt(Step.abs()));
+    Value *First = asHookValue(Builder, Builder.CreateAdd(M.start(), M.step()), P, Output);
+    return Output.callHook(Builder, Hook::StoreRun,
+                           {Site, First, Builder.getInt64(Step.getSExtValue()),
+                            Builder.CreateZExt(Count, Builder.getInt64Ty())});
+}
+
+} // namespace
+
+void lowerMarkers(Function &F, Table &Probes, Unit &Output, HookCalls &Calls) {
+    for (Marker M : Marker::allIn(F)) {
+        // Undefined is what a read-back finds in a field that was never set.
+        if (!isa<UndefValue>(M.stored())) {
+            QuietBuilder Builder(&M.call());
+            Value *Site = Builder.getInt32(Probes.firstSiteOf(M.probe()) + 1);
+            auto *Lower = M.isRun() ? lowerRun : lowerStore;
+            Calls[Lower(Builder, M, Probes.probe(M.probe()), Site, Output)] =
+                1U << Probes.gateOf(M.probe());
+        }
+        M.call().eraseFromParent();
+    }
+}
+
+} // namespace sp

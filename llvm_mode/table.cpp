@@ -1,0 +1,196 @@
+#include "llvm_mode/table.h"
+
+#include "llvm_mode/debug_types.h"
+#include "sp_abi/unit.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+#include <zlib.h>
+
+namespace sp {
+namespace {
+
+constexpr size_t ShortestConstant = 2, LongestConstant = 128;
+
+/// Without the folder, so that ids are the same in another checkout.
+std::string fileKey(const DIFile *File) {
+    return File ? sys::path::filename(File->getFilename()).str() : "";
+}
+
+std::string scopeKey(const DIScope *Scope) {
+    return Scope ? fileKey(Scope->getFile()) + ":" + qualifiedName(Scope) : "";
+}
+
+template <typename Record> void appendRecords(std::string &Bytes, ArrayRef<Record> Records) {
+    Bytes.append(reinterpret_cast<const char *>(Records.data()), Records.size() * sizeof(Record));
+}
+
+std::string compressTable(const std::string &Body) {
+    std::string Packed;
+    appendRecords<sp_table_header>(
+        Packed, sp_table_header{SP_TABLE_MAGIC, SP_TABLE_VERSION, uint32_t(Body.size())});
+    uLongf Size = compressBound(Body.size());
+    Packed.resize(sizeof(sp_table_header) + Size);
+    if (compress(reinterpret_cast<Bytef *>(&Packed[sizeof(sp_table_header)]), &Size,
+                 reinterpret_cast<const Bytef *>(Body.data()), Body.size()) != Z_OK)
+        report_bad_alloc_error("afl-sp: no memory to compress the table of variables");
+    Packed.resize(sizeof(sp_table_header) + Size);
+    return Packed;
+}
+
+} // namespace
+
+class Table::Writer {
+  public:
+    void addVariable(const Variable &V) {
+        sp_table_variable Record{};
+        Record.id = V.Id;
+        Record.scope_id = V.ScopeId;
+        Record.name = text(V.Name.Name);
+        Record.type = text(V.Type ? typeName(V.Type) : "");
+        Record.file = path(V.Name.File);
+        Record.function = function(dyn_cast_or_null<DISubprogram>(V.Name.Scope)).second;
+        Record.line = V.Name.Line;
+        Record.kind = V.Name.Kind;
+        Record.bits = V.Bits;
+        Record.flags = V.Flags;
+        if (const DICompositeType *Enum = asEnum(V.Type)) {
+            Record.first_enumerator = enumerators(Enum);
+            Record.enumerator_count = Enum->getElements().size();
+        }
+        Variables.push_back(Record);
+    }
+
+    void addSite(const Probe &P, uint32_t Variable) {
+        auto [Id, Name] = function(enclosingFunction(P.Location->getScope()));
+        Sites.push_back(
+            {Id, Variable, path(P.Location->getFile()), Name, P.Location->getLine(), P.Kind, 0});
+    }
+
+    void addConstant(StringRef Bytes) {
+        Constants.push_back({text(Bytes), uint32_t(Bytes.size())});
+    }
+
+    std::string body() const {
+        std::string Body;
+        appendRecords<sp_table_counts>(
+            Body, sp_table_counts{uint32_t(Variables.size()), uint32_t(Enumerators.size()),
+                                  uint32_t(Sites.size()), uint32_t(Constants.size()),
+                                  uint32_t(Text.size())});
+        appendRecords<sp_table_variable>(Body, Variables);
+        appendRecords<sp_table_enumerator>(Body, Enumerators);
+        appendRecords<sp_table_site>(Body, Sites);
+        appendRecords<sp_table_constant>(Body, Constants);
+        return Body + Text;
+    }
+
+  private:
+    sp_table_text text(StringRef Bytes) {
+        auto [Entry, IsNew] = Offsets.try_emplace(Bytes, Text.size());
+        if (IsNew)
+            Text.append(Bytes.data(), Bytes.size()).push_back('\0');
+        return Entry->second;
+    }
+
+    sp_table_text path(const DIFile *File) {
+        auto [Entry, IsNew] = Paths.try_emplace(File);
+        return IsNew ? Entry->second = text(absolutePath(File)) : Entry->second;
+    }
+
+    std::pair<uint64_t, sp_table_text> function(const DISubprogram *Source) {
+        auto [Entry, IsNew] = Functions.try_emplace(Source);
+        if (IsNew && Source)
+            Entry->second = {xxHash64(scopeKey(Source)), text(qualifiedName(Source))};
+        return Entry->second;
+    }
+
+    uint32_t enumerators(const DICompositeType *Enum) {
+        auto [Entry, IsNew] = FirstEnumerators.try_emplace(Enum, Enumerators.size());
+        if (!IsNew)
+            return Entry->second;
+        for (const DINode *Element : Enum->getElements()) {
+            const auto *E = cast<DIEnumerator>(Element);
+            APInt Value =
+                isSigned(Enum) ? E->getValue().sextOrTrunc(64) : E->getValue().zextOrTrunc(64);
+            Enumerators.push_back({Value.getSExtValue(), text(E->getName()), 0});
+        }
+        return Entry->second;
+    }
+
+    std::vector<sp_table_variable> Variables;
+    std::vector<sp_table_enumerator> Enumerators;
+    std::vector<sp_table_site> Sites;
+    std::vector<sp_table_constant> Constants;
+    std::string Text{'\0'}; // Offset 0 is the empty string.
+    StringMap<sp_table_text> Offsets;
+    DenseMap<const DIFile *, sp_table_text> Paths;
+    DenseMap<const DISubprogram *, std::pair<uint64_t, sp_table_text>> Functions;
+    DenseMap<const DIType *, uint32_t> FirstEnumerators;
+};
+
+unsigned Table::addVariable(const Label &Name, const DIType *Type, unsigned Bits, bool IsSigned) {
+    std::string Scope = scopeKey(Name.Scope);
+    uint64_t Id = xxHash64(Scope + "\n" + Name.Name);
+    auto [Entry, IsNew] = VariablesById.try_emplace(Id, Variables.size());
+    if (!IsNew)
+        return Entry->second;
+    if (!Name.Scope)
+        Scope = fileKey(Name.File) + ":"; // As for the static globals of that file.
+    else if (isa<DIType>(Name.Scope) && Name.Scope->getName().empty())
+        Scope += StringRef(Name.Name).ltrim('*').split('.').first; // The record's typedef.
+    uint8_t Flags = (IsSigned ? SP_VARIABLE_SIGNED : 0) | (isBool(Type) ? SP_VARIABLE_BOOL : 0) |
+                    (Type ? 0 : SP_VARIABLE_UNDECLARED);
+    Variables.push_back({Name, Type, Id, xxHash64(Scope), uint8_t(std::min(Bits, 64U)), Flags});
+    return Entry->second;
+}
+
+void Table::publish(unsigned Variable, uint8_t Flags) {
+    Variables[Variable].Flags |= Flags;
+    Published.insert(Variable);
+}
+
+unsigned Table::addProbe(Probe P) {
+    Probes.push_back(std::move(P));
+    return Probes.size() - 1;
+}
+
+unsigned Table::firstSiteOf(unsigned Number) {
+    Probe &P = Probes[Number];
+    if (!P.FirstSite) {
+        P.FirstSite = SiteGates.size();
+        SiteGates.insert(SiteGates.end(), P.Variables.size(), gateOf(Number));
+        SitedProbes.push_back(Number);
+    }
+    return *P.FirstSite;
+}
+
+uint8_t Table::gateOf(unsigned Number) const {
+    return Probes[Number].Variables.front() % SP_VARIABLE_GATES;
+}
+
+void Table::addConstant(StringRef Bytes) {
+    if (Bytes.size() >= ShortestConstant && Bytes.size() <= LongestConstant)
+        Constants.insert(Bytes.str());
+}
+
+std::string Table::pack() const {
+    Writer Out;
+    DenseMap<unsigned, uint32_t> Written;
+    auto Write = [&](unsigned Variable) {
+        auto [Entry, IsNew] = Written.try_emplace(Variable, Written.size());
+        if (IsNew)
+            Out.addVariable(Variables[Variable]);
+        return Entry->second;
+    };
+    for (unsigned Number : SitedProbes)
+        for (unsigned Variable : Probes[Number].Variables)
+            Out.addSite(Probes[Number], Write(Variable));
+    for (unsigned Variable : Published)
+        Write(Variable);
+    for (const std::string &Bytes : Constants)
+        Out.addConstant(Bytes);
+    return compressTable(Out.body());
+}
+
+} // namespace sp

@@ -1,0 +1,66 @@
+// table.h: gathers a unit's variables, probes and constants while it is
+// compiled, and writes those that survive in the format of sp_abi/table.h.
+#ifndef LLVM_MODE_TABLE_H
+#define LLVM_MODE_TABLE_H
+
+#include "llvm_mode/layout.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <set>
+#include <unordered_map>
+
+namespace sp {
+
+/// A store in the source. Inlining may leave many markers for it, or none.
+struct Probe {
+    /// One, or those among which the marker's index chooses.
+    SmallVector<unsigned, 1> Variables;
+    sp_site_kind Kind = SP_SITE_OTHER;
+    const DILocation *Location = nullptr;
+    bool IsSigned = false;
+    /// It may be no more than a name for data passing through a loop.
+    bool MayBeBulk = false;
+    std::optional<unsigned> FirstSite;
+};
+
+class Table {
+  public:
+    /// Returns the variable's number. `Type` is null for an extern global.
+    unsigned addVariable(const Label &Name, const DIType *Type, unsigned Bits, bool IsSigned);
+    /// Writes the variable even if this unit has no site for it, adding `Flags`.
+    void publish(unsigned Variable, uint8_t Flags);
+
+    unsigned addProbe(Probe P);
+    const Probe &probe(unsigned Number) const { return Probes[Number]; }
+    /// Gives the probe its sites, one per variable, and returns the first.
+    unsigned firstSiteOf(unsigned Number);
+    uint8_t gateOf(unsigned Number) const;
+    ArrayRef<uint8_t> siteGates() const { return SiteGates; }
+
+    void addConstant(StringRef Bytes);
+    const std::set<std::string> &constants() const { return Constants; }
+
+    std::string pack() const;
+
+  private:
+    struct Variable {
+        Label Name;
+        const DIType *Type;
+        uint64_t Id, ScopeId;
+        uint8_t Bits, Flags;
+    };
+    class Writer;
+
+    std::vector<Variable> Variables;
+    std::unordered_map<uint64_t, unsigned> VariablesById;
+    SetVector<unsigned> Published;
+    std::vector<Probe> Probes;
+    std::vector<unsigned> SitedProbes;
+    std::vector<uint8_t> SiteGates;
+    std::set<std::string> Constants;
+};
+
+} // namespace sp
+
+#endif
