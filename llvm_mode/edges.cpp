@@ -127,8 +127,7 @@ bool isSanitizerReport(const BasicBlock &Block) {
 }
 
 void preserveBranches(Function &F) {
-    if (!getenv("XNOFUZZOPT"))
-        F.addFnAttr(Attribute::OptForFuzzing);
+    F.addFnAttr(Attribute::OptForFuzzing);
     if (!F.getFnAttribute(NoTablesAttribute).getValueAsBool()) {
         F.addFnAttr(NoTablesAttribute, "true");
         F.addFnAttr(OurNoTablesAttribute);

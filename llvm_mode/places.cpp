@@ -240,7 +240,9 @@ void Places::setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const {
             At.NamedElements = OpenArrayNames;
             return;
         }
-        if (Accessor != "operator*" && Accessor != "operator->")
+        if (Accessor == "get" && isReference(resultOf(Source)))
+            Name = Label(); // Its caller reads the tuple back.
+        else if (Accessor != "operator*" && Accessor != "operator->")
             Name = Name.with("", "." + Accessor + "()");
         else if (isReference(resultOf(Source)))
             Name = Name.with("*", "");

@@ -1,0 +1,140 @@
+// Every way in which C++ holds state. Each "expect" gives the stores that its
+// line must report, in order; any other line must report none.
+#include <array>
+#include <atomic>
+#include <bitset>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stack>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace game {
+enum class Phase : unsigned char { Start, Play = 200 };
+int score;
+
+struct Body {
+    virtual ~Body() = default;
+    int x = 1; // expect Body.x=1 Body.x=1
+};
+struct Named {
+    long tag;
+};
+struct Shared {
+    int owners;
+};
+
+class Hero : public Body, public Named, public virtual Shared {
+  public:
+    void play(int slot) {    // expect slot=1
+        x += 2;              // expect Body.x=3
+        tag = 4;             // expect Named.tag=4
+        owners = 5;          // expect Shared.owners=5
+        phase = Phase::Play; // expect Hero.phase=200
+        heroes++;            // expect game::Hero::heroes=1
+        gear[2] = 6;         // expect Hero.gear[2]=6
+        gear.at(slot) = 7;   // expect Hero.gear[1]=7
+    }
+
+  private:
+    static int heroes;
+    Phase phase;
+    std::array<int, 3> gear;
+};
+int Hero::heroes;
+
+template <typename T> struct Counter {
+    T value;
+    void set() {
+        value = 8; // expect Counter.value=8 Counter.value=8
+    }
+};
+} // namespace game
+
+namespace {
+
+void bump(int &level) {
+    level++; // expect level=2
+}
+
+void members() {
+    game::Hero hero;
+    hero.play(1);
+    std::unique_ptr<game::Body> body(new game::Body);
+    body->x = 9; // expect Body.x=9
+    game::Counter<int> narrow;
+    game::Counter<unsigned> other;
+    narrow.set();
+    other.set();
+    game::score = 10; // expect game::score=10
+}
+
+void references() {
+    int a = 1, b = 5; // expect a=1 b=5
+    bump(a);          // expect a=2
+    int &alias = b;
+    alias++;           // expect b=6
+    (a > b ? a : b)--; // expect b=5
+    std::swap(a, b);   // expect a=5 b=2
+    auto move = [&] {
+        a += 10; // expect a=15
+    };
+    move();
+    auto count = [b]() mutable { // expect b=2
+        return ++b;              // expect b=3
+    };
+    count();
+}
+
+void values() {
+    std::pair<int, int> at(1, 2); // expect at.first=1 at.second=2
+    at.second++;                  // expect at.second=3
+    std::atomic<int> turn(4);     // expect turn=4
+    turn++;                       // expect turn=5
+    std::bitset<8> doors;         // expect doors=0
+    doors.set(3);                 // expect doors=8
+    std::tuple<int> single(6);    // expect single=6
+    std::get<0>(single) = 7;      // expect single=7
+}
+
+void containers() {
+    std::vector<int> dials(3);
+    dials[1] = 4;          // expect dials[1]=4
+    dials.push_back(1);    // expect dials.size()=4
+    dials[dials[3] + 1]++; // expect dials[2]=1
+    std::stack<long> open;
+    open.push(1); // expect open.size()=1
+    open.push(2); // expect open.size()=2
+    open.pop();   // expect open.size()=1
+    std::string word;
+    word += "abc"; // expect word.size()=3
+    std::map<int, int> seen;
+    seen.emplace(1, 2); // expect seen.size()=1
+}
+
+void fail(int &attempts) {
+    attempts = 2; // expect attempts=2
+    throw std::runtime_error("expected");
+}
+
+void exceptions() {
+    int tries = 1; // expect tries=1
+    try {
+        fail(tries);
+    } catch (const std::exception &) {
+        tries += 10; // expect tries=12
+    }
+}
+
+} // namespace
+
+extern "C" void subject(const char *) {
+    members();
+    references();
+    values();
+    containers();
+    exceptions();
+}

@@ -1,0 +1,128 @@
+/* Stands in for the runtime and prints what the instrumentation reports. The
+ * target defines `void subject(const char *text)`, which is given argv[2].
+ *
+ *   stores    every probe is armed:  "store NAME VALUE KIND LINE OBJECT"
+ *   compares  compare hooks are on:  "compare ...", "cases ...", "bytes ..."
+ *   edges     all is dormant:        "edges" and each counter
+ *   table     nothing runs:          "variable ...", "constant ..." */
+#include "sp_abi/unit.h"
+#include "sp_base/alloc.h"
+#include "sp_engine/epoch/tables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void subject(const char *text);
+
+static struct sp_unit *units[16];
+static size_t unit_count;
+static const struct catalog *catalog;
+static uint8_t counters[1 << 16];
+static size_t counter_count;
+
+void __sp_register_unit(struct sp_unit *unit) {
+    units[unit_count++] = unit;
+}
+
+void __sp_unregister_unit(struct sp_unit *unit) {
+    unit->gates = 0;
+}
+
+static void store(uint32_t word, int64_t value, const void *object) {
+    static const char *const kinds[] = {"other",  "constant", "step",    "bitwise",
+                                        "update", "entry",    "indirect"};
+    const struct site *site = &catalog->sites[word - 1];
+    printf("store %s %" PRId64 " %s %u %" PRIxPTR "\n", catalog->variables[site->variable].name,
+           value, kinds[site->kind], site->line, (uintptr_t)object);
+}
+
+static void store_run(uint32_t word, int64_t first, int64_t step, uint64_t count) {
+    puts("run");
+    for (; count--; first += step)
+        store(word, first, NULL);
+}
+
+static void compare(uint32_t place, uint32_t shape, uint64_t left, uint64_t right) {
+    (void)place;
+    printf("compare %x %" PRIx64 " %" PRIx64 "\n", shape, left, right);
+}
+
+static void compare_cases(uint32_t place, uint64_t value, const uint64_t *cases) {
+    (void)place;
+    printf("cases %" PRIu64 " %" PRIx64, cases[1], value);
+    for (uint64_t i = 0; i < cases[0]; i++)
+        printf(" %" PRIx64, cases[2 + i]);
+    puts("");
+}
+
+static void compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
+                          size_t limit) {
+    (void)place;
+    int shown = (int)MIN(limit, 64);
+    printf("bytes %u %.*s %.*s\n", kind, shown, (const char *)left, shown, (const char *)right);
+}
+
+static void print_table(const struct tokens *constants) {
+    static const char *const kinds[] = {"local", "parameter", "global", "field"};
+    for (uint32_t i = 0; i < catalog->variable_count; i++) {
+        const struct variable *v = &catalog->variables[i];
+        printf("variable|%s|%s|%s|%c%u|%s|%u|%s|%d|%" PRIx64 "|%" PRIx64 "|", v->name,
+               kinds[v->kind], v->type,
+               v->is_bool     ? 'b'
+               : v->is_signed ? 's'
+                              : 'u',
+               v->bits, v->file, v->line, v->function, v->switched_on, v->id, v->scope_id);
+        for (uint32_t e = 0; e < v->enumerator_count; e++)
+            printf("%s=%" PRId64 ",", v->enumerators[e].name, v->enumerators[e].value);
+        puts("");
+    }
+    for (size_t i = 0; i < tokens_count(constants); i++) {
+        struct bytes token = tokens_get(constants, i);
+        printf("constant ");
+        for (size_t at = 0; at < token.size; at++)
+            printf("%02x", token.data[at]);
+        puts("");
+    }
+}
+
+static void take_over(struct sp_unit *unit, const char *mode, uint32_t first_site) {
+    static const struct sp_hooks hooks = {store, store_run, compare, compare_cases, compare_bytes};
+    unit->hooks = &hooks;
+    if (strcmp(mode, "compares") == 0)
+        unit->gates = SP_GATE_COMPARES;
+    for (uint32_t i = 0; strcmp(mode, "stores") == 0 && i < unit->site_count; i++) {
+        unit->site_words[i] = first_site + i + 1;
+        unit->gates |= 1U << unit->site_gates[i];
+    }
+    for (struct sp_edge_block *block = unit->edges_begin; block != unit->edges_end; block++)
+        if ((uintptr_t)block->counters - (uintptr_t)counters >= sizeof counters) {
+            block->counters = counters + counter_count;
+            counter_count += block->count;
+        }
+}
+
+int main(int argc, char **argv) {
+    static struct tables *tables;
+    static struct tokens *constants;
+    tables = tables_new();
+    constants = tokens_new(1024);
+    catalog = tables_catalog(tables);
+    for (size_t i = 0; i < unit_count; i++) {
+        take_over(units[i], argv[1], catalog->site_count);
+        struct bytes table = {units[i]->table, units[i]->table_size};
+        const char *refusal = tables_add(tables, table, units[i]->site_count, constants);
+        if (refusal)
+            return puts(refusal), 1;
+    }
+    if (strcmp(argv[1], "table") == 0)
+        return print_table(constants), 0;
+
+    subject(argc > 2 ? argv[2] : "");
+    if (strcmp(argv[1], "edges") == 0) {
+        printf("edges");
+        for (size_t i = 0; i < counter_count; i++)
+            printf(" %u", counters[i]);
+        puts("");
+    }
+    return 0;
+}
