@@ -10,7 +10,6 @@ struct feature {
 
 struct candidate {
     uint32_t input;
-    bool optional; /* Chosen by us rather than by the caller. */
     uint32_t *features;
     size_t count;
 };
@@ -80,10 +79,6 @@ static bool is_redundant(const struct cover *cover, const struct candidate *cand
 size_t cover_choose(struct cover *cover, bool *chosen) {
     if (!cover->shown_count)
         return 0;
-    for (size_t i = 0; i < cover->candidate_count; i++)
-        if (chosen[cover->candidates[i].input])
-            add_holder(cover, &cover->candidates[i], 1);
-
     /* An input that a rare feature needs brings the common ones with it. */
     qsort_r(cover->shown, cover->shown_count, sizeof *cover->shown, rarest_first, cover->features);
     for (size_t i = 0; i < cover->shown_count; i++) {
@@ -91,14 +86,14 @@ size_t cover_choose(struct cover *cover, bool *chosen) {
         if (feature->holders)
             continue;
         struct candidate *candidate = &cover->candidates[feature->candidate];
-        chosen[candidate->input] = candidate->optional = true;
+        chosen[candidate->input] = true;
         add_holder(cover, candidate, 1);
     }
 
     /* Later choices may have made an earlier one needless. */
     for (size_t i = cover->candidate_count; i--;) {
         const struct candidate *candidate = &cover->candidates[i];
-        if (candidate->optional && is_redundant(cover, candidate)) {
+        if (chosen[candidate->input] && is_redundant(cover, candidate)) {
             chosen[candidate->input] = false;
             add_holder(cover, candidate, -1);
         }

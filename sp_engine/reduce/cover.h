@@ -17,7 +17,7 @@ void cover_free(struct cover *cover);
 /* Call with the most desirable input first. No feature may be listed twice. */
 void cover_add(struct cover *cover, uint32_t input, const uint32_t *features, size_t count);
 
-/* Sets chosen[input] for the choice; those already set stay. Call it once.
+/* Sets chosen[input] for the choice. Call it once.
  * Returns the number of distinct features. */
 size_t cover_choose(struct cover *cover, bool *chosen);
 

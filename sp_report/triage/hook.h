@@ -1,0 +1,15 @@
+/* hook.h: what triage agrees with the library that it preloads into a target.
+ * On a fatal signal that nothing else handles, the library appends a stack to a
+ * file, in the form that triage also asks of the sanitizers. */
+#ifndef SP_REPORT_TRIAGE_HOOK_H
+#define SP_REPORT_TRIAGE_HOOK_H
+
+/* The variable that names the file. */
+#define HOOK_FILE_VARIABLE "__AFL_SP_STACK_FILE"
+
+/* Followed by the kind of crash, as one word. */
+#define HOOK_HEADER "==afl-sp==ERROR: "
+
+#define HOOK_FRAME_LIMIT 128
+
+#endif

@@ -1,0 +1,72 @@
+#include "sp_report/triage/minimise.h"
+
+#include "sp_base/alloc.h"
+#include "sp_engine/reduce/shrink.h"
+
+#include <string.h>
+
+struct attempt {
+    struct examiner *examiner;
+    const char *signature;
+    size_t runs_left;
+    bool stopped;
+    struct bytes *inputs; /* The candidate; it borrows its bytes. */
+    size_t count, shrinking;
+};
+
+static enum shrink_verdict judge(struct attempt *attempt) {
+    enum rerun rerun = RERUN_ABANDONED;
+    if (attempt->runs_left && !attempt->stopped) {
+        attempt->runs_left--;
+        rerun = examiner_run(attempt->examiner, attempt->inputs, attempt->count);
+    }
+    attempt->stopped = rerun == RERUN_ABANDONED;
+    if (rerun != RERUN_CRASH)
+        return attempt->stopped ? SHRINK_STOP : SHRINK_DIFFERENT;
+    const char *signature = examiner_finding(attempt->examiner)->signature;
+    return strcmp(signature, attempt->signature) == 0 ? SHRINK_SAME : SHRINK_DIFFERENT;
+}
+
+/* Drops runs of `length` inputs; the last input is the one that crashes. */
+static void drop_inputs(struct attempt *attempt, struct sequence *sequence, size_t length) {
+    for (size_t at = 0; at + 1 < sequence->count && !attempt->stopped;) {
+        size_t cut = MIN(length, sequence->count - 1 - at);
+        attempt->count = sequence->count - cut;
+        for (size_t i = 0; i < attempt->count; i++)
+            attempt->inputs[i] = sequence->inputs[i < at ? i : i + cut];
+        if (judge(attempt) != SHRINK_SAME) {
+            at += cut;
+            continue;
+        }
+        for (size_t i = at; i < at + cut; i++)
+            free((void *)sequence->inputs[i].data);
+        sequence->count = attempt->count;
+        memcpy(sequence->inputs, attempt->inputs, attempt->count * sizeof *attempt->inputs);
+    }
+}
+
+static enum shrink_verdict try_input(void *context, struct bytes candidate) {
+    struct attempt *attempt = context;
+    attempt->inputs[attempt->shrinking] = candidate;
+    return judge(attempt);
+}
+
+bool minimise(struct examiner *examiner, struct sequence *sequence, const char *signature,
+              size_t runs) {
+    struct attempt attempt = {examiner, signature, runs,
+                              .inputs = xcalloc(sequence->count, sizeof(struct bytes))};
+    for (size_t length = sequence->count; length > 1;) {
+        length = (length + 1) / 2;
+        drop_inputs(&attempt, sequence, length);
+    }
+    attempt.count = sequence->count;
+    memcpy(attempt.inputs, sequence->inputs, attempt.count * sizeof *attempt.inputs);
+    for (size_t i = sequence->count; i-- && !attempt.stopped;) {
+        struct bytes *input = &sequence->inputs[i];
+        attempt.shrinking = i;
+        input->size = shrink((uint8_t *)input->data, input->size, try_input, &attempt);
+        attempt.inputs[i] = *input;
+    }
+    free(attempt.inputs);
+    return !attempt.stopped;
+}

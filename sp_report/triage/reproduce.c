@@ -1,0 +1,77 @@
+#include "sp_report/triage/reproduce.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/escape.h"
+#include "sp_engine/exec/program.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REPLAY_TOOL "afl-sp-replay"
+
+static void put_word(FILE *out, const char *before, const char *word) {
+    char *quoted = escape_for_shell(word);
+    fprintf(out, "%s%s ", before, quoted);
+    free(quoted);
+}
+
+static void put_direct(FILE *out, const struct exec_config *target, const char *path) {
+    bool named = false;
+    for (char *const *word = target->argv; *word; word++) {
+        const char *mark = word == target->argv ? NULL : strstr(*word, "@@");
+        char *filled =
+            mark ? xformat("%.*s%s%s", (int)(mark - *word), *word, path, mark + 2) : xstrdup(*word);
+        put_word(out, "", filled);
+        free(filled);
+        named |= mark != NULL;
+    }
+    if (named)
+        return;
+    struct program program = program_examine(target);
+    put_word(out, program.harness ? "" : "< ", path);
+    free(program.path);
+}
+
+/* The one beside this program, which need not be in PATH. */
+static void put_replay_tool(FILE *out) {
+    char *self = realpath("/proc/self/exe", NULL);
+    char *sibling = xformat("%s/" REPLAY_TOOL, self ? dirname(self) : ".");
+    put_word(out, "", access(sibling, X_OK) == 0 ? sibling : REPLAY_TOOL);
+    free(sibling);
+    free(self);
+}
+
+static void put_replay(FILE *out, const struct exec_config *target, const char *path) {
+    if (target->preload)
+        put_word(out, "AFL_PRELOAD=", target->preload);
+    if (target->target_env)
+        put_word(out, "AFL_TARGET_ENV=", target->target_env);
+    if (target->has_crash_exit_code)
+        fprintf(out, "AFL_CRASH_EXITCODE=%d ", target->crash_exit_code);
+    fputs(target->skip_binary_check ? "AFL_SKIP_BIN_CHECK=1 " : "", out);
+    fputs(target->force_persistent ? "AFL_PERSISTENT=1 " : "", out);
+    fputs(target->force_deferred ? "AFL_DEFER_FORKSRV=1 " : "", out);
+    put_replay_tool(out);
+    if (target->memory_limit)
+        fprintf(out, "-m %" PRIu64 " ", target->memory_limit >> 20);
+    if (target->input_path_fixed)
+        put_word(out, "-f ", target->input_path);
+    put_word(out, target->uninstrumented ? "-n -i " : "-i ", path);
+    for (char *const *word = target->argv; *word; word++)
+        put_word(out, word == target->argv ? "-- " : "", *word);
+}
+
+char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence) {
+    bool direct = !is_sequence && !target->preload && !target->target_env &&
+                  !target->memory_limit && !target->input_path_fixed && !target->skip_binary_check;
+    char *command;
+    size_t size;
+    FILE *out = must(open_memstream(&command, &size));
+    (direct ? put_direct : put_replay)(out, target, path);
+    fclose(out);
+    command[size - 1] = 0; /* The space after the last word. */
+    return command;
+}

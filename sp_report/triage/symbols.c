@@ -1,0 +1,212 @@
+#include "sp_report/triage/symbols.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_base/monotonic.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <search.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ANSWER_LIMIT (4U << 20)
+#define PATIENCE_NS (60 * NS_PER_SECOND)
+#define ASK_EVERY_MS 100
+#define OLDEST_LLVM 14
+#define NEWEST_LLVM 30
+
+struct address {
+    char *module;
+    uint64_t offset;
+    bool answered;
+    struct source_place *places;
+    size_t place_count;
+};
+
+struct symbols {
+    char *program; /* NULL if there is none. */
+    void *addresses;
+    bool (*keep_going)(void *context);
+    void *context;
+};
+
+static char *find_in_path(const char *name) {
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        int length = (int)strcspn(rest, ":");
+        char *path = xformat("%.*s/%s", length, rest, name);
+        if (access(path, X_OK) == 0)
+            return path;
+        free(path);
+        rest += length + (rest[length] == ':');
+    }
+    return NULL;
+}
+
+static char *find_program(void) {
+    const char *named = getenv("ASAN_SYMBOLIZER_PATH");
+    if (named && access(named, X_OK) == 0)
+        return xstrdup(named);
+    char *program = find_in_path("llvm-symbolizer");
+    for (int major = NEWEST_LLVM; !program && major >= OLDEST_LLVM; major--) {
+        char name[32];
+        snprintf(name, sizeof name, "llvm-symbolizer-%d", major);
+        program = find_in_path(name);
+    }
+    return program ? program : find_in_path("addr2line");
+}
+
+struct symbols *symbols_open(bool (*keep_going)(void *context), void *context) {
+    struct symbols *symbols = xcalloc(1, sizeof *symbols);
+    *symbols = (struct symbols){find_program(), NULL, keep_going, context};
+    if (!symbols->program)
+        note("Stacks will show addresses, not names: install llvm-symbolizer or addr2line.");
+    return symbols;
+}
+
+static void free_address(void *node) {
+    struct address *address = node;
+    for (size_t i = 0; i < address->place_count; i++) {
+        free(address->places[i].function);
+        free(address->places[i].file);
+    }
+    free(address->places);
+    free(address->module);
+    free(address);
+}
+
+void symbols_close(struct symbols *symbols) {
+    tdestroy(symbols->addresses, free_address);
+    free(symbols->program);
+    free(symbols);
+}
+
+static int by_address(const void *left, const void *right) {
+    const struct address *a = left, *b = right;
+    return a->offset != b->offset ? (a->offset < b->offset ? -1 : 1) : strcmp(a->module, b->module);
+}
+
+static struct address *address_of(struct symbols *symbols, const struct frame *frame) {
+    struct address key = {.module = frame->module, .offset = frame->offset};
+    struct address **node = must(tsearch(&key, &symbols->addresses, by_address));
+    if (*node == &key) {
+        key.module = xstrdup(key.module);
+        *node = xmemdup(&key, sizeof key);
+    }
+    return *node; /* NOLINT(clang-analyzer-core.StackAddressEscape): replaced above. */
+}
+
+/* Returns the pid, or 0. The environment is left empty, because DEBUGINFOD_URLS
+ * would make the program wait for the network. */
+static pid_t spawn(char *const *argv, int output) {
+    char *library_path = getenv("LD_LIBRARY_PATH");
+    char *environment[] = {library_path ? library_path - strlen("LD_LIBRARY_PATH=") : NULL, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t pid;
+    int error = posix_spawn(&pid, argv[0], &actions, NULL, argv, environment);
+    posix_spawn_file_actions_destroy(&actions);
+    return error ? 0 : pid;
+}
+
+/* Returns what the program printed, or NULL if keep_going() said no. */
+static char *run_program(const struct symbols *symbols, char *const *argv) {
+    char *answer = xcalloc(ANSWER_LIMIT + 1, 1);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return answer;
+    pid_t pid = spawn(argv, ends[1]);
+    close(ends[1]);
+    uint64_t deadline = monotonic_ns() + PATIENCE_NS;
+    bool wanted = true;
+    for (size_t size = 0; wanted && monotonic_ns() < deadline;) {
+        if (poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, ASK_EVERY_MS) > 0) {
+            ssize_t got = read(ends[0], answer + size, ANSWER_LIMIT - size);
+            if (got <= 0)
+                break;
+            size += (size_t)got;
+        }
+        wanted = symbols->keep_going(symbols->context);
+    }
+    close(ends[0]);
+    if (pid && kill(pid, SIGKILL) == 0)
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    if (wanted)
+        return answer;
+    free(answer);
+    return NULL;
+}
+
+static char *known_text(const char *text) {
+    return xstrdup(strcmp(text, "??") == 0 ? "" : text);
+}
+
+/* Each address is echoed, and followed by pairs of lines: a function, then FILE:LINE. */
+static void read_answer(char *answer, struct address *const *asked, size_t count) {
+    size_t echoes = 0;
+    for (char *function; (function = strsep(&answer, "\n")) && answer;) {
+        if (strncmp(function, "0x", 2) == 0) {
+            echoes++;
+            continue;
+        }
+        char *file = strsep(&answer, "\n"), *colon = strrchr(file, ':');
+        if (!colon || !echoes || echoes > count)
+            return;
+        *colon = 0;
+        struct address *address = asked[echoes - 1];
+        address->places =
+            xrealloc(address->places, address->place_count + 1, sizeof *address->places);
+        address->places[address->place_count++] = (struct source_place){
+            known_text(function), known_text(file), (unsigned)strtoul(colon + 1, NULL, 10)};
+    }
+}
+
+/* Asks about every unanswered frame that lies in the module of the first. */
+static bool ask_about_module(struct symbols *symbols, const struct frame *frames, size_t count) {
+    char *argv[REPORT_FRAME_LIMIT + 16] = {symbols->program, "-a", "-f", "-i", "-C", "-e",
+                                           frames->module};
+    size_t words = 7, asked_count = 0;
+    if (!strstr(basename(symbols->program), "addr2line"))
+        argv[words++] = "--output-style=GNU";
+    struct address *asked[REPORT_FRAME_LIMIT];
+    char numbers[REPORT_FRAME_LIMIT][20];
+    for (size_t i = 0; i < count; i++) {
+        struct address *address = address_of(symbols, &frames[i]);
+        if (address->answered || strcmp(address->module, frames->module) != 0)
+            continue;
+        address->answered = true;
+        snprintf(numbers[i], sizeof *numbers, "0x%" PRIx64, address->offset);
+        argv[words++] = numbers[i];
+        asked[asked_count++] = address;
+    }
+    char *answer = run_program(symbols, argv);
+    if (!answer) {
+        while (asked_count)
+            asked[--asked_count]->answered = false;
+        return false;
+    }
+    read_answer(answer, asked, asked_count);
+    free(answer);
+    return true;
+}
+
+bool symbols_look_up(struct symbols *symbols, struct report *report, size_t count) {
+    for (size_t i = 0; i < count && symbols->program; i++) {
+        struct frame *frame = &report->frames[i];
+        const struct address *address = address_of(symbols, frame);
+        if (!address->answered && access(frame->module, R_OK) == 0 &&
+            !ask_about_module(symbols, frame, count - i))
+            return false;
+        frame->places = address->places;
+        frame->place_count = address->place_count;
+    }
+    return true;
+}
