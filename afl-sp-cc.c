@@ -80,14 +80,15 @@ int main(int argc, char **argv) {
         fputs(VERSION_LINE, stdout);
         return 0;
     }
-    struct toolchain toolchain = toolchain_find(strstr(program_invocation_short_name, "++"));
+    bool cxx = strstr(program_invocation_short_name, "++");
+    struct toolchain toolchain = toolchain_find(cxx);
     if (is_one_of(question, "--version --help") && answer_after_clang(&toolchain, question))
         return 0;
 
     struct words arguments = {0}, command = {0};
     response_expand(argv + 1, &arguments);
     struct request request;
-    request_parse(&arguments, &request);
+    request_parse(&arguments, cxx, &request);
 
     words_append(&command, &toolchain.compiler);
     if (request.has_input && !wants_plain_compiler(&arguments)) {

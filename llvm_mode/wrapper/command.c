@@ -14,21 +14,17 @@ enum { SOURCE_SCAN_LIMIT = 16 << 20 };
 /* What libraries import from the program, even those that it loads later. They
  * are spelt out because gold knows no patterns here. */
 static const char *const exports[] = {
-    "__sp_register_unit",  "__sp_unregister_unit",       "__sp_ijon_hints",
-    "__afl_manual_init",   "__afl_persistent_loop",      "__afl_fuzz_ptr",
-    "__afl_fuzz_len",      "__afl_coverage_on",          "__afl_coverage_off",
-    "__afl_coverage_skip", "__afl_coverage_interesting", "__afl_coverage_discard",
+    "__sp_register_unit",     "__sp_unregister_unit",  "__sp_ijon_hints",
+    "__afl_manual_init",      "__afl_persistent_loop", "__afl_fuzz_ptr",
+    "__afl_area_ptr",         "__afl_fuzz_len",        "__afl_coverage_on",
+    "__afl_coverage_off",     "__afl_coverage_skip",   "__afl_coverage_interesting",
+    "__afl_coverage_discard",
 };
-
-static void add_owned(struct words *words, char *word) {
-    words_add(words, word);
-    free(word);
-}
 
 /* As a linker flag, a file is safe from the user's -x. */
 static void link_file(struct words *words, const struct toolchain *toolchain, const char *name) {
     words_add(words, "-Xlinker");
-    add_owned(words, toolchain_file(toolchain, name));
+    words_take(words, toolchain_file(toolchain, name));
 }
 
 static bool uses_prelude(const struct words *sources) {
@@ -77,7 +73,7 @@ static void add_macros(const struct request *request, const struct toolchain *to
         words_add(&add->before, "-D__AFL_SP_MACROS_ONLY");
     struct words *place = first_include_is_precompiled(request) ? &add->after : &add->before;
     words_add(place, "-include");
-    add_owned(place, toolchain_file(toolchain, "afl-sp.h"));
+    words_take(place, toolchain_file(toolchain, "afl-sp.h"));
 }
 
 static void add_defaults(const struct request *request, struct additions *add) {
@@ -88,7 +84,7 @@ static void add_defaults(const struct request *request, struct additions *add) {
     const char *level = setting("AFL_OPT_LEVEL");
     if (level && !is_one_of(level, "0 1 2 3 s z g fast"))
         refuse("AFL_OPT_LEVEL is '%s'.\n  Set it to 0, 1, 2, 3, s, z, g or fast.", level);
-    add_owned(&add->before, xformat("-O%s", level ? level : "3"));
+    words_take(&add->before, xformat("-O%s", level ? level : "3"));
 }
 
 /* Variables are found through debug information, so all of it is always made;
@@ -96,9 +92,12 @@ static void add_defaults(const struct request *request, struct additions *add) {
 static void add_instrumentation(const struct request *request, const struct toolchain *toolchain,
                                 struct additions *add) {
     char *plugin = toolchain_plugin(toolchain);
-    add_owned(&add->after, xformat("-fpass-plugin=%s", plugin));
+    words_take(&add->after, xformat("-fpass-plugin=%s", plugin));
     free(plugin);
     WORDS_ADD(&add->after, "-g", "-fstandalone-debug");
+    /* Or the fields of a struct that is only declared extern would have no names. */
+    if (!request->has_cxx)
+        words_add(&add->after, "-fno-eliminate-unused-debug-types");
     /* clang passes no_sanitize("coverage") on only if some coverage option is
      * set. This one, given alone, instruments nothing. */
     WORDS_ADD(&add->after, "-Xclang", "-fsanitize-coverage-indirect-calls");
@@ -119,18 +118,19 @@ static void add_runtime(const struct request *request, const struct toolchain *t
         refuse("cannot link a program with %s: the runtime is 64-bit.\n"
                "  Build for 64 bits; or build with AFL++, whose programs afl-fuzz also runs.",
                request->narrow_flag);
-    words_add(&add->before, "-Wl,--whole-archive");
-    link_file(&add->before, toolchain, "libafl-sp-rt.a");
-    words_add(&add->before, "-Wl,--no-whole-archive");
+    /* Last, since its constructor starts the fork server and so should follow the program's. */
+    link_file(&add->after, toolchain, "afl-sp-rt.o");
     for (size_t i = 0; i < ARRAY_LEN(exports); i++)
-        add_owned(&add->before, xformat("-Wl,--export-dynamic-symbol=%s", exports[i]));
-    if (!request->fuzzer)
-        return;
-    /* Last, so that a program with its own main gets no driver; -u still draws
-     * the harness out of an archive. Harnesses count on libFuzzer's -lm. */
-    words_add(&add->before, "-Wl,-u,LLVMFuzzerTestOneInput");
-    link_file(&add->after, toolchain, "libAFLDriver.a");
-    words_add(&add->after, "-Wl,--push-state,--as-needed,-lm,--pop-state");
+        words_take(&add->before, xformat("-Wl,--export-dynamic-symbol=%s", exports[i]));
+    if (request->fuzzer) {
+        /* Last, so that a program with its own main gets no driver; -u still draws
+         * the harness out of an archive. Harnesses count on libFuzzer's -lm. */
+        words_add(&add->before, "-Wl,-u,LLVMFuzzerTestOneInput");
+        link_file(&add->after, toolchain, "libAFLDriver.a");
+        words_add(&add->after, "-Wl,--push-state,--as-needed,-lm,--pop-state");
+    }
+    if (request->no_default_libraries)
+        words_add(&add->after, "-lc");
 }
 
 /* Not every flag of ours applies to every input, and -Werror must not see that. */
@@ -140,7 +140,7 @@ static void append_quietly(struct words *command, const struct words *ours) {
     words_add(command, "--end-no-unused-arguments");
 }
 
-void command_build(struct request *request, const struct toolchain *toolchain,
+void command_build(const struct request *request, const struct toolchain *toolchain,
                    struct words *command) {
     struct additions add = {0};
     add_macros(request, toolchain, &add);
@@ -157,14 +157,13 @@ void command_build(struct request *request, const struct toolchain *toolchain,
         add_runtime(request, toolchain, &add);
     if (request->product == PRODUCT_LIBRARY && !request->narrow_flag)
         link_file(&add.after, toolchain, "libafl-sp-ijon.a");
-    /* A sanitizer's runtime lies in the program, so a library cannot resolve it. */
+    /* A sanitizer's runtime lies in the program, so -z defs must be overruled. */
     if (request->product == PRODUCT_LIBRARY && sanitizes)
-        request_allow_undefined(request);
+        words_add(&add.after, "-Wl,--unresolved-symbols=ignore-all");
 
     append_quietly(command, &add.before);
     words_append(command, &request->arguments);
     append_quietly(command, &add.after);
-    words_append(command, &request->after_dashes);
     words_free(&add.before);
     words_free(&add.after);
 }

@@ -6,7 +6,7 @@
 #include "llvm_mode/wrapper/toolchain.h"
 
 /* Adds the arguments to `command`, and exports what the plugin must know. */
-void command_build(struct request *request, const struct toolchain *toolchain,
+void command_build(const struct request *request, const struct toolchain *toolchain,
                    struct words *command);
 
 #endif

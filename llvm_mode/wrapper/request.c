@@ -16,8 +16,6 @@ static const char takes_value[] =
     "--config --output --language --include --include-directory --define-macro --undefine-macro "
     "--library-directory --for-linker --prefix --std --stdlib --rtlib --serialize-diagnostics";
 
-static const char partial_link_flags[] = "-r -i -Ur --relocatable -relocatable";
-
 struct parser {
     struct request *request;
     const char *language; /* From -x; NULL while names decide. */
@@ -36,7 +34,9 @@ static void see_input(struct parser *parser, const char *path) {
     bool header = is_one_of(suffix, "h hh hpp hxx H");
     bool module = is_one_of(suffix, "cppm ccm cxxm c++m");
     bool code = source || header || module || is_one_of(suffix, "i ii iim ll bc pcm");
+    bool cxx = code && !is_one_of(suffix, "c h i");
     if (parser->language) {
+        cxx = strstr(parser->language, "++");
         header = strstr(parser->language, "-header");
         module = strstr(parser->language, "-module");
         code = !after(parser->language, "assembler");
@@ -45,56 +45,35 @@ static void see_input(struct parser *parser, const char *path) {
         words_add(&request->sources, path);
     request->has_input = true;
     request->has_code |= code;
+    request->has_cxx |= cxx;
     request->has_module |= module;
     parser->needs_linker |= !header;
 }
 
 static void see_linker_flag(struct parser *parser, const char *flag) {
     parser->request->has_input = parser->needs_linker = true;
-    if (is_one_of(flag, partial_link_flags))
+    if (is_one_of(flag, "-r -i -Ur --relocatable -relocatable"))
         limit_product(parser->request, PRODUCT_PARTIAL_LINK);
     else if (is_one_of(flag, "-shared --shared -Bshareable"))
         limit_product(parser->request, PRODUCT_LIBRARY);
     parser->request->names_libc |= strcmp(flag, "-lc") == 0;
 }
 
-/* The caller frees the words. */
-static struct words split_commas(const char *list) {
-    struct words parts = {0};
-    char *copy = xstrdup(list);
-    for (char *rest = copy; rest;)
-        words_add(&parts, strsep(&rest, ","));
-    free(copy);
-    return parts;
-}
-
-/* Adds `option` with the parts joined by commas, unless there are none. */
-static void add_joined(struct words *words, const char *option, const struct words *parts) {
-    size_t size = strlen(option) + 1;
-    for (size_t i = 0; i < parts->count; i++)
-        size += strlen(parts->items[i]) + 1;
-    char *joined = xcalloc(size, 1);
-    char *end = stpcpy(joined, option);
-    for (size_t i = 0; i < parts->count; i++)
-        end = stpcpy(stpcpy(end, i ? "," : ""), parts->items[i]);
-    if (parts->count)
-        words_add(words, joined);
-    free(joined);
-}
-
 /* Keeps all but libFuzzer's part of a -fsanitize= or -fno-sanitize= list. */
 static void take_sanitizers(struct request *request, const char *list, bool on) {
-    struct words names = split_commas(list), kept = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        if (is_one_of(names.items[i], on ? "fuzzer" : "fuzzer all"))
+    char *names = xstrdup(list), *kept = xcalloc(strlen(list) + 2, 1), *end = kept;
+    for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+        if (is_one_of(name, on ? "fuzzer" : "fuzzer all"))
             request->fuzzer = on;
-        if (!is_one_of(names.items[i], "fuzzer fuzzer-no-link"))
-            words_add(&kept, names.items[i]);
+        if (!is_one_of(name, "fuzzer fuzzer-no-link"))
+            end = stpcpy(stpcpy(end, ","), name);
     }
-    request->sanitizes |= on && kept.count;
-    add_joined(&request->arguments, on ? "-fsanitize=" : "-fno-sanitize=", &kept);
-    words_free(&names);
-    words_free(&kept);
+    if (*kept) {
+        words_take(&request->arguments, xformat("-f%ssanitize=%s", on ? "" : "no-", kept + 1));
+        request->sanitizes |= on;
+    }
+    free(names);
+    free(kept);
 }
 
 static void see_debug_flag(struct request *request, const char *flag) {
@@ -133,10 +112,10 @@ static void see_flag(struct parser *parser, const char *flag) {
     } else if (is_one_of(flag, "-shared --shared")) {
         limit_product(request, PRODUCT_LIBRARY);
     } else if ((rest = after(flag, "-Wl,"))) {
-        struct words parts = split_commas(rest);
-        for (size_t i = 0; i < parts.count; i++)
-            see_linker_flag(parser, parts.items[i]);
-        words_free(&parts);
+        char *parts = xstrdup(rest);
+        for (char *next = parts; next;)
+            see_linker_flag(parser, strsep(&next, ","));
+        free(parts);
     } else if (after(flag, "-l")) {
         see_linker_flag(parser, flag);
     } else if ((rest = after(flag, "-x")) || (rest = after(flag, "--language="))) {
@@ -162,15 +141,19 @@ static bool is_taken_over(const char *word) {
                       "afl-sp-rt.o libafl-sp-rt.a afl-compiler-rt.o afl-llvm-rt.o"));
 }
 
-void request_parse(const struct words *arguments, struct request *request) {
-    *request = (struct request){.product = PRODUCT_PROGRAM};
+void request_parse(const struct words *arguments, bool cxx_driver, struct request *request) {
+    *request = (struct request){.product = PRODUCT_PROGRAM, .has_cxx = cxx_driver};
     struct parser parser = {.request = request};
+    bool only_inputs = false;
     for (size_t i = 0; i < arguments->count; i++) {
         const char *word = arguments->items[i], *rest;
-        if (request->after_dashes.count || strcmp(word, "--") == 0) {
-            if (request->after_dashes.count)
-                see_input(&parser, word);
-            words_add(&request->after_dashes, word);
+        if (only_inputs) {
+            /* Flags of ours must follow, so "--" itself cannot be passed on. */
+            see_input(&parser, word);
+            words_take(&request->arguments,
+                       xformat("%s%s", *word == '-' && word[1] ? "./" : "", word));
+        } else if (strcmp(word, "--") == 0) {
+            only_inputs = true;
         } else if (*word == '-' && is_one_of(word, takes_value)) {
             words_add(&request->arguments, word);
             if (++i == arguments->count) {
@@ -196,47 +179,7 @@ void request_parse(const struct words *arguments, struct request *request) {
         limit_product(request, PRODUCT_OBJECT);
 }
 
-/* How many of `words`, which end with NULL, say "no undefined symbols". */
-static size_t strictness_length(char *const *words) {
-    if (is_one_of(words[0], "--no-undefined -no-undefined -zdefs"))
-        return 1;
-    return strcmp(words[0], "-z") == 0 && words[1] && strcmp(words[1], "defs") == 0 ? 2 : 0;
-}
-
-/* Adds a -Wl, list less its strict parts. */
-static void add_lenient(struct words *words, const char *list) {
-    struct words parts = split_commas(list), kept = {0};
-    for (size_t i = 0; i < parts.count;) {
-        size_t strict = strictness_length(parts.items + i);
-        if (!strict)
-            words_add(&kept, parts.items[i]);
-        i += MAX(strict, 1);
-    }
-    add_joined(words, "-Wl,", &kept);
-    words_free(&parts);
-    words_free(&kept);
-}
-
-void request_allow_undefined(struct request *request) {
-    struct words kept = {0};
-    for (size_t i = 0; i < request->arguments.count; i++) {
-        char *const *at = request->arguments.items + i;
-        const char *list = after(*at, "-Wl,");
-        if (strictness_length(at))
-            i += strictness_length(at) - 1;
-        else if (strcmp(*at, "-Xlinker") == 0 && at[1] && strictness_length(at + 1) == 1)
-            i++;
-        else if (list)
-            add_lenient(&kept, list);
-        else
-            words_add(&kept, *at);
-    }
-    words_free(&request->arguments);
-    request->arguments = kept;
-}
-
 void request_free(struct request *request) {
     words_free(&request->arguments);
-    words_free(&request->after_dashes);
     words_free(&request->sources);
 }

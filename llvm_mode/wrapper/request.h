@@ -18,13 +18,13 @@ enum debug_level { DEBUG_UNSTATED, DEBUG_NONE, DEBUG_LINES, DEBUG_FULL };
 struct request {
     /* The user's arguments, less those that the wrapper takes over. */
     struct words arguments;
-    struct words after_dashes; /* "--" and the inputs that follow it. */
-    struct words sources;      /* The inputs whose names say C or C++. */
+    struct words sources; /* The inputs whose names say C or C++. */
 
     enum product product;
     enum debug_level debug;
     bool has_input;
     bool has_code;   /* Some input is compiled, not just assembled or linked. */
+    bool has_cxx;    /* Some input is compiled as C++. */
     bool has_module; /* Some input is a C++20 module. */
     bool optimises;  /* There is a -O flag. */
     bool fuzzer;     /* -fsanitize=fuzzer */
@@ -36,10 +36,7 @@ struct request {
 };
 
 /* `arguments` has response files expanded, and must outlive the request. */
-void request_parse(const struct words *arguments, struct request *request);
-
-/* Removes the linker flags that forbid undefined symbols in a library. */
-void request_allow_undefined(struct request *request);
+void request_parse(const struct words *arguments, bool cxx_driver, struct request *request);
 
 void request_free(struct request *request);
 

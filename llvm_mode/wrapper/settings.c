@@ -3,7 +3,6 @@
 #include "llvm_mode/wrapper/response.h"
 #include "sp_base/alloc.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +39,7 @@ static const struct variable {
     {"AFL_DONT_OPTIMIZE", "add no -O level and no line tables", "", ""},
     {"AFL_LLVM_ALLOWLIST", "a list of the only files and functions to instrument", "", ""},
     {"AFL_LLVM_DENYLIST", "a list of the files and functions to leave alone", "", ""},
+    {"AFL_LLVM_DICT2FILE", "a dictionary to append compared constants to", "", ""},
     {"AFL_NOOPT", "be the plain compiler, as for a configure run", "", ""},
     {"AFL_DEBUG", "show the command that is run", "", ""},
     {"AFL_QUIET", "print no notes", "", ""},
@@ -65,19 +65,10 @@ static bool is_variant(const char *name) {
     return after(name, "AFL_LLVM_LAF_") ||
            is_one_of(name, "AFL_LLVM_CMPLOG AFL_LLVM_INSTRUMENT AFL_LLVM_CTX AFL_LLVM_NGRAM_SIZE "
                            "AFL_LLVM_USE_TRACE_PC AFL_INST_RATIO AFL_CC_COMPILER AFL_LLVM_MAP_ADDR "
-                           "AFL_LLVM_THREADSAFE_INST AFL_LLVM_DICT2FILE AFL_LLVM_IJON_STATE_MAX");
+                           "AFL_LLVM_THREADSAFE_INST AFL_LLVM_IJON_STATE_MAX");
 }
 
 void settings_accept_variants(void) {
-    /* Scripts go on to pass this file to afl-fuzz -x. */
-    const char *dictionary = setting("AFL_LLVM_DICT2FILE");
-    FILE *file = dictionary ? fopen(dictionary, "ae") : NULL;
-    if (file)
-        fclose(file);
-    else if (dictionary)
-        refuse("cannot create '%s': %s.\n  Set AFL_LLVM_DICT2FILE to a path that can be written.",
-               dictionary, strerror(errno));
-
     /* configure takes any text on stderr for a failed probe, so only people are told. */
     if (setting("AFL_QUIET") || !isatty(STDERR_FILENO))
         return;

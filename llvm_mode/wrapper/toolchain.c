@@ -160,10 +160,9 @@ struct toolchain toolchain_find(bool cxx) {
         refuse("%s is '%s', which is not a program, or is this wrapper itself.\n"
                "  Set it to a clang, such as clang-19, or unset it.",
                variable, chosen);
-    words_add(&toolchain.compiler, path);
+    words_take(&toolchain.compiler, path);
     if (chosen && borrowed)
         words_add(&toolchain.compiler, "--driver-mode=g++");
-    free(path);
     return toolchain;
 }
 

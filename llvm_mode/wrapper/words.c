@@ -10,10 +10,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-void words_add(struct words *words, const char *word) {
+void words_take(struct words *words, char *allocated) {
     words->items = grow(words->items, &words->capacity, words->count + 2, sizeof(char *));
-    words->items[words->count++] = xstrdup(word);
+    words->items[words->count++] = allocated;
     words->items[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *word) {
+    words_take(words, xstrdup(word));
 }
 
 void words_add_all(struct words *words, const char *const *list) {

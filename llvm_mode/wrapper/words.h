@@ -12,6 +12,7 @@ struct words {
     size_t count, capacity;
 };
 
+void words_take(struct words *words, char *allocated);
 void words_add(struct words *words, const char *word);
 void words_add_all(struct words *words, const char *const *list); /* Up to a NULL. */
 #define WORDS_ADD(words, ...) words_add_all(words, (const char *const[]){__VA_ARGS__, NULL})

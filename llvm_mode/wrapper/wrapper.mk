@@ -2,7 +2,7 @@
 
 COMPILER_ALIASES := afl-cc afl-c++ afl-clang afl-clang++ afl-clang-fast afl-clang-fast++ \
                     afl-clang-lto afl-clang-lto++ afl-gcc afl-g++ afl-gcc-fast afl-g++-fast
-WRAPPER_FILES := build/lib/afl-sp.h build/lib/libafl-sp-ijon.a
+WRAPPER_FILES := build/lib/afl-sp.h build/lib/libafl-sp-ijon.a build/lib/afl-sp-rt.o
 WRAPPER_SOURCES := afl-sp-cc.c $(wildcard llvm_mode/wrapper/*.c) \
                    $(addprefix sp_base/,alloc.c fail.c files.c text_file.c)
 
@@ -27,3 +27,8 @@ build/llvm_mode/wrapper/ijon.o: sp_runtime/ijon.c
 build/lib/libafl-sp-ijon.a: build/llvm_mode/wrapper/ijon.o
 	@mkdir -p $(@D)
 	$(AR) rcs $@ $^
+
+# Programs get the runtime as one object: -Wl,--exclude-libs,ALL would hide an archive's
+# symbols from the libraries that need them.
+build/lib/afl-sp-rt.o: build/runtime/core.o
+	install -D -m 644 $< $@
