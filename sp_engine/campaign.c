@@ -62,7 +62,7 @@ static void describe(const struct campaign *campaign, struct status *status) {
         .calibration_ms = intake_spent_ns(campaign->intake) / NS_PER_MS,
         .trim_ms = work->spent_ns[ACTIVITY_TRIM] / NS_PER_MS,
         .compare_ms = work->spent_ns[ACTIVITY_COMPARE] / NS_PER_MS,
-        .sync_ms = work->spent_ns[ACTIVITY_SYNC] / NS_PER_MS,
+        .sync_ms = sync_spent_ns(campaign->sync) / NS_PER_MS,
     };
     inference_describe(campaign->inference, status);
 }

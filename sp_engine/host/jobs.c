@@ -193,6 +193,10 @@ static void catch_signals(struct jobs *jobs) {
     sigemptyset(&mask);
     for (size_t i = 0; i < ARRAY_LEN(caught); i++)
         sigaddset(&mask, caught[i]);
+    if (signal(SIGHUP, SIG_DFL) == SIG_IGN) { /* Under nohup. */
+        signal(SIGHUP, SIG_IGN);
+        sigdelset(&mask, SIGHUP);
+    }
     signal(SIGCHLD, SIG_DFL); /* If it were ignored, the exit statuses would be lost. */
     sigprocmask(SIG_BLOCK, &mask, &jobs->earlier_mask);
     jobs->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -12,6 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The command of -I gets a minute. */
+#define COMMAND_PAUSE_US 10000
+#define COMMAND_LOOKS 6000
+
 /* Unlike SIG_IGN, a handler is not passed on to the target. */
 static void do_nothing(int signal) {
     (void)signal;
@@ -46,11 +50,17 @@ void process_run_crash_command(const char *command, const char *crash_path) {
     char *script = xformat("%s%s", command, strpbrk(command, " \t\n;&|<>") ? "" : " \"$1\"");
     pid_t child = process_fork_tied(SIGKILL);
     if (child == 0) {
+        setsid();
         execl("/bin/sh", "sh", "-c", script, "sh", crash_path, (char *)NULL);
         _exit(127);
     }
-    int status;
-    if (waitpid(child, &status, 0) == child && status != 0)
-        note("The -I command failed for '%s'.", crash_path);
     free(script);
+    /* A signal cuts a sleep short, whereas waitpid() would be restarted. */
+    int status = 0;
+    for (int looks = 1; waitpid(child, &status, WNOHANG) == 0; looks++)
+        if (usleep(COMMAND_PAUSE_US) != 0 || looks == COMMAND_LOOKS)
+            kill(-child, SIGKILL);
+    if (status != 0)
+        note("The -I command %s for '%s'.", WIFEXITED(status) ? "failed" : "was cut short",
+             crash_path);
 }

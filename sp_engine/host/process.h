@@ -12,8 +12,8 @@ void process_prepare(void);
  * ends. Dies on failure. */
 pid_t process_fork_tied(int signal);
 
-/* Runs the command of -I with the crash's path as $1, and waits for it unless a
- * signal comes. */
+/* Runs the command of -I with the crash's path as $1, and waits for it. After a
+ * minute, or on a signal, it is killed. */
 void process_run_crash_command(const char *command, const char *crash_path);
 
 #endif

@@ -40,6 +40,7 @@ void seen_add(struct seen *seen, uint64_t hash) {
     *slot = hash | 1;
 }
 
-void seen_free(struct seen *seen) {
+void seen_clear(struct seen *seen) {
     free(seen->slots);
+    *seen = (struct seen){0};
 }

@@ -14,6 +14,6 @@ struct seen {
 
 bool seen_has(const struct seen *seen, uint64_t hash);
 void seen_add(struct seen *seen, uint64_t hash);
-void seen_free(struct seen *seen);
+void seen_clear(struct seen *seen); /* Frees its memory too. */
 
 #endif

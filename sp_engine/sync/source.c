@@ -172,9 +172,23 @@ static void read_listing(struct source *source, struct round *round) {
     names_free(&names);
 }
 
+static void settle(struct source *source, const struct source *before, struct round *round) {
+    uint64_t began = monotonic_ns();
+    if (!round->sink->settle(round->sink->context)) {
+        *source = *before;
+        seen_clear(round->seen);
+        round->ended = true;
+    }
+    round->importing_ns += monotonic_ns() - began;
+}
+
 void source_read(struct source *source, struct round *round) {
+    struct source before = *source;
+    round->offered = false;
     if (source->dir)
         read_index(source, round);
     if (!round->ended)
         read_listing(source, round);
+    if (round->offered)
+        settle(source, &before, round);
 }

@@ -29,7 +29,7 @@ struct sync {
     struct seen seen;
     const char **own_peers;
     size_t own_peer_count;
-    uint64_t due_ms, store_due_ms;
+    uint64_t due_ms, store_due_ms, spent_ns;
 };
 
 static struct source *add_source(struct sync *sync, char *name, char *dir, char *inputs_dir) {
@@ -138,7 +138,7 @@ void sync_close(struct sync *sync) {
         free(sync->sources[i].dir);
         free(sync->sources[i].inputs_dir);
     }
-    seen_free(&sync->seen);
+    seen_clear(&sync->seen);
     free(sync->own_peers);
     free(sync->sources);
     free(sync->cursor_dir);
@@ -170,12 +170,15 @@ void sync_round(struct sync *sync, uint64_t now_ms, const struct sync_sink *sink
     uint64_t wait_ms = MIN(looking_ns * WAIT_PER_LOOK / NS_PER_MS, LONGEST_WAIT_MS);
     sync->due_ms = now_ms + MAX(interval_ms(sync), wait_ms);
 
-    if (round.offered)
-        sink->settle(sink->context);
     if (now_ms >= sync->store_due_ms) {
         store_cursors(sync);
         sync->store_due_ms = now_ms + STORE_INTERVAL_MS;
     }
+    sync->spent_ns += monotonic_ns() - began;
+}
+
+uint64_t sync_spent_ns(const struct sync *sync) {
+    return sync->spent_ns;
 }
 
 size_t sync_own_peers(const struct sync *sync, const char *const **dirs) {

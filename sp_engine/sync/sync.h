@@ -9,9 +9,9 @@ struct sync_sink {
     /* Takes an input, borrowed for the call. Returns false to end the round;
      * that input is then offered again in the next. */
     bool (*offer)(void *context, struct bytes input, const char *peer, uint32_t id);
-    /* Finishes with all that was offered. Only then is progress written down,
-     * so that a kill loses nothing. */
-    void (*settle)(void *context);
+    /* Finishes with what one peer has offered. Only then does it count as read, so
+     * that a kill loses nothing. Returns false if some of it was dropped unrun. */
+    bool (*settle)(void *context);
     void *context;
 };
 
@@ -24,6 +24,9 @@ void sync_close(struct sync *sync); /* Accepts NULL. */
 /* Whether a round is due at `now_ms`, counted from the start. Cheap. */
 bool sync_due(const struct sync *sync, uint64_t now_ms);
 void sync_round(struct sync *sync, uint64_t now_ms, const struct sync_sink *sink);
+
+/* Real time in all rounds so far, the running of inputs included. */
+uint64_t sync_spent_ns(const struct sync *sync);
 
 /* The folders of the other afl-sp instances, as of the last round. */
 size_t sync_own_peers(const struct sync *sync, const char *const **dirs);

@@ -10,6 +10,7 @@ struct reader {
     struct sync *sync;
     uint64_t now_ms;
     size_t appetite; /* Inputs that it takes in one round. */
+    bool drops;
     char offered[64], settled[64];
 };
 
@@ -22,9 +23,10 @@ static bool take(void *context, struct bytes input, const char *peer, uint32_t i
     return true;
 }
 
-static void settle(void *context) {
+static bool settle(void *context) {
     struct reader *reader = context;
     memcpy(reader->settled, reader->offered, sizeof reader->settled);
+    return !reader->drops;
 }
 
 static void start(struct reader *reader, const char **foreign) {
@@ -82,6 +84,17 @@ TEST(a_round_that_is_cut_short_loses_nothing) {
     expect(&reader, "ab");
     expect(&reader, "xy");
     expect(&reader, "cz");
+    stop(&reader);
+}
+
+TEST(what_the_sink_dropped_comes_again) {
+    struct reader reader;
+    start(&reader, NULL);
+    run_peer("one", true, "ab");
+    reader.drops = true;
+    expect(&reader, "ab");
+    reader.drops = false;
+    expect(&reader, "ab");
     stop(&reader);
 }
 
@@ -167,6 +180,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_input_comes_once_even_across_restarts),
         scratch_test(a_round_that_is_cut_short_loses_nothing),
+        scratch_test(what_the_sink_dropped_comes_again),
         scratch_test(peers_that_start_anew_are_read_anew),
         scratch_test(a_file_that_shows_after_its_index_line_is_not_lost),
         scratch_test(an_index_line_that_is_on_its_way_is_waited_for),
