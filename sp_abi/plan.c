@@ -44,6 +44,7 @@ static bool tuple_cell(struct sp_watch *watch, const struct sp_plan *plan, uint3
         if (i >= extreme)
             hash = chain(hash, watch->values[i] >> (plan->shift[i] & 63));
     }
+    cell->source = SP_CELL_PLANNED;
     cell->key = sp_cell_key(sp_mix(hash));
     cell->value = extreme ? ordered(plan, watch->values[0]) : 1;
     /* A variable that has not been stored yet has no value to rank. */
@@ -89,7 +90,8 @@ bool sp_watch_store(struct sp_watch *watch, const struct sp_plan *plan, uint32_t
                     int64_t value, const void *object, struct sp_cell *cell) {
     if (variable >= SP_CELL_DIMENSIONS)
         return false;
-    cell->source = SP_CELL_PLANNED;
+    if (variable == 0)
+        watch->steps.last = value;
     if (plan->kind == SP_PLAN_ACCEPTED)
         return accepted_cell(watch, plan, variable, value, cell);
     watch->steps.count += variable == 0;

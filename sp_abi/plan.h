@@ -41,6 +41,7 @@ struct sp_armed_site {
 struct sp_steps {
     uint64_t count;
     uint64_t accepted; /* Bit n: step n was accepted (SP_PLAN_ACCEPTED). */
+    int64_t last;      /* The value of the last step. */
 };
 
 /* One run's progress. It must outlive the process that runs the input. */

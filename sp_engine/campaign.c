@@ -200,7 +200,7 @@ static void fuzz(struct campaign *campaign) {
             coverage_turn(campaign->coverage_turns);
             continue;
         }
-        inference_tend(campaign->inference);
+        inference_tend(campaign->inference, campaign->sync);
         if (!inference_turn(campaign->inference)) {
             coverage_turn(campaign->coverage_turns);
             inference_count_edge_turn(campaign->inference);

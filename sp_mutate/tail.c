@@ -123,16 +123,20 @@ static void append_own_block(struct sprout *s) {
     maybe_vary(s, start);
 }
 
+struct bytes tail_draw_move(const struct tail *tail, struct rng *rng) {
+    const struct move *move = &tail->moves[rng_below(rng, lesser(tail->moves_learnt, MOVE_LIMIT))];
+    return (struct bytes){move->data, move->size};
+}
+
 static void append_moves(struct sprout *s) {
-    uint32_t known = lesser(s->tail->moves_learnt, MOVE_LIMIT);
-    if (!known) {
+    if (!s->tail->moves_learnt) {
         append_random(s);
         return;
     }
     for (uint32_t left = rng_scaled(s->rng, 4); left > 0; left--) {
-        const struct move *move = &s->tail->moves[rng_below(s->rng, known)];
+        struct bytes move = tail_draw_move(s->tail, s->rng);
         uint32_t start = s->size;
-        put_bytes(s, move->data, move->size);
+        put_bytes(s, move.data, move.size);
         maybe_vary(s, start);
     }
 }

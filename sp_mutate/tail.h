@@ -40,6 +40,9 @@ void tail_reward(struct tail *tail, uint64_t recipe, double pay);
 /* Remembers bytes that once took the target a step forward, to append them again. */
 void tail_learn_move(struct tail *tail, struct bytes move, bool mirrored);
 
+/* One of those, as it would be appended; empty if there is none. */
+struct bytes tail_draw_move(const struct tail *tail, struct rng *rng);
+
 /* Works the rewards so far into the mix. */
 void tail_update(struct tail *tail);
 

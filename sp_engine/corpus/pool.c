@@ -139,6 +139,10 @@ size_t pool_bytes(const struct pool *pool) {
     return pool ? sizeof *pool + pool->capacity * per_cell + pool->input_bytes : 0;
 }
 
+uint32_t pool_advances(const struct pool *pool) {
+    return pool ? pool->advances : 0;
+}
+
 bool pool_is_full(const struct pool *pool) {
     return pool && pool->full;
 }

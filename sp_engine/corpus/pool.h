@@ -44,6 +44,7 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
 uint32_t pool_count(const struct pool *pool);
 size_t pool_bytes(const struct pool *pool);
 bool pool_is_full(const struct pool *pool);
+uint32_t pool_advances(const struct pool *pool); /* So far; wraps around. */
 
 const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index);
 const struct sp_cell_best *pool_bests(const struct pool *pool); /* One per cell. */

@@ -4,6 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_engine/epoch/checkpoint.h"
 #include "sp_engine/epoch/planner.h"
+#include "sp_engine/epoch/sharing.h"
 #include "sp_engine/epoch/state_file.h"
 #include "sp_engine/schedule/epochs.h"
 #include "sp_engine/schedule/shares.h"
@@ -29,6 +30,7 @@ struct inference {
     struct roster *roster;
     struct planner *planner;
     struct frontier *frontier;
+    struct sharing *sharing;
     struct checkpoint_head head;
     struct epochs epochs;
     struct shares shares;
@@ -48,6 +50,8 @@ struct inference *inference_new(const struct workbench *bench,
     inference->roster = roster_new(options->memory_limit / 8 * 3);
     inference->planner = planner_new(bench, inference->roster, options->memory_limit / 4);
     inference->frontier = frontier_new(bench, inference->roster);
+    inference->sharing =
+        sharing_new(bench, inference->roster, inference->planner, inference->frontier);
     inference->save_gap_ns = NS_PER_SECOND / 2;
     for (int source = SP_CELL_MARK; source < SP_CELL_SOURCES; source++)
         runner_set_pool(bench->runner, source, roster_hinted(inference->roster, source)->pool);
@@ -58,6 +62,7 @@ struct inference *inference_new(const struct workbench *bench,
 void inference_free(struct inference *inference) {
     if (!inference)
         return;
+    sharing_free(inference->sharing);
     frontier_free(inference->frontier);
     planner_free(inference->planner);
     roster_free(inference->roster);
@@ -71,7 +76,8 @@ static void adopt(void *context, struct feedback *saved) {
         return;
     if (feedback_is_hinted(feedback)) {
         feedback->account = saved->account;
-        frontier_replay(inference->frontier, feedback, saved->pool);
+        frontier_replay(inference->frontier, feedback, planner_catalog(inference->planner),
+                        saved->pool);
     } else {
         feedback_inherit(feedback, saved);
         roster_reweigh_one(inference->roster, feedback);
@@ -151,16 +157,18 @@ static void begin_epoch(struct inference *inference) {
     const struct clock *clock = inference->bench->clock;
     uint64_t start_ns = clock_now(clock);
     planner_plan(inference->planner, epochs_trace_budget(&inference->epochs));
+    sharing_divide(inference->sharing);
     uint64_t cost_ns = clock_now(clock) - start_ns;
     inference->planning_ns += cost_ns;
     epochs_advance(&inference->epochs, clock_now(clock), cost_ns);
 }
 
-void inference_tend(struct inference *inference) {
+void inference_tend(struct inference *inference, const struct sync *sync) {
     if (!inference->inferring)
         planner_read_tables(inference->planner); /* For the dictionary. */
     else if (epochs_due(&inference->epochs, clock_now(inference->bench->clock)))
         begin_epoch(inference);
+    sharing_tend(inference->sharing, sync, inference->inferring ? inference->epochs.number : 0);
     if (monotonic_ns() >= inference->next_save_ns)
         inference_save(inference);
 }
@@ -217,7 +225,7 @@ bool inference_turn(struct inference *inference) {
     struct feedback *feedback = choose(inference);
     if (!feedback)
         return false;
-    frontier_turn(inference->frontier, feedback, planner_catalog(inference->planner), NULL);
+    frontier_turn(inference->frontier, feedback, planner_catalog(inference->planner));
     struct meter end = read_meter(inference);
     count_turn(inference, SIDE_STATE, &end);
     account_count_turn(&feedback->account, end.runner.inputs - start->runner.inputs,

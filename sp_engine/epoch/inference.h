@@ -4,6 +4,7 @@
 #define SP_ENGINE_EPOCH_INFERENCE_H
 
 #include "sp_engine/stage/workbench.h"
+#include "sp_engine/sync/sync.h"
 
 struct inference;
 
@@ -14,8 +15,8 @@ void inference_free(struct inference *inference); /* Accepts NULL. */
 /* Takes up what an earlier run in this folder had learnt. */
 void inference_resume(struct inference *inference);
 
-/* Begins the next epoch, and writes files, if either is due. */
-void inference_tend(struct inference *inference);
+/* Does what is due: the next epoch, an exchange with peers, the files. */
+void inference_tend(struct inference *inference, const struct sync *sync);
 
 /* Gives a feedback a turn, if state is due one and has any. If not, the caller
  * gives edges a turn and then calls inference_count_edge_turn(). */

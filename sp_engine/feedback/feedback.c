@@ -70,11 +70,12 @@ bool feedback_maximises(const struct feedback *feedback) {
 double feedback_weight(const struct feedback *feedback) {
     double weight = merit(&feedback->account, feedback->prior, pool_count(feedback->pool));
     weight *= pow(1.0 / 16, MIN(feedback->retirements, 8));
-    return feedback->elsewhere ? weight / 64 : weight;
+    return feedback->elsewhere ? weight / 16 : weight;
 }
 
 size_t feedback_bytes(const struct feedback *feedback) {
-    return pool_bytes(feedback->pool) + (feedback->tail ? tail_bytes() : 0);
+    return pool_bytes(feedback->pool) +
+           (feedback->tail ? tail_bytes() + sizeof *feedback->ways : 0);
 }
 
 void feedback_arm(const struct feedback *feedback, const struct catalog *catalog,
@@ -111,6 +112,8 @@ void feedback_inherit(struct feedback *feedback, struct feedback *saved) {
 void feedback_retire(struct feedback *feedback) {
     pool_free(feedback->pool);
     tail_free(feedback->tail);
+    free(feedback->ways);
+    feedback->ways = NULL;
     feedback->pool = NULL;
     feedback->tail = NULL;
     feedback->unverified = false;

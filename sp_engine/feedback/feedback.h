@@ -8,6 +8,7 @@
 #include "sp_engine/corpus/pool.h"
 #include "sp_engine/exec/exec.h"
 #include "sp_engine/schedule/merit.h"
+#include "sp_mutate/mix.h"
 #include "sp_mutate/tail.h"
 
 #define FEEDBACK_NAME_SIZE 96
@@ -42,6 +43,7 @@ struct feedback {
     /* Set by its turns. The pool is NULL before the first and after a retirement. */
     struct pool *pool;
     struct tail *tail;
+    struct mix *ways; /* Of making mutants. */
     struct account account;
     uint32_t retirements;
     uint32_t queue_seen; /* Entries that it has been shown. */

@@ -193,13 +193,17 @@ static double recent_ns(const struct roster *roster, const struct member *member
            exp((member->recent_at - roster->spent_ns) / recent_window_ns(roster));
 }
 
+void roster_note_donor(struct roster *roster, const struct feedback *feedback) {
+    roster->donors[roster->donations++ % DONOR_LIMIT] = feedback->id;
+}
+
 void roster_charge(struct roster *roster, struct feedback *feedback, uint64_t spent_ns) {
     struct member *member = (struct member *)feedback;
     roster->spent_ns += (double)spent_ns;
     member->recent_ns = recent_ns(roster, member) + (double)spent_ns;
     member->recent_at = roster->spent_ns;
     if (feedback->account.advances != member->advances && feedback->account.generation > 2)
-        roster->donors[roster->donations++ % DONOR_LIMIT] = feedback->id;
+        roster_note_donor(roster, feedback);
     member->advances = feedback->account.advances;
     member->place = roster->now + (double)spent_ns / member->weight;
     reweigh(roster, member);

@@ -44,6 +44,9 @@ struct feedback *roster_next(struct roster *roster, enum roster_filter filter);
  * if memory is over the limit. */
 void roster_charge(struct roster *roster, struct feedback *feedback, uint64_t spent_ns);
 
+/* Counts an advance that was made outside its turns. */
+void roster_note_donor(struct roster *roster, const struct feedback *feedback);
+
 /* A feedback with cells, drawn from those that advanced lately; or NULL. */
 const struct feedback *roster_draw_donor(const struct roster *roster, struct rng *rng);
 

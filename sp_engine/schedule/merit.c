@@ -32,6 +32,14 @@ void account_refresh(struct account *account) {
     account->dry /= 2;
 }
 
+void account_follow(struct account *account, const struct account *theirs) {
+    if (theirs->generation <= account->generation)
+        return;
+    account->generation = theirs->generation;
+    account->advance_rate = theirs->advance_rate;
+    account->step_bytes = theirs->step_bytes;
+}
+
 /* How long a silence means nothing: more where there are many cells to try, and
  * where earlier advances were slow to come. */
 static double patience(const struct account *account, uint32_t cells) {

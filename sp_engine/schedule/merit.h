@@ -33,6 +33,9 @@ void account_count_turn(struct account *account, uint64_t executions, uint64_t s
 /* Another feedback's input opened new cells here, so there is more to try. */
 void account_refresh(struct account *account);
 
+/* Another instance has taken this feedback further. */
+void account_follow(struct account *account, const struct account *theirs);
+
 bool account_is_saturated(const struct account *account, uint32_t cells);
 bool account_is_noise(const struct account *account, uint32_t cells);
 

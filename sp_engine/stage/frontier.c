@@ -2,25 +2,27 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/stage/cut.h"
+#include "sp_engine/stage/round.h"
 
 #include <string.h>
 
 #define TURN_NS NS_PER_MS
 #define LEAST_ROUNDS 2
-#define ROUND_MUTANTS 32
 /* Inputs from elsewhere that a feedback is shown: at its start, and in each turn. */
 #define FIRST_IMPORTS 24
 #define LATER_IMPORTS 3
-/* A shorter way to a known cell, against a step forward. */
-#define SHORTENING_PAY 0.05
+
+enum way { WAY_TAILS, WAY_COMPARES, WAY_MESSAGES, WAYS };
 
 struct frontier {
     const struct workbench *bench;
     const struct roster *roster;
     struct havoc *havoc;
     uint8_t *scratch; /* A pool may free an input while its mutants are being made. */
+    uint8_t *more_scratch;
+    struct solver *solver;
+    struct message_stores *stores;
     struct feedback *feedback;
-    uint32_t advances;
 };
 
 struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster) {
@@ -29,6 +31,9 @@ struct frontier *frontier_new(const struct workbench *bench, const struct roster
     frontier->roster = roster;
     frontier->havoc = must(havoc_new());
     frontier->scratch = xcalloc(runner_max_size(bench->runner), 1);
+    frontier->more_scratch = xcalloc(runner_max_size(bench->runner), 1);
+    frontier->solver = must(solver_new(NULL, rng_next(bench->rng)));
+    frontier->stores = message_stores_new();
     return frontier;
 }
 
@@ -37,6 +42,9 @@ void frontier_free(struct frontier *frontier) {
         return;
     havoc_free(frontier->havoc);
     free(frontier->scratch);
+    free(frontier->more_scratch);
+    solver_free(frontier->solver);
+    message_stores_free(frontier->stores);
     free(frontier);
 }
 
@@ -72,58 +80,50 @@ static void show_recent_cell(struct frontier *frontier, const struct pool *pool)
     show(frontier, pool_cell(pool, pool_recent(pool, age))->input);
 }
 
-static void show_finds(struct frontier *frontier, uint32_t count) {
+static void show_queue(struct frontier *frontier) {
     const struct workbench *bench = frontier->bench;
     struct feedback *feedback = frontier->feedback;
-    /* Annotations see every run, so there is nothing to show them. */
-    if (feedback_is_hinted(feedback))
-        return;
     uint32_t entries = queue_counts(bench->queue)->entries;
     uint32_t unseen = entries - feedback->queue_seen;
     for (uint32_t i = 0; i < MIN(unseen, FIRST_IMPORTS); i++) {
         uint32_t back = unseen <= FIRST_IMPORTS ? i : rng_below(bench->rng, unseen);
         const struct entry *entry = queue_get(bench->queue, entries - 1 - back);
-        show(frontier,
-             entry->input.size ? entry->input : queue_sample(bench->queue, bench->rng)->input);
+        if (entry->input.size)
+            show(frontier, entry->input);
     }
     feedback->queue_seen = entries;
     /* A variable that few inputs reach may have been missed so far. */
-    for (uint32_t i = 0; !pool_count(feedback->pool) && i < count; i++)
+    for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS / 2); i++)
         show(frontier, queue_sample(bench->queue, bench->rng)->input);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct feedback *donor = roster_draw_donor(frontier->roster, bench->rng);
-        if (donor && donor != feedback)
+}
+
+/* `narrower` is the pool of the feedback that this one was widened from, or NULL. */
+static void show_finds(struct frontier *frontier, const struct pool *narrower) {
+    bool is_first = !frontier->feedback->queue_seen;
+    show_queue(frontier);
+    for (int i = 0; pool_count(narrower) && i < (is_first ? FIRST_IMPORTS : 1); i++)
+        show_recent_cell(frontier, narrower);
+    for (int i = 0; i < (is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS); i++) {
+        const struct feedback *donor = roster_draw_donor(frontier->roster, frontier->bench->rng);
+        if (donor && donor != frontier->feedback)
             show_recent_cell(frontier, donor->pool);
     }
 }
 
-static void import(struct frontier *frontier, bool is_first, const struct pool *inherited,
-                   const struct pool *gifts) {
+/* Returns whether the feedback gained by it. */
+static bool import(struct frontier *frontier,
+                   void (*show_all)(struct frontier *, const struct pool *),
+                   const struct pool *pool) {
     struct feedback *feedback = frontier->feedback;
     struct attempt attempt = attempt_named(frontier, "share");
-    uint32_t known = pool_count(feedback->pool);
+    uint32_t advances = pool_advances(feedback->pool);
     runner_begin(frontier->bench->runner, &attempt);
-    show_pool(frontier, inherited);
-    show_pool(frontier, gifts);
-    const struct feedback *narrower = roster_find(frontier->roster, feedback->widened_from);
-    for (int i = 0; is_first && narrower && pool_count(narrower->pool) && i < FIRST_IMPORTS; i++)
-        show_recent_cell(frontier, narrower->pool);
-    show_finds(frontier, is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS);
+    show_all(frontier, pool);
     runner_end(frontier->bench->runner);
-    if (pool_count(feedback->pool) > known)
-        account_refresh(&feedback->account);
-}
-
-static void hear_mutant(void *context, const struct exec_result *run, uint64_t recipe,
-                        const struct news *news) {
-    (void)run;
-    struct frontier *frontier = context;
-    struct pool_gain gain = news->pools[frontier->feedback->identity.source];
-    frontier->advances += gain.advanced > 0;
-    if (gain.advanced || news->coverage == NOVELTY_EDGE)
-        tail_reward(frontier->feedback->tail, recipe, 1);
-    else if (gain.shortened)
-        tail_reward(frontier->feedback->tail, recipe, SHORTENING_PAY);
+    if (pool_advances(feedback->pool) == advances)
+        return false;
+    account_refresh(&feedback->account);
+    return true;
 }
 
 /* What a cut input has beyond its parent is one step of the target's language. */
@@ -147,67 +147,83 @@ static void tighten(struct frontier *frontier, uint32_t index, bool mirrored) {
     learn_step(feedback, pool_cell(feedback->pool, index));
 }
 
+static uint32_t run_way(struct frontier *frontier, const struct round *round, enum way way) {
+    if (way == WAY_COMPARES)
+        return round_of_compares(round, frontier->solver, frontier->more_scratch);
+    return way == WAY_MESSAGES ? round_of_messages(round, frontier->stores) : round_of_tails(round);
+}
+
 static void run_round(struct frontier *frontier) {
     const struct workbench *bench = frontier->bench;
     struct feedback *feedback = frontier->feedback;
     uint32_t index = pool_pick(feedback->pool, bench->rng);
-    bool mirrored = tail_choose_mirrored(feedback->tail, bench->rng, ROUND_MUTANTS);
+    enum way way = mix_pick(feedback->ways, bench->rng);
+    if (way == WAY_MESSAGES && feedback->identity.kind != FEEDBACK_PERM)
+        way = WAY_TAILS;
+    bool mirrored =
+        way == WAY_TAILS && tail_choose_mirrored(feedback->tail, bench->rng, ROUND_MUTANTS);
     tighten(frontier, index, mirrored);
 
     const struct pool_cell *cell = pool_cell(feedback->pool, index);
-    struct havoc_sources sources;
-    struct tail_request request = {held(frontier, cell->input), mirrored, frontier->havoc,
-                                   &sources};
-    size_t capacity = MIN(request.parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
-    struct attempt attempt = attempt_named(frontier, "frontier");
-    attempt.lineage =
-        (struct lineage){cell->lineage.generation + 1, request.parent.size, mirrored, false};
-    attempt.listen = hear_mutant;
-    attempt.context = frontier;
-    frontier->advances = 0;
-    runner_begin(bench->runner, &attempt);
-    for (int i = 0; i < ROUND_MUTANTS; i++) {
-        if (i % 8 == 0)
-            sources = workbench_sources(bench);
-        uint8_t *buffer = runner_reserve(bench->runner, capacity);
-        struct havoc_mutant mutant =
-            tail_mutate(feedback->tail, bench->rng, &request, buffer, capacity);
-        runner_commit(bench->runner, mutant.size, mutant.recipe);
-    }
-    runner_end(bench->runner);
-    account_count_round(&feedback->account, ROUND_MUTANTS, frontier->advances,
-                        attempt.lineage.generation);
+    struct round round = {bench,
+                          feedback,
+                          frontier->havoc,
+                          held(frontier, cell->input),
+                          {cell->lineage.generation + 1, cell->input.size, mirrored, false}};
+    uint64_t inputs = runner_totals(bench->runner)->inputs;
+    uint32_t advances = run_way(frontier, &round, way);
+    inputs = MAX(runner_totals(bench->runner)->inputs - inputs, 1);
+    /* A few runs in a batch of their own cost about as much as a few more. */
+    mix_use(feedback->ways, way, inputs + ROUND_MUTANTS / 4);
+    mix_pay(feedback->ways, way, advances);
+    account_count_round(&feedback->account, inputs, advances, round.lineage.generation);
 }
 
-/* Cells from another run or build are not trusted: their inputs are run again, into
- * a new pool. Returns the old one. */
-static struct pool *prepare(struct frontier *frontier) {
-    struct feedback *feedback = frontier->feedback;
+static void equip(struct feedback *feedback) {
+    static const uint8_t plain[WAYS] = {24, 2, 3}, commands[WAYS] = {6, 1, 24};
+    feedback->tail = must(tail_new());
+    feedback->ways = xcalloc(1, sizeof *feedback->ways);
+    mix_init(feedback->ways, feedback->identity.plan.kind == SP_PLAN_ACCEPTED ? commands : plain,
+             WAYS);
+}
+
+/* Cells from another run or build are not trusted: their inputs are run again, into a new pool. */
+static void arm(struct frontier *frontier, struct feedback *feedback,
+                const struct catalog *catalog) {
+    struct runner *runner = frontier->bench->runner;
     struct pool *inherited = feedback->unverified ? feedback->pool : NULL;
+    frontier->feedback = feedback;
     if (!feedback->pool || inherited)
         feedback->pool = pool_new(roster_pool_limit(frontier->roster));
     if (!feedback->tail)
-        feedback->tail = must(tail_new());
-    runner_set_pool(frontier->bench->runner, feedback->identity.source, feedback->pool);
-    return inherited;
+        equip(feedback);
+    runner_set_pool(runner, feedback->identity.source, feedback->pool);
+    feedback_arm(feedback, catalog, frontier->bench->executor);
+    if (!inherited)
+        return;
+    import(frontier, show_pool, inherited);
+    feedback->unverified = runner_stopped(runner);
+    pool_free(feedback->unverified ? feedback->pool : inherited);
+    if (feedback->unverified)
+        feedback->pool = inherited;
+}
+
+static void disarm(struct frontier *frontier) {
+    if (feedback_is_hinted(frontier->feedback))
+        return;
+    runner_set_pool(frontier->bench->runner, SP_CELL_PLANNED, NULL);
+    exec_set_plan(frontier->bench->executor, NULL, NULL, 0);
 }
 
 void frontier_turn(struct frontier *frontier, struct feedback *feedback,
-                   const struct catalog *catalog, const struct pool *gifts) {
+                   const struct catalog *catalog) {
     const struct workbench *bench = frontier->bench;
     uint64_t end_ns = clock_now(bench->clock) + TURN_NS;
-    bool is_first = !feedback->pool;
-    frontier->feedback = feedback;
-    struct pool *inherited = prepare(frontier);
-    feedback_arm(feedback, catalog, bench->executor);
-    import(frontier, is_first, inherited, gifts);
-    if (inherited && runner_stopped(bench->runner)) {
-        pool_free(feedback->pool);
-        feedback->pool = inherited;
-        runner_set_pool(bench->runner, feedback->identity.source, NULL);
-    } else {
-        pool_free(inherited);
-        feedback->unverified = false;
+    arm(frontier, feedback, catalog);
+    /* Annotations see every run, so there is nothing to show them. */
+    if (!feedback_is_hinted(feedback)) {
+        const struct feedback *narrower = roster_find(frontier->roster, feedback->widened_from);
+        import(frontier, show_finds, narrower ? narrower->pool : NULL);
     }
     if (!pool_count(feedback->pool))
         account_count_round(&feedback->account, ROUND_MUTANTS * LEAST_ROUNDS, 0, 0);
@@ -216,14 +232,14 @@ void frontier_turn(struct frontier *frontier, struct feedback *feedback,
          round++)
         run_round(frontier);
     tail_update(feedback->tail);
-    if (!feedback_is_hinted(feedback)) {
-        runner_set_pool(bench->runner, SP_CELL_PLANNED, NULL);
-        exec_set_plan(bench->executor, NULL, NULL, 0);
-    }
+    mix_update(feedback->ways);
+    disarm(frontier);
 }
 
-void frontier_replay(struct frontier *frontier, struct feedback *feedback,
-                     const struct pool *saved) {
-    frontier->feedback = feedback;
-    import(frontier, false, saved, NULL);
+bool frontier_replay(struct frontier *frontier, struct feedback *feedback,
+                     const struct catalog *catalog, const struct pool *foreign) {
+    arm(frontier, feedback, catalog);
+    bool gained = import(frontier, show_pool, foreign);
+    disarm(frontier);
+    return gained;
 }

@@ -12,13 +12,13 @@ struct frontier;
 struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster);
 void frontier_free(struct frontier *frontier); /* Accepts NULL. */
 
-/* Takes about a millisecond, or a few dozen runs if that is longer. Inputs in
- * `gifts`, which may be NULL, are tried first. No probe is left armed. */
+/* Takes about a millisecond, or a few dozen runs if that is longer. No probe is left armed. */
 void frontier_turn(struct frontier *frontier, struct feedback *feedback,
-                   const struct catalog *catalog, const struct pool *gifts);
+                   const struct catalog *catalog);
 
-/* Runs the inputs of a saved pool, to fill that of an annotations' feedback. */
-void frontier_replay(struct frontier *frontier, struct feedback *feedback,
-                     const struct pool *saved);
+/* Runs the inputs of a pool from elsewhere under `feedback`. Returns whether they
+ * gave it anything. */
+bool frontier_replay(struct frontier *frontier, struct feedback *feedback,
+                     const struct catalog *catalog, const struct pool *foreign);
 
 #endif

@@ -1,0 +1,172 @@
+#include "sp_engine/epoch/sharing.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/files.h"
+#include "sp_engine/epoch/checkpoint.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#define PUBLISHED_FEEDBACKS 12
+#define PUBLISHED_CELLS 8
+#define FILE_SIZE_LIMIT (16 << 20)
+#define PEERS_PER_ROUND 4
+#define LEAST_GAP_NS (100 * NS_PER_MS)
+#define GAP_PER_COST 100
+/* Looks at an unchanged file, and the least time they span, before its writer counts as dead. */
+#define SILENT_LOOKS 3
+#define SILENT_NS (30 * NS_PER_SECOND)
+
+struct peer {
+    uint64_t name_hash, file_hash, changed_ns;
+    uint32_t silent_looks;
+    bool takes_share;
+};
+
+struct sharing {
+    const struct workbench *bench;
+    struct roster *roster;
+    struct planner *planner;
+    struct frontier *frontier;
+    struct peer *peers;
+    size_t peer_count, peer_capacity, next_peer;
+    uint64_t own_hash, next_round_ns;
+};
+
+static uint64_t hash_of_name(const char *dir) {
+    const char *slash = strrchr(dir, '/'), *name = slash ? slash + 1 : dir;
+    return XXH3_64bits(name, strlen(name));
+}
+
+struct sharing *sharing_new(const struct workbench *bench, struct roster *roster,
+                            struct planner *planner, struct frontier *frontier) {
+    struct sharing *sharing = xcalloc(1, sizeof *sharing);
+    *sharing = (struct sharing){bench, roster, planner, frontier,
+                                .own_hash = hash_of_name(output_dir(bench->output))};
+    return sharing;
+}
+
+void sharing_free(struct sharing *sharing) {
+    if (sharing)
+        free(sharing->peers);
+    free(sharing);
+}
+
+/* Whoever draws the highest number has it, so a peer that comes or goes moves only its
+ * own share. A feedback stays with the instance that widened or advanced it. */
+static bool is_elsewhere(const struct sharing *sharing, const struct feedback *feedback) {
+    if (feedback_is_hinted(feedback) || feedback->widened_from || feedback->account.edges_paid)
+        return false;
+    for (size_t i = 0; i < sharing->peer_count; i++)
+        if (sharing->peers[i].takes_share && sp_mix(sharing->peers[i].name_hash ^ feedback->id) >
+                                                 sp_mix(sharing->own_hash ^ feedback->id))
+            return true;
+    return false;
+}
+
+void sharing_divide(struct sharing *sharing) {
+    if (!sharing->peer_count)
+        return;
+    for (size_t i = 0; i < roster_count(sharing->roster); i++) {
+        struct feedback *feedback = roster_get(sharing->roster, i);
+        feedback->elsewhere = is_elsewhere(sharing, feedback);
+    }
+    roster_reweigh(sharing->roster);
+}
+
+static void publish(struct sharing *sharing, uint32_t epoch) {
+    const struct feedback *best[PUBLISHED_FEEDBACKS + 1];
+    double weights[PUBLISHED_FEEDBACKS + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < roster_count(sharing->roster); i++) {
+        const struct feedback *feedback = roster_get(sharing->roster, i);
+        if (!pool_count(feedback->pool) || feedback->standing != STANDING_PLANNED)
+            continue;
+        double weight = feedback_weight(feedback);
+        size_t at = count;
+        for (; at > 0 && weights[at - 1] < weight; at--) {
+            best[at] = best[at - 1];
+            weights[at] = weights[at - 1];
+        }
+        best[at] = feedback;
+        weights[at] = weight;
+        count = MIN(count + 1, PUBLISHED_FEEDBACKS);
+    }
+    /* The moment makes each file differ from the last, as a sign of life. */
+    struct checkpoint_head head = {.epoch = epoch};
+    timeline_add(&head.timeline,
+                 (struct moment){.run_ms = ledger_totals(sharing->bench->ledger).run_ms});
+    struct bytes packed = checkpoint_pack(&head, best, count, PUBLISHED_CELLS);
+    output_write(sharing->bench->output, FRONTIER_FILE_NAME, packed);
+    free((void *)packed.data);
+}
+
+/* The peer's cells are not taken on trust: its inputs are run here. */
+static void take(void *context, struct feedback *theirs) {
+    struct sharing *sharing = context;
+    struct feedback *ours = roster_add(sharing->roster, &theirs->identity);
+    if (!ours || runner_stopped(sharing->bench->runner))
+        return;
+    planner_place(sharing->planner, ours);
+    ours->prior = feedback_is_hinted(ours) ? ours->prior : MIN(MAX(ours->prior, theirs->prior), 1);
+    if (!ours->account.executions && !feedback_is_hinted(ours))
+        ours->elsewhere = true;
+    if (ours->standing == STANDING_PLANNED && theirs->pool && !ours->retirements &&
+        frontier_replay(sharing->frontier, ours, planner_catalog(sharing->planner), theirs->pool)) {
+        account_follow(&ours->account, &theirs->account);
+        roster_note_donor(sharing->roster, ours);
+    }
+    roster_reweigh_one(sharing->roster, ours);
+}
+
+static struct peer *peer_named(struct sharing *sharing, uint64_t name_hash) {
+    for (size_t i = 0; i < sharing->peer_count; i++)
+        if (sharing->peers[i].name_hash == name_hash)
+            return &sharing->peers[i];
+    sharing->peers =
+        grow(sharing->peers, &sharing->peer_capacity, sharing->peer_count + 1, sizeof(struct peer));
+    sharing->peers[sharing->peer_count] = (struct peer){.name_hash = name_hash};
+    return &sharing->peers[sharing->peer_count++];
+}
+
+/* Returns whether the peer's part in the division has changed. A damaged file is
+ * passed over in silence, since the next will replace it. */
+static bool visit(struct sharing *sharing, const char *dir) {
+    struct peer *peer = peer_named(sharing, hash_of_name(dir));
+    bool took_share = peer->takes_share;
+    char *path = xformat("%s/" FRONTIER_FILE_NAME, dir);
+    size_t size = 0;
+    uint8_t *data = file_read(path, FILE_SIZE_LIMIT, &size, NULL);
+    uint64_t hash = data ? XXH3_64bits(data, size) : peer->file_hash;
+    if (hash != peer->file_hash) {
+        struct checkpoint_head head;
+        checkpoint_unpack((struct bytes){data, size}, &head,
+                          &(struct checkpoint_reader){FILE_SIZE_LIMIT, take, sharing});
+        /* The first look cannot tell a live peer from a folder that one left behind. */
+        *peer = (struct peer){peer->name_hash, hash, monotonic_ns(),
+                              .takes_share = peer->file_hash && head.epoch};
+    } else if (++peer->silent_looks > SILENT_LOOKS &&
+               monotonic_ns() - peer->changed_ns > SILENT_NS) {
+        peer->takes_share = false;
+    }
+    free(data);
+    free(path);
+    return peer->takes_share != took_share;
+}
+
+void sharing_tend(struct sharing *sharing, const struct sync *sync, uint32_t epoch) {
+    const char *const *dirs = NULL;
+    size_t count = sync_own_peers(sync, &dirs);
+    uint64_t start_ns = clock_now(sharing->bench->clock);
+    if (!count || start_ns < sharing->next_round_ns)
+        return;
+    publish(sharing, epoch);
+    bool changed = false;
+    for (size_t i = 0; i < MIN(count, PEERS_PER_ROUND); i++)
+        changed |= visit(sharing, dirs[sharing->next_peer++ % count]);
+    if (changed)
+        sharing_divide(sharing);
+    uint64_t now_ns = clock_now(sharing->bench->clock);
+    uint64_t gap_ns = MAX(LEAST_GAP_NS, (now_ns - start_ns) * GAP_PER_COST);
+    sharing->next_round_ns = now_ns + MIN(gap_ns, SILENT_NS / 2);
+}

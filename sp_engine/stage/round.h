@@ -1,0 +1,52 @@
+/* round.h: one short series of mutants of one cell's input, under an armed
+ * feedback. There are three ways to make them. */
+#ifndef SP_ENGINE_STAGE_ROUND_H
+#define SP_ENGINE_STAGE_ROUND_H
+
+#include "sp_engine/feedback/feedback.h"
+#include "sp_engine/stage/workbench.h"
+#include "sp_mutate/solver.h"
+
+#define ROUND_MUTANTS 32
+
+struct round {
+    const struct workbench *bench;
+    struct feedback *feedback;
+    struct havoc *havoc;
+    struct bytes parent;    /* The caller's own copy. */
+    struct lineage lineage; /* For the mutants. */
+};
+
+/* Each returns how many of its mutants advanced the feedback. */
+
+/* Appends to the parent, or goes back a little and tries again. */
+uint32_t round_of_tails(const struct round *round);
+
+/* Appends something, sees what the target compares it with, and puts that there.
+ * `scratch` has room for the largest input. */
+uint32_t round_of_compares(const struct round *round, struct solver *solver, uint8_t *scratch);
+
+/* Learns the parent's messages from where the feedback's variable takes its steps,
+ * and rearranges them. */
+struct message_stores;
+uint32_t round_of_messages(const struct round *round, struct message_stores *stores);
+
+/* A store for each of the few variables that have led rounds of messages lately. */
+struct message_stores *message_stores_new(void);
+void message_stores_free(struct message_stores *stores); /* Accepts NULL. */
+
+/* For the three ways: the attempt that their mutants belong to, and what to count. */
+static inline struct attempt round_attempt(const struct round *round, const char *operation,
+                                           runner_listener *listen, void *context) {
+    return (struct attempt){.operation = operation,
+                            .feedback = round->feedback->name,
+                            .lineage = round->lineage,
+                            .listen = listen,
+                            .context = context};
+}
+
+static inline struct pool_gain round_gain(const struct round *round, const struct news *news) {
+    return news->pools[round->feedback->identity.source];
+}
+
+#endif

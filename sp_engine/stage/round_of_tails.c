@@ -1,0 +1,42 @@
+#include "sp_base/alloc.h"
+#include "sp_engine/stage/round.h"
+
+/* A shorter way to a known cell, against a step forward. */
+#define SHORTENING_PAY 0.05
+
+struct tails {
+    const struct round *round;
+    uint32_t advances;
+};
+
+static void hear(void *context, const struct exec_result *run, uint64_t recipe,
+                 const struct news *news) {
+    (void)run;
+    struct tails *tails = context;
+    struct pool_gain gain = round_gain(tails->round, news);
+    tails->advances += gain.advanced > 0;
+    if (gain.advanced || news->coverage == NOVELTY_EDGE)
+        tail_reward(tails->round->feedback->tail, recipe, 1);
+    else if (gain.shortened)
+        tail_reward(tails->round->feedback->tail, recipe, SHORTENING_PAY);
+}
+
+uint32_t round_of_tails(const struct round *round) {
+    const struct workbench *bench = round->bench;
+    struct tails tails = {.round = round};
+    struct havoc_sources sources;
+    struct tail_request request = {round->parent, round->lineage.mirrored, round->havoc, &sources};
+    size_t capacity = MIN(round->parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
+    struct attempt attempt = round_attempt(round, "frontier", hear, &tails);
+    runner_begin(bench->runner, &attempt);
+    for (int i = 0; i < ROUND_MUTANTS; i++) {
+        if (i % 8 == 0)
+            sources = workbench_sources(bench);
+        uint8_t *buffer = runner_reserve(bench->runner, capacity);
+        struct havoc_mutant mutant =
+            tail_mutate(round->feedback->tail, bench->rng, &request, buffer, capacity);
+        runner_commit(bench->runner, mutant.size, mutant.recipe);
+    }
+    runner_end(bench->runner);
+    return tails.advances;
+}
