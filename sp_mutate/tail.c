@@ -199,7 +199,7 @@ static void havoc_all(struct sprout *s) {
 static void change_earlier(struct sprout *s) {
     if (s->size)
         change_byte(s, recent_offset(s, s->size));
-    if (rng_percent(s->rng, 50))
+    if (!s->size || rng_percent(s->rng, 50))
         append_own_bytes(s);
 }
 
