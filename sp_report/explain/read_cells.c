@@ -1,0 +1,113 @@
+/* Pools are digested one at a time, so memory does not grow with the instances. */
+#include "sp_report/explain/readers.h"
+
+#include "sp_base/alloc.h"
+#include "sp_engine/epoch/checkpoint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define LINK_LIMIT 65536
+
+static int by_values_then_size(const void *left, const void *right) {
+    const struct link *a = left, *b = right;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    if (a->second != b->second)
+        return a->second < b->second ? -1 : 1;
+    return (a->input_size > b->input_size) - (a->input_size < b->input_size);
+}
+
+static void add_link(struct links *links, struct link link) {
+    if (links->count == LINK_LIMIT)
+        return;
+    links->items = grow(links->items, &links->capacity, links->count + 1, sizeof link);
+    links->items[links->count++] = link;
+}
+
+/* Keeps each pair of values once, with its shortest input. */
+static void merge_links(struct links *links) {
+    if (!links->count)
+        return;
+    qsort(links->items, links->count, sizeof *links->items, by_values_then_size);
+    struct link *last = links->items;
+    for (size_t i = 1; i < links->count; i++) {
+        if (links->items[i].first == last->first && links->items[i].second == last->second)
+            last->leads_on |= links->items[i].leads_on;
+        else
+            *++last = links->items[i];
+    }
+    links->count = (size_t)(last - links->items) + 1;
+}
+
+static int by_input(const void *left, const void *right) {
+    struct bytes a = ((const struct pool_cell *)left)->input,
+                 b = ((const struct pool_cell *)right)->input;
+    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* In sorted order, an input is followed at once by those that it begins. */
+static void map_cells(struct links *map, const struct pool *pool) {
+    size_t count = pool_count(pool);
+    struct pool_cell *cells = xcalloc(count, sizeof *cells);
+    for (uint32_t i = 0; i < count; i++)
+        cells[i] = *pool_cell(pool, i);
+    qsort(cells, count, sizeof *cells, by_input);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        struct bytes input = cells[i].input;
+        while (next < count && by_input(&cells[next], &cells[i]) <= 0)
+            next++;
+        bool leads_on = next < count && cells[next].input.size > input.size &&
+                        memcmp(cells[next].input.data, input.data, input.size) == 0;
+        add_link(map, (struct link){cells[i].at[0], cells[i].at[1], input.size, leads_on});
+    }
+    free(cells);
+    merge_links(map);
+}
+
+static void digest_history(struct findings *findings, struct found_variable *variable,
+                           const struct pool *pool) {
+    for (uint32_t i = 0; i < pool_count(pool); i++) {
+        const struct pool_cell *cell = pool_cell(pool, i);
+        sight_value(findings, variable, cell->at[0], cell->input);
+        if (cell->at[2])
+            add_link(&variable->transitions,
+                     (struct link){cell->at[1], cell->at[0], cell->input.size, false});
+    }
+    merge_links(&variable->transitions);
+}
+
+/* Beside others, a variable that has not been stored yet reads as 0, which proves nothing. */
+static void digest_values(struct findings *findings, const struct found_feedback *feedback,
+                          const struct pool *pool) {
+    for (uint32_t i = 0; i < pool_count(pool); i++) {
+        const struct pool_cell *cell = pool_cell(pool, i);
+        for (int k = 0; k < feedback->plan.variable_count; k++)
+            if (feedback->variables[k] && (cell->at[k] || feedback->plan.variable_count == 1))
+                sight_value(findings, feedback->variables[k], cell->at[k], cell->input);
+    }
+}
+
+static void digest(void *context, struct feedback *saved) {
+    struct findings *findings = context;
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, saved->id);
+    struct found_feedback *feedback = register_find(&findings->feedbacks, id);
+    if (!feedback || feedback_is_hinted(saved))
+        return;
+    feedback->plan = saved->identity.plan;
+    if (saved->identity.kind != FEEDBACK_PERM)
+        digest_values(findings, feedback, saved->pool);
+    else if (feedback->variables[0])
+        digest_history(findings, feedback->variables[0], saved->pool);
+    if (feedback->is_mapped)
+        map_cells(&feedback->map, saved->pool);
+}
+
+const char *read_checkpoint(struct findings *findings, const char *path) {
+    struct checkpoint_head head;
+    const struct checkpoint_reader reader = {
+        .pool_byte_limit = CHECKPOINT_SIZE_LIMIT, .take = digest, .context = findings};
+    return checkpoint_read(path, &head, &reader);
+}
