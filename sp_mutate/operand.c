@@ -27,7 +27,7 @@ static void add_spot(struct spots *spots, struct spot spot) {
 static void add_matches(struct spots *spots, const uint32_t *offsets, size_t count, size_t size,
                         enum encoding encoding, uint32_t near) {
     for (size_t i = 0; i < count; i++) {
-        uint32_t distance_bits = 32 - __builtin_clz(finder_distance(near, offsets[i]) | 1);
+        uint32_t distance_bits = 31 - __builtin_clz(2 * finder_distance(near, offsets[i]) + 1);
         add_spot(spots, (struct spot){
                             .offset = offsets[i],
                             .size = (uint8_t)size,
@@ -122,7 +122,7 @@ void operand_locate_biased(struct bytes input, struct bytes operand, struct byte
                 continue;
             uint64_t word = word_load(input.data + offset, width, big);
             uint64_t other = word_load(other_input.data + offset, width, big);
-            if (((word - other - change) & word_mask(operand.size)) == 0)
+            if (((word - other - change) & word_mask(width)) == 0)
                 add_spot(spots, (struct spot){.offset = (uint32_t)offset,
                                               .size = (uint8_t)width,
                                               .encoding = big ? ENCODING_BIG : ENCODING_LITTLE,
@@ -137,7 +137,7 @@ size_t operand_encode(struct spot spot, uint64_t value, size_t width,
     value -= spot.bias;
     if (spot.encoding == ENCODING_DECIMAL)
         return text_put_decimal(out, (uint64_t)word_signed(value, width), true);
-    if (!fits(value, width, spot.size))
+    if (!spot.bias && !fits(value, width, spot.size))
         return 0;
     word_store(out, spot.size, spot.encoding == ENCODING_BIG, value);
     return spot.size;

@@ -91,7 +91,8 @@ static void examine(struct search *search, struct length_suspect suspect) {
     struct length_fields *fields = search->fields;
     if (fields->count == SIZING_FIELD_LIMIT || overlaps_known(fields, suspect))
         return;
-    struct length_verdict *verdict = &search->sizing->verdicts[suspect.place % SIZING_VERDICTS];
+    uint32_t key = suspect.place + 2 * suspect.width + suspect.big_endian;
+    struct length_verdict *verdict = &search->sizing->verdicts[key % SIZING_VERDICTS];
     bool is_length = verdict->proofs >= PROOFS_NEEDED;
     if (!is_length && verdict->failures < FAILURES_ALLOWED * (verdict->proofs + 1) &&
         search->experiments < EXPERIMENTS_PER_INPUT) {
@@ -109,7 +110,7 @@ static void examine_header(struct search *search) {
     struct bytes input = search->input;
     for (uint8_t width = 4; width; width /= 2) {
         for (uint32_t i = 0; i < 2 * HEADER_SIZE && i / 2 + width < input.size; i++) {
-            struct length_suspect suspect = {~(4 * i + width), i / 2, width, i % 2};
+            struct length_suspect suspect = {16 * i, i / 2, width, i % 2};
             uint64_t value = value_of(input, suspect), rest = input.size - suspect.offset;
             if (value == input.size || value == rest || value == rest - width)
                 examine(search, suspect);

@@ -106,6 +106,10 @@ static bool wants_varying_integer(const struct side *side) {
     return side->compare->is_integer && !side->compare->right_is_constant;
 }
 
+static bool wants_letter(const struct side *side) {
+    return wants_varying_integer(side) && value_of(side->want) - 1 < UINT8_MAX;
+}
+
 /* Where the operand is */
 
 static void begin_pass(struct solver *solver, struct bytes input) {
@@ -161,7 +165,7 @@ static void note_suspect(struct solver *solver, const struct side *side, struct 
     if (value == 0 || value > solver->finder.input.size)
         return;
     for (size_t i = 0; i < study->suspect_count; i++)
-        if (study->suspects[i].offset == spot.offset)
+        if (study->suspects[i].offset == spot.offset && study->suspects[i].width == spot.size)
             return;
     study->suspects[study->suspect_count++] = (struct length_suspect){
         side->compare->place, spot.offset, spot.size, spot.encoding == ENCODING_BIG};
@@ -267,9 +271,9 @@ static bool offer_string(struct solver *solver, const struct side *side, struct 
 static void offer_at_spots(struct solver *solver, const struct side *side, bool is_new) {
     const struct spots *spots = &solver->spots;
     size_t limit = is_new ? 2 + 2 * solver->effort : 2, made = 0;
-    bool is_letter = wants_varying_integer(side) && value_of(side->want) <= UINT8_MAX;
+
     for (size_t i = 0; i < spots->count && made < limit; i++) {
-        bool leads_on = made == 0 && !side->in_switch && (is_new || is_letter);
+        bool leads_on = made == 0 && !side->in_switch && (is_new || wants_letter(side));
         if (side->compare->is_integer)
             made += offer_integer(solver, side, spots->items[i], made == 0, leads_on);
         else
@@ -364,6 +368,10 @@ static void study_side(struct solver *solver, const struct side *side) {
     if (sure) {
         note_hot(solver, solver->spots.items[0]);
         note_suspect(solver, side, solver->spots.items[0]);
+        /* Between zeros, a small number reads the same in both byte orders. */
+        if (solver->spots.count > 1 && solver->spots.items[1].size == solver->spots.items[0].size &&
+            solver->spots.items[1].encoding != solver->spots.items[0].encoding)
+            note_suspect(solver, side, solver->spots.items[1]);
     }
     if (!attempt)
         return;
@@ -433,18 +441,21 @@ const struct study *solver_study_coloured(struct solver *solver, struct logged_r
 
 /* Makes `patch` solve this side, if its bytes lie right by those just patched. */
 static bool follow_with(struct solver *solver, const struct side *side, struct patch *patch) {
-    bool same_loop = side->compare->place == patch->place && wants_varying_integer(side);
+
     if (is_met(side) || !side->compare->is_integer || side->in_switch ||
-        (!same_loop &&
+        (!wants_letter(side) &&
          (wants_varying_integer(side) || goal_at(&solver->goals, side->key)->reached)))
         return false;
     struct resize last = patch->change;
     uint32_t next = last.offset + last.added;
     operand_locate(&solver->finder, side->have, true, next, &solver->spots);
+    /* Text ends in a terminator that is not in the input. */
+    if (wants_letter(side) && next == solver->finder.input.size && value_of(side->have) == 0)
+        return integer_patch(solver, side, (struct spot){.offset = next, .size = 1}, 0, patch);
     for (size_t i = 0; i < solver->spots.count; i++) {
         struct spot spot = solver->spots.items[i];
         bool overlaps = spot.offset < next && spot.offset + spot.size > last.offset;
-        bool belongs = same_loop ? spot.offset == next : !overlaps && spot.doubt < 16;
+        bool belongs = wants_letter(side) ? spot.offset == next : !overlaps && spot.doubt < 16;
         struct patch further;
         if (belongs && integer_patch(solver, side, spot, 0, &further)) {
             *patch = further;

@@ -62,7 +62,7 @@ def test_post_processors_run_in_order_and_their_result_is_saved(tmp_path, target
 def test_the_queue_keeps_the_original_on_request(tmp_path, target, keep):
     env = {**ONLY, **({"AFL_POST_PROCESS_KEEP_ORIGINAL": "1"} if keep else {})}
     done = campaign(tmp_path, target, library(tmp_path, "FUZZ", 'POST="<"'), env)
-    assert done.queue[1] == (b"<a" if keep else b"<<a")
+    assert done.queue[:2] == ([b"a", b"<a"] if keep else [b"<a", b"<<<a"])
     assert stats(done.instance)["stability"] == "100.00%"
 
 

@@ -95,8 +95,8 @@ OBSTACLE(checksum) {
     return size >= 12 && hash(data + 4, size - 4) == big(data, 4);
 }
 
-/* Three records in each other, each with a masked length that no compare gives away
- * whole. Only the innermost, grown to a size that one field cannot fake, aborts. */
+/* Three records in each other, each with a length and a terminator. The
+ * innermost must grow, which takes all three lengths changing with it. */
 OBSTACLE(nested) {
     for (int depth = 0; depth < 3; depth++) {
         if (size < 4)
@@ -107,7 +107,7 @@ OBSTACLE(nested) {
         data += 2;
         size = length;
     }
-    return opaque(size / 16) > 2;
+    return opaque(size / 4) > 3;
 }
 
 /* A hash hides the word from compare logging; only a dictionary has it. */
