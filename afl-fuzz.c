@@ -6,13 +6,14 @@
 #include "sp_engine/host/process.h"
 #include "sp_report/display.h"
 #include "sp_report/log.h"
+#include "sp_report/triage/triage.h"
 
 enum { EXIT_CLEAN = 0, EXIT_CRASH_IN_CI = 2 };
 
 struct instance {
     const struct options *options;
     const struct viewer *viewer;
-    int exit_status;
+    struct triage *triage;
 };
 
 static void on_ready(void *context, const struct status *status) {
@@ -21,8 +22,9 @@ static void on_ready(void *context, const struct status *status) {
 }
 
 static void on_progress(void *context, const struct status *status, bool last) {
-    const struct viewer *viewer = ((struct instance *)context)->viewer;
-    viewer->progress(viewer->context, status, last);
+    const struct instance *instance = context;
+    instance->viewer->progress(instance->viewer->context, status, last);
+    triage_progress(instance->triage, status, last);
 }
 
 static bool on_crash(void *context, const struct crash_event *crash) {
@@ -31,19 +33,21 @@ static bool on_crash(void *context, const struct crash_event *crash) {
     log_crash(crash);
     if (options->crash_command && !crash->replayed)
         process_run_crash_command(options->crash_command, crash->path);
-    if (options->ci)
-        instance->exit_status = EXIT_CRASH_IN_CI;
-    return instance->exit_status == EXIT_CLEAN;
+    triage_crash(instance->triage, crash);
+    return !triage_failed(instance->triage);
 }
 
 static int fuzz(const struct options *options, const struct viewer *viewer) {
-    struct instance instance = {.options = options, .viewer = viewer};
-    struct campaign_observer observer = {on_ready, on_progress, on_crash, &instance};
     struct output *output = output_open(options);
     machine_bind_cpu(options);
-    log_stop(campaign_run(options, output, &observer), output_dir(output));
+    struct instance instance = {options, viewer, triage_open(options, output)};
+    struct campaign_observer observer = {on_ready, on_progress, on_crash, &instance};
+    log_stop(triage_failed(instance.triage) ? "an earlier crash is still there"
+                                            : campaign_run(options, output, &observer),
+             output_dir(output));
+    bool failed = triage_close(instance.triage);
     output_close(output);
-    return instance.exit_status;
+    return failed ? EXIT_CRASH_IN_CI : EXIT_CLEAN;
 }
 
 int main(int argc, char **argv) {

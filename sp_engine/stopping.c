@@ -28,6 +28,10 @@ void stopping_catch_signals(void) {
     sigaction(SIGUSR1, &action, NULL);
 }
 
+bool stopping_was_signalled(void) {
+    return stop_signal;
+}
+
 const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock) {
     if (stop_signal)
         return "a signal asked for it";

@@ -7,6 +7,7 @@
 
 /* From now on SIGINT, SIGTERM and SIGHUP ask for an orderly stop. */
 void stopping_catch_signals(void);
+bool stopping_was_signalled(void);
 
 /* These return why the campaign should stop, as a static phrase, or NULL. The first
  * is for any moment, even before the target has started; the second for when it runs. */

@@ -14,7 +14,7 @@ struct finding {
     size_t inputs_run; /* The last of them crashed. */
     uint64_t run_ms;
     struct report report; /* It always names a kind. */
-    char *signature;      /* Never empty. */
+    char *signature;
 };
 
 struct examiner;
@@ -28,7 +28,8 @@ void examiner_set_timeout(struct examiner *examiner, uint32_t timeout_ms);
 /* Runs the inputs in order, up to the first that crashes. A hang counts as clean. */
 enum rerun examiner_run(struct examiner *examiner, const struct bytes *inputs, size_t count);
 
-/* After RERUN_CRASH; borrowed until the next run. */
+/* Borrowed until the next run. Its signature is NULL unless there was a crash. After
+ * RERUN_ABANDONED there may have been one, whose frames then lack their names. */
 const struct finding *examiner_finding(const struct examiner *examiner);
 
 /* The finding's report for people, as valid UTF-8, for the caller to free. */

@@ -4,6 +4,7 @@
 #include "sp_base/escape.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
+#include "sp_engine/stopping.h"
 #include "sp_report/triage/ci_files.h"
 #include "sp_report/triage/minimise.h"
 
@@ -22,7 +23,7 @@
 #define CI_MINIMISING_NS (5 * NS_PER_SECOND)
 
 /* Minimising a group takes up to so many attempts, each twice as long as the last. */
-#define ATTEMPTS 4
+#define ATTEMPTS 3
 #define FIRST_ATTEMPT_NS NS_PER_SECOND
 #define FIRST_ATTEMPT_RUNS 1000
 
@@ -38,7 +39,6 @@ struct waiting {
 
 struct triage {
     const struct options *options;
-    bool (*interrupted)(void);
     struct summary summary;
     struct examiner *examiner;
     char *input_path;
@@ -46,6 +46,7 @@ struct triage {
 
     struct waiting *first, **end;
     size_t history_bytes;
+    bool put_off; /* A crash was left for a later run. */
 
     uint64_t began_ns, spent_ns, saved_ns;
     uint64_t campaign_end_ns; /* By -V, until the campaign has ended. */
@@ -56,7 +57,7 @@ struct triage {
 
 static bool keep_going(void *context) {
     const struct triage *triage = context;
-    return !triage->interrupted() && (triage->unhurried || monotonic_ns() < triage->deadline_ns);
+    return !stopping_was_signalled() && (triage->unhurried || monotonic_ns() < triage->deadline_ns);
 }
 
 static uint64_t after_campaign(const struct triage *triage, uint64_t ns) {
@@ -70,7 +71,9 @@ static enum rerun run(struct triage *triage, const struct bytes *inputs, size_t 
     enum rerun rerun = RERUN_CLEAN;
     for (int tries = count == 1 ? LONE_TRIES : 1; tries && rerun == RERUN_CLEAN; tries--)
         rerun = examiner_run(triage->examiner, inputs, count);
-    return rerun;
+    /* A slow symboliser must not let a job pass. */
+    bool crashed = examiner_finding(triage->examiner)->signature;
+    return crashed && triage->options->ci ? RERUN_CRASH : rerun;
 }
 
 static void adopt_inputs(struct triage *triage, json_t *group, const struct bytes *inputs) {
@@ -132,6 +135,7 @@ static void examine(struct triage *triage, struct waiting *crash) {
         set_text(record, "status", "unconfirmed");
         triage->job.unconfirmed++;
     }
+    triage->put_off |= rerun == RERUN_ABANDONED;
     triage->summary.changed = true;
 }
 
@@ -181,7 +185,9 @@ static void minimise_group(struct triage *triage, json_t *group, uint64_t latest
         if (!triage->unhurried)
             examiner_set_timeout(triage->examiner,
                                  MIN(triage->timeout_ms, 250 + 4 * finding->run_ms));
-        triage->deadline_ns = MIN(latest_ns, monotonic_ns() + (FIRST_ATTEMPT_NS << attempts));
+        /* There is no telling when AFL_EXIT_ON_TIME will strike. */
+        uint64_t length_ns = FIRST_ATTEMPT_NS << (triage->options->stop.idle_ms ? 0 : attempts);
+        triage->deadline_ns = MIN(latest_ns, monotonic_ns() + length_ns);
         char *signature = xstrdup(finding->signature);
         done = minimise(triage->examiner, &sequence, signature, FIRST_ATTEMPT_RUNS << attempts);
         free(signature);
@@ -236,11 +242,11 @@ void triage_crash(struct triage *triage, const struct crash_event *event) {
         work(triage, after_campaign(triage, ci ? CI_OVERTIME_NS : 0));
 }
 
-void triage_progress(struct triage *triage, const struct status *status) {
+void triage_progress(struct triage *triage, const struct status *status, bool last) {
     triage->job.executions = status->session_executions;
     /* A piece at a time, so that the screen and the stats stay alive. */
     uint64_t now = monotonic_ns();
-    for (bool more = !triage_failed(triage); more && in_credit(triage);)
+    for (bool more = !last && !triage_failed(triage); more && in_credit(triage);)
         more = work(triage, triage->campaign_end_ns) && monotonic_ns() - now < FIRST_ATTEMPT_NS;
     /* Less often as it grows, since all of it is written each time. */
     if (now - triage->saved_ns > json_object_size(triage->summary.crashes) * 5 * NS_PER_MS) {
@@ -289,14 +295,12 @@ static char *own_input_path(const struct options *options, const struct output *
     return xformat("%.*s.triage%s", (int)(name - path), path, name);
 }
 
-struct triage *triage_open(const struct options *options, const struct output *output,
-                           bool (*interrupted)(void)) {
+struct triage *triage_open(const struct options *options, const struct output *output) {
     const struct stop_options *stop = &options->stop;
     struct triage *triage = xcalloc(1, sizeof *triage);
     uint64_t now = monotonic_ns();
     *triage = (struct triage){
         .options = options,
-        .interrupted = interrupted,
         .input_path = own_input_path(options, output),
         .job = {.name = options->output.banner},
         .end = &triage->first,
@@ -319,6 +323,8 @@ struct triage *triage_open(const struct options *options, const struct output *o
         write_ci_files(triage); /* An earlier job's must not stand if this one breaks off. */
         for (size_t i = 0; i < json_array_size(triage->summary.groups); i++)
             recheck_group(triage, json_array_get(triage->summary.groups, i));
+        /* The campaign counts -V from its own start. */
+        triage->campaign_end_ns = after_campaign(triage, monotonic_ns() - now);
     }
     return triage;
 }
@@ -343,7 +349,7 @@ static void print_groups(const struct triage *triage) {
         note("Crash groups: %zu. Their reports are in %s/triage.", live, summary->dir);
     if (triage->job.unconfirmed)
         note("Crashes that did not come again in a fresh process: %zu.", triage->job.unconfirmed);
-    if (triage->first)
+    if (triage->first || triage->put_off)
         note("Some crashes are still to be examined, when the campaign is resumed.");
 }
 

@@ -11,15 +11,13 @@
 
 struct triage;
 
-/* `interrupted` says whether a signal has asked the program to stop. Under --ci
- * this also runs the input of every earlier group, to see which are fixed. */
-struct triage *triage_open(const struct options *options, const struct output *output,
-                           bool (*interrupted)(void));
+/* Under --ci this also runs the input of every earlier group, to see which are fixed. */
+struct triage *triage_open(const struct options *options, const struct output *output);
 
 void triage_crash(struct triage *triage, const struct crash_event *crash);
 
 /* Call a few times a second. */
-void triage_progress(struct triage *triage, const struct status *status);
+void triage_progress(struct triage *triage, const struct status *status, bool last);
 
 /* True under --ci once a crash is confirmed: the campaign should stop. */
 bool triage_failed(const struct triage *triage);

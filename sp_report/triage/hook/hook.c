@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <link.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,9 @@ static const char *const kinds[] = {
 
 static char report_path[PATH_MAX], program_path[PATH_MAX];
 static char handler_stack[128 << 10];
+
+/* It tells more than we can, except about a call through a bad pointer. */
+static void (*sanitizer_handler)(int, siginfo_t *, void *);
 
 /* Static, so that a second fault, in unwinding a ruined stack, finds how far we got. */
 static struct {
@@ -76,37 +80,45 @@ static void write_report(void) {
         close(fd);
 }
 
-/* Returns the stack pointer and sets crash.pc; both are 0 on other CPUs. After a
- * call through a bad pointer there is nothing to unwind from, so the caller is
- * made to look like the interrupted code. */
-static uintptr_t read_registers(ucontext_t *context) {
+/* Both are 0 on a CPU that we do not know. */
+struct registers {
+    uintptr_t pc, sp;
+};
+
+/* After a call through a bad pointer there is nothing to unwind from. With `to_caller`
+ * the context is changed to look as if the calling instruction had faulted. */
+static struct registers read_registers(ucontext_t *context, bool to_caller) {
 #if defined(__x86_64__)
     greg_t *registers = context->uc_mcontext.gregs;
-    if (crash.signal == SIGSEGV && (uintptr_t)registers[REG_RIP] == crash.address) {
+    if (to_caller) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
         registers[REG_RSP] += sizeof(greg_t);
     }
-    crash.pc = (uintptr_t)registers[REG_RIP];
-    return (uintptr_t)registers[REG_RSP];
+    return (struct registers){registers[REG_RIP], registers[REG_RSP]};
 #elif defined(__aarch64__)
-    if (crash.signal == SIGSEGV && context->uc_mcontext.pc == crash.address)
+    if (to_caller)
         context->uc_mcontext.pc = context->uc_mcontext.regs[30] - 4;
-    crash.pc = context->uc_mcontext.pc;
-    return context->uc_mcontext.sp;
+    return (struct registers){context->uc_mcontext.pc, context->uc_mcontext.sp};
 #else
-    (void)context;
-    return 0;
+    (void)context, (void)to_caller;
+    return (struct registers){0};
 #endif
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    struct registers at = read_registers(context, false);
+    bool bad_call = number == SIGSEGV && at.sp && at.pc == (uintptr_t)info->si_addr;
+    if (number == SIGSEGV && sanitizer_handler && !bad_call && !crash.signal) {
+        sanitizer_handler(number, info, context);
+        return;
+    }
     if (!crash.signal) {
         crash.signal = number;
         crash.kind = kinds[number];
         crash.address = (uintptr_t)info->si_addr;
-        uintptr_t stack = read_registers(context);
-        if (number == SIGSEGV && stack && crash.address - stack + NEAR_STACK < 2 * NEAR_STACK)
+        crash.pc = read_registers(context, bad_call).pc;
+        if (number == SIGSEGV && at.sp && crash.address - at.sp + NEAR_STACK < 2 * NEAR_STACK)
             crash.kind = "stack-overflow";
         backtrace(crash.frames, HOOK_FRAME_LIMIT);
     }
@@ -130,9 +142,12 @@ __attribute__((constructor)) static void install(void) {
     static const struct sigaction ours = {.sa_sigaction = on_fatal_signal,
                                           .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     for (int number = 0; number < (int)(sizeof kinds / sizeof *kinds); number++) {
-        struct sigaction present; /* A sanitizer's handler tells more than ours. */
-        if (kinds[number] && sigaction(number, NULL, &present) == 0 &&
-            present.sa_handler == SIG_DFL)
+        struct sigaction present;
+        if (!kinds[number] || sigaction(number, NULL, &present) != 0)
+            continue;
+        if (number == SIGSEGV && present.sa_flags & SA_SIGINFO)
+            sanitizer_handler = present.sa_sigaction;
+        if (present.sa_handler == SIG_DFL || (number == SIGSEGV && sanitizer_handler))
             sigaction(number, &ours, NULL);
     }
 }
