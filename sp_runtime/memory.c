@@ -11,8 +11,6 @@
 
 SP_OPTIONAL int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
                                                           void (*)(const void *));
-SP_OPTIONAL size_t __sanitizer_get_allocated_size(const void *);
-SP_OPTIONAL void __sanitizer_print_stack_trace(void);
 
 /* In bytes, and only under a sanitizer with a limit. */
 static struct {

@@ -7,6 +7,7 @@
 #include "sp_runtime/run.h"
 #include "sp_runtime/scratch.h"
 #include "sp_runtime/spawn.h"
+#include "sp_runtime/teardown.h"
 #include "sp_runtime/units.h"
 
 #include <errno.h>
@@ -55,6 +56,7 @@ bool sp_native_attach(void) {
     sp_rt.edges = shared->work.counters;
     sp_rt.edge_room = SP_STATE_BASE;
     sp_rt.stash = sp_scratch()->stash;
+    sp_teardown_install();
     return true;
 }
 
@@ -132,6 +134,7 @@ static void prepare_server(struct ward *ward) {
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
     sp_spawn_prepare();
     sp_memory_enforce_limit();
+    sp_teardown_examine(sp_units_loaded());
     prepare_input(&sp_rt.shared->control);
 
     struct sp_work *work = &sp_rt.shared->work;

@@ -53,6 +53,10 @@ SP_OPTIONAL extern int __afl_sharedmem_fuzzing, __afl_selective_coverage_start_o
 SP_EXPORT void __afl_manual_init(void);
 SP_EXPORT int __afl_persistent_loop(unsigned limit);
 
+/* Every sanitizer has the first; those with a heap of their own, the second. */
+SP_OPTIONAL void __sanitizer_print_stack_trace(void);
+SP_OPTIONAL size_t __sanitizer_get_allocated_size(const void *block);
+
 /* Finds out who runs us. Libraries' constructors call it before ours has run. */
 void sp_attach(void);
 

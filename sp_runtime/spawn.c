@@ -2,8 +2,13 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* In glibc from 2.34. */
+SP_OPTIONAL pid_t _Fork(void);
+SP_OPTIONAL extern char __libc_single_threaded;
 
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
@@ -23,11 +28,31 @@ void sp_spawn_prepare(void) {
     sp_rt.served = true;
 }
 
+/* Each stretch of libc that a child calls into costs it a page fault. */
+static void die_with_parent(void) {
+#ifdef __x86_64__
+    long call = SYS_prctl;
+    __asm__ volatile("syscall"
+                     : "+a"(call)
+                     : "D"((long)PR_SET_PDEATHSIG), "S"((long)SIGKILL)
+                     : "rcx", "r11", "memory");
+#else
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+#endif
+}
+
+/* With one thread there are no locks to mend after a fork, and the program, which
+ * did not ask for it, need not hear of it. Sanitizers must. */
+static bool can_fork_quietly(void) {
+    return &_Fork && &__libc_single_threaded && __libc_single_threaded &&
+           !__sanitizer_print_stack_trace;
+}
+
 pid_t sp_spawn(void) {
-    pid_t child = fork();
+    pid_t child = can_fork_quietly() ? _Fork() : fork();
     if (child != 0)
         return child;
-    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    die_with_parent();
     if (targets_sigchld.sa_handler != SIG_DFL || targets_sigchld.sa_flags & SA_NOCLDWAIT)
         sigaction(SIGCHLD, &targets_sigchld, NULL);
     return 0;

@@ -8,6 +8,8 @@
  * two comparisons if they already are. */
 void sp_units_arm(void);
 
+uint32_t sp_units_loaded(void);
+
 /* Lets the target write to a part of the shared file, or stops it. */
 bool sp_set_writable(void *start, size_t size, bool writable);
 

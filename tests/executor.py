@@ -17,6 +17,7 @@ STATE_BASE = 1 << 23
 BUILDS = {
     "harness": ["-fsanitize=fuzzer"],
     "plain": ["-DPLAIN"],
+    "destructor": ["-DPLAIN", "-DDESTRUCTOR"],
     "loop": ["-DLOOP"],
     "shared": ["-DSHARED"],
     "static": ["-fsanitize=fuzzer", "-static", "-DSTATIC", "-Wl,--gc-sections"],

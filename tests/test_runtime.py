@@ -338,6 +338,22 @@ def test_sanitizers_find_the_targets_bugs_and_none_of_ours(start, built, tmp_pat
     run(built[way], tmp_path / "file")
 
 
+def test_a_forked_child_does_all_its_work_at_exit(start, tmp_path):
+    assert start("destructor").outcomes(b"r1") == ["crash"]
+    assert start("plain").outcomes(b"q", b"O") == ["crash", "ok"]
+    assert (tmp_path / "output").read_text() == "unflushed"
+
+
+@pytest.mark.parametrize("function", ["destructor)) void f(void) { abort",
+                                      "constructor)) void f(void) { atexit(abort); rand"])
+def test_so_do_its_uninstrumented_libraries(start, tmp_path, function):
+    library = tmp_path / "foreign.so"
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", library,
+        input=f"#include <stdlib.h>\n__attribute__(({function}(); }}")
+    assert start("plain").outcomes(b"L", b"r1") == ["crash", "ok"]
+    assert start("plain", "-e", f"LD_PRELOAD={library}").outcomes(b"r1") == ["crash"]
+
+
 def test_crashes_dump_no_core(start):
     assert start("plain").one(b"D").exit_code == 1
 

@@ -13,7 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-SP_OPTIONAL size_t __sanitizer_get_allocated_size(const void *);
 SP_OPTIONAL void __sanitizer_set_report_fd(void *fd);
 
 const bool __sp_harness_linked = true;

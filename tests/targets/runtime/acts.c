@@ -114,6 +114,11 @@ static int act(const uint8_t *data, size_t size) {
     case 'e': exit(argument);
     case 'j': return -1;
     case 'n': repeat(runs); break;
+    case 'q': atexit(abort); break;
+#ifndef STATIC
+    case 'L': dlopen("./foreign.so", RTLD_NOW); break;
+#endif
+    case 'O': fputs("unflushed", fopen("output", "w")); break;
     case 'p': primed = 1; break;
     case 'P': if (primed) abort(); break;
     case 'a': annotate(data + 1, size - 1); break;
@@ -162,6 +167,12 @@ static __attribute__((constructor)) void start_up(void) {
     if (trouble)
         act((const uint8_t *)trouble, strlen(trouble));
 }
+
+#ifdef DESTRUCTOR
+static __attribute__((destructor)) void tear_down(void) {
+    abort();
+}
+#endif
 
 #if defined SHARED
 __AFL_FUZZ_INIT();
