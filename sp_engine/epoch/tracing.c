@@ -112,7 +112,8 @@ static void add_family(struct tracing *tracing) {
             MIN(request.parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
         uint8_t *buffer = runner_reserve(bench->runner, capacity);
         size_t size = tail_mutate(tracing->tail, bench->rng, &request, buffer, capacity).size;
-        request.parent = (struct bytes){memcpy(tracing->scratch, buffer, size), size};
+        if (size) /* A parent is never empty. */
+            request.parent = (struct bytes){memcpy(tracing->scratch, buffer, size), size};
         runner_commit(bench->runner, size, 0);
     }
 }

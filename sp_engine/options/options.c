@@ -135,9 +135,6 @@ static const char *conflict_in(const struct options *options) {
         return "--ci stops at the first crash, while -C starts from one.\n    Leave one out.";
     if (options->mutation.min_size > options->mutation.max_size)
         return "The least input length (-g) is above the greatest (-G).\n    Raise -G or lower -g.";
-    if (options->mutation.custom_only && !options->mutation.custom_libraries)
-        return "AFL_CUSTOM_MUTATOR_ONLY leaves no mutator at all.\n"
-               "    Set AFL_CUSTOM_MUTATOR_LIBRARY too, or unset it.";
     return NULL;
 }
 
