@@ -3,6 +3,7 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .meters import Tally
 
@@ -43,6 +44,10 @@ class Record:
 
     def tally_after(self, executions: float = math.inf) -> Tally:
         return Tally.of(max(row for row in self.tally if row[0] <= executions))
+
+    def state(self) -> Any:
+        """What afl-sp inferred."""
+        return json.loads((self.folder / "out/default/sp_state.json").read_text())
 
     def save(self) -> None:
         fields = {**asdict(self), "format": FORMAT}

@@ -68,8 +68,8 @@ def large_target(site: Site, variables: int) -> Program:
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
-    # Ten executions a seed leave room to load and calibrate them all, and then to fuzz.
-    jobs = [[(many_seeds(site, n), 10 * n) for n in (options.seeds // 10, options.seeds)],
+    # Twenty executions a seed leave room to load and calibrate them all, and then to fuzz.
+    jobs = [[(many_seeds(site, n), 20 * n) for n in (options.seeds // 10, options.seeds)],
             [(large_target(site, n), options.executions)
              for n in (options.variables // 10, options.variables)]]
     rows = []

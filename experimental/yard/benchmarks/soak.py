@@ -1,6 +1,5 @@
 """Long runs on untouched libraries: afl-fuzz's memory, and whether it names variables rightly."""
 import argparse
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -33,7 +32,7 @@ def main(site: Site, options: argparse.Namespace) -> None:
         assert program.source
         source = sources.fetch(site.work, program.source)
         for record in results[program.name, "afl-sp"]:
-            state = json.loads((record.folder / "out/default/sp_state.json").read_text())
+            state = record.state()
             misses = [x for x in state["variables"] if not is_in_source(x, source)]
             wrong += [f"- not found: `{x['name']}` at {x['file']}:{x['line']}" for x in misses]
             rows.append([program.name, state["epoch"], len(state["variables"]), len(misses),

@@ -5,6 +5,7 @@ from typing import Sequence
 from .. import fuzzers, report, series, stats
 from ..meters import Tally
 from ..programs import LIBTPMS
+from ..record import Record
 from ..site import Site
 
 CONTROL = "afl-sp:none"
@@ -28,6 +29,11 @@ def cells(tallies: Sequence[Tally]) -> list[str]:
             stats.middle([x.chains for x in tallies])]
 
 
+def favourites(record: Record) -> str:
+    feedbacks = sorted(record.state()["feedbacks"], key=lambda x: -x["executions"])
+    return "; ".join(f"`{x['name']}` ({x['executions']:,})" for x in feedbacks[:4])
+
+
 def main(site: Site, options: argparse.Namespace) -> None:
     wanted = series.pairs([LIBTPMS], options.fuzzers)
     if not options.no_hinted:
@@ -45,4 +51,7 @@ def main(site: Site, options: argparse.Namespace) -> None:
             ["Build", "Fuzzer", *HEADER],
             ([*key, *cells([x.tally_after(fewest) for x in records])]
              for key, records in ours.items()))]
+    if unaided := results.get((LIBTPMS.name, "afl-sp")):
+        parts.append(report.table(["Trial", "Feedbacks given the most executions"],
+                                  enumerate(map(favourites, unaided), 1)))
     report.publish(site, "tpm", *parts, report.provenance(results))
