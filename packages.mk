@@ -4,7 +4,7 @@ BUILD_PACKAGES += gcc g++ libc6-dev clang llvm llvm-dev libclang-rt-dev
 BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
-TEST_PACKAGES += afl++
+TEST_PACKAGES += afl++ python3-yaml
 TEST_PACKAGES += gnuplot-nox groff-base tmux
 
 LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy

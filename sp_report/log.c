@@ -38,6 +38,11 @@ void log_ready(const struct status *status) {
         status->edges_found, status->target.edge_count, status->timeout_ms,
         status->target.persistent ? "persistent" : "one process for each input");
     end_line();
+    if (!status->target.native) {
+        put("[!] State is inferred only in a target that afl-sp-cc built and that has its fork "
+            "server.");
+        end_line();
+    }
     put("[+] All set and ready to roll!"); /* OSS-Fuzz looks for these words. */
     end_line();
 }

@@ -182,6 +182,7 @@ struct classic *classic_open(const struct exec_config *config, struct launch *la
     classic->info = info;
     if (config->uninstrumented)
         return classic;
+    classic->map.has_sign_of_life = !launch_program(launch)->native;
     segment_make(&classic->map.segment, MAX(config->map_size, DEFAULT_SEGMENT_SIZE));
     segment_make(&classic->input, sizeof(uint32_t) + config->max_input_size);
     if (!has_server(classic)) {

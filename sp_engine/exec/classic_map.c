@@ -75,8 +75,8 @@ void classic_map_settle(struct classic_map *map) {
         memset(rest, 0, sizeof map->maxima);
     }
     memset(rest, 0, -map->counter_count % SCAN_BLOCK);
-    if (counters[0] == 1)
-        counters[0] = 0; /* Only the runtime's sign of life. */
+    if (map->has_sign_of_life && counters[0] == 1)
+        counters[0] = 0;
     if (map->has_score)
         memset(counters + 1, 0, sizeof(uint32_t));
     fold(map);

@@ -20,6 +20,7 @@ struct classic_map {
     uint32_t size;          /* What the target may write. */
     uint32_t counter_count; /* IJON's marks are counters like any other. */
     bool ijon, has_score;
+    bool has_sign_of_life; /* AFL's runtimes set byte 0 to 1; in ours it is an edge. */
     uint64_t maxima[CLASSIC_IJON_MAXIMA];
 };
 

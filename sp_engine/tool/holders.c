@@ -108,8 +108,9 @@ static void write_pooled(struct survey *survey, struct bytes input) {
 static void survey_feedback(struct survey *survey, struct feedback *feedback) {
     /* The target tells only of cells that are news to it, so it must know none. */
     struct feedback blank = *feedback;
-    blank.pool = NULL;
+    blank.pool = pool_new(0);
     feedback_arm(&blank, tables_catalog(survey->tables), survey->search->ex);
+    pool_free(blank.pool);
     survey->source = feedback->identity.source;
     survey->sources_done[survey->source] = true;
     memset(survey->best, 0, sizeof survey->best);

@@ -82,12 +82,16 @@ static APART void trigger(uint8_t letter) {
 }
 /* NOLINTEND(clang-analyzer-*) */
 
-/* Each length of the prefix is another path to the same bug. */
+/* Each digit is another path to the same bug. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i + 1 < size; i++)
         if (data[i] == '!')
             trigger(data[i + 1]);
-        else if (data[i] == '.')
+        else if (data[i] == '1')
             sink++;
+        else if (data[i] == '2')
+            too_much++, too_much--;
+        else if (data[i] == '3')
+            nowhere = NULL;
     return 0;
 }

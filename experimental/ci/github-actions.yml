@@ -1,0 +1,67 @@
+# Fuzzes one harness for a minute on every push and pull request.
+# Copy it to .github/workflows/fuzz.yml, set the repository variable AFL_SP_GIT_URL
+# to where afl-sp can be cloned from, and edit the step "Build the harness".
+name: Fuzz
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+  security-events: write
+
+jobs:
+  fuzz:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+
+      - name: Build afl-sp
+        env:
+          AFL_SP_GIT_URL: ${{ vars.AFL_SP_GIT_URL }}
+        run: |
+          git clone --depth 1 "$AFL_SP_GIT_URL" "$RUNNER_TEMP/afl-sp"
+          make -C "$RUNNER_TEMP/afl-sp" deps
+          make -C "$RUNNER_TEMP/afl-sp" -j"$(nproc)"
+          echo "$RUNNER_TEMP/afl-sp" >> "$GITHUB_PATH"
+
+      - name: Build the harness
+        run: afl-sp-cc -O2 -g -fsanitize=fuzzer,address,undefined fuzz/harness.c -o harness
+
+      # A cache entry cannot be changed, so each job saves its own and takes the latest.
+      - name: Take up the last job's corpus and state
+        uses: actions/cache/restore@v4
+        with:
+          path: fuzz-out
+          key: fuzz-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: fuzz-
+
+      - name: Fuzz
+        id: fuzz
+        run: afl-fuzz --ci -V 60 -i fuzz/seeds -o fuzz-out -- ./harness
+
+      # After a failure too: that is how a crash fails the next job, until it is fixed.
+      - name: Keep them for the next job
+        if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
+        uses: actions/cache/save@v4
+        with:
+          path: fuzz-out
+          key: fuzz-${{ github.run_id }}-${{ github.run_attempt }}
+
+      # Not crashes/, whose file names hold colons, which artifacts may not.
+      - name: Publish the reports and inputs
+        if: ${{ failure() && steps.fuzz.outcome == 'failure' }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: triage
+          path: fuzz-out/default/triage
+
+      # A private repository needs code scanning turned on for this.
+      - name: Show crashes in code scanning
+        if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
+        continue-on-error: true
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: fuzz-out/default/triage/crashes.sarif

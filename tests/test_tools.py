@@ -1,0 +1,203 @@
+"""afl-showmap, afl-cmin and afl-tmin, on our builds and on AFL++'s."""
+import functools
+import os
+import signal
+import subprocess
+
+import pytest
+
+from support import ROOT, TARGETS, CC, build, environment, fuzz, make_seeds, run, wait_until
+
+SHOWMAP, CMIN, TMIN = (ROOT / f"afl-{name}" for name in ("showmap", "cmin", "tmin"))
+PEER_CC, PEER_SHOWMAP = "/usr/bin/afl-clang-fast", "/usr/bin/afl-showmap"
+SOURCES = TARGETS / "tools"
+HARNESS = ("-DHARNESS", "-fsanitize=fuzzer")
+both_compilers = pytest.mark.parametrize("compiler", [CC, PEER_CC], ids=["ours", "peer"])
+
+
+@pytest.fixture(scope="module")
+def words(tmp_path_factory):
+    @functools.cache
+    def built(compiler=CC, *flags):
+        program = tmp_path_factory.mktemp("words") / "words"
+        run(compiler, "-O0", *flags, SOURCES / "words.c", "-o", program)
+        return program
+    return built
+
+
+def read_map(path):
+    return dict(map(int, line.split(":")) for line in path.read_text().splitlines())
+
+
+def contents(folder):
+    return sorted(path.read_bytes() for path in folder.iterdir())
+
+
+def test_showmap_counts_agree_with_the_peer(words, tmp_path):
+    for name, tool in (("ours", SHOWMAP), ("peer", PEER_SHOWMAP)):
+        run(tool, "-r", "-o", tmp_path / name, "--", words(PEER_CC), input="aaaaa left")
+    assert 5 in read_map(tmp_path / "ours").values()
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "peer").read_bytes()
+
+
+@both_compilers
+def test_showmap_forms(words, compiler, tmp_path):
+    def show(*flags):
+        run(SHOWMAP, *flags, "-o", tmp_path / "map", words(compiler), input="a" * 20)
+        return tmp_path / "map"
+    counts = read_map(show("-r"))
+    edge = next(index for index, count in counts.items() if count == 20)
+    assert read_map(show())[edge] == 6
+    assert read_map(show("-e")) == dict.fromkeys(counts, 1)
+    assert show("-b").read_bytes()[edge] == 32
+    assert f"6{edge}" in show("-Z").read_text().split()
+
+
+@both_compilers
+def test_showmap_exit_status_and_output(words, compiler):
+    def show(text, status, *flags):
+        return run(SHOWMAP, *flags, "-o", "-", words(compiler), input=text, status=status).stdout
+    assert "went left" in show("left", 0) and "went left" not in show("left", 0, "-q")
+    assert "Captured" in show("exit", 0)
+    assert "killed by signal 6" in show("crash", 2)
+    assert "timed off" in show("hang", 1, "-t", "100")
+    assert show("crash", 2, "-Z") == ""
+
+
+@both_compilers
+def test_showmap_runs_a_harness_on_stdin_or_a_file(words, compiler, tmp_path):
+    """The first command is the one with which ClusterFuzz merges corpora."""
+    harness = words(compiler, *HARNESS)
+    (tmp_path / "input").write_text("right")
+    run(SHOWMAP, f"-o{tmp_path}/right", "-mnone", harness, "-", input="right")
+    run(SHOWMAP, f"-o{tmp_path}/left", "-mnone", harness, "-", input="left")
+    never_ends, writer = os.pipe()
+    run(SHOWMAP, "-o", tmp_path / "file", harness, tmp_path / "input", stdin=never_ends)
+    os.close(never_ends), os.close(writer)
+    assert read_map(tmp_path / "file") == read_map(tmp_path / "right")
+    assert read_map(tmp_path / "file") != read_map(tmp_path / "left")
+
+
+@both_compilers
+def test_showmap_folder(words, compiler, tmp_path):
+    seeds = make_seeds(tmp_path, b"left", b"crash", b"")
+    (seeds / "below").mkdir()
+    (seeds / "below" / "seed0").write_text("right")
+    run(SHOWMAP, "-i", seeds, "-o", tmp_path / "maps", words(compiler), "@@")
+    maps = [read_map(path) for path in (tmp_path / "maps").iterdir()]
+    assert len(maps) == 3 and len({frozenset(edges) for edges in maps}) == 3
+    run(SHOWMAP, "-o", tmp_path / "one", words(compiler), "@@", input="left")
+    assert read_map(tmp_path / "one") == read_map(tmp_path / "maps" / "seed0")
+    said = run(SHOWMAP, "-C", "-i", seeds, "-o", tmp_path / "all", words(compiler), "@@").stdout
+    union = set().union(*maps)
+    assert set(read_map(tmp_path / "all")) == union
+    assert f"A coverage of {len(union)} edges" in said
+    (tmp_path / "list").write_text(f"{seeds}/seed0\r\n\n")
+    run(SHOWMAP, "-I", tmp_path / "list", "-o", tmp_path / "listed", words(compiler), "@@")
+    assert read_map(tmp_path / "listed" / "seed0") == read_map(tmp_path / "one")
+
+
+@both_compilers
+@pytest.mark.parametrize("flags, kept", [
+    ((), [b"aaaa right", b"left", b"a right"]),
+    (("-e",), [b"a right", b"left"]),
+    (("-C",), [b"crash"]),
+])
+def test_cmin_keeps_the_shortest_of_each_kind(words, compiler, flags, kept, tmp_path):
+    seeds = make_seeds(tmp_path, b"left", b"left.", b"a right", b"aaaa right", b"aaaaa right",
+                       b"crash", b"crash.")
+    run(CMIN, *flags, "-i", seeds, "-o", tmp_path / "out", words(compiler))
+    assert contents(tmp_path / "out") == sorted(kept)
+
+
+def test_cmin_loses_no_edge_across_batches(words, tmp_path):
+    texts = [b"a" * (n % 150) + [b"left", b"right", b"."][n % 3] for n in range(2500)]
+    seeds, harness = make_seeds(tmp_path, *texts), words(CC, *HARNESS)
+    run(CMIN, "-i", seeds, "-o", tmp_path / "out", harness)
+
+    def tuples(folder):
+        run(SHOWMAP, "-i", folder, "-o", f"{folder}.maps", harness)
+        return {pair for path in folder.with_suffix(".maps").iterdir()
+                for pair in read_map(path).items()}
+    assert tuples(tmp_path / "out") == tuples(seeds)
+    assert len(contents(tmp_path / "out")) < 30
+
+
+def test_cmin_leaves_out_hangs_and_never_writes_over_files(words, tmp_path):
+    command = (CMIN, "-t", "500", "-i", make_seeds(tmp_path, b"hang", b"left"), "-o",
+               tmp_path / "out", words())
+    assert "Left out 1" in run(*command).stdout
+    assert "not empty" in run(*command, status=1).stdout
+    assert contents(tmp_path / "out") == [b"left"]
+
+
+def test_cmin_keeps_annotated_states(tmp_path):
+    walker = build(tmp_path, SOURCES / "walker.c", "-DHINTED")
+    seeds = make_seeds(tmp_path, b"t......", b"the qui", b"the....")
+    run(CMIN, "-i", seeds, "-o", tmp_path / "edges", walker)
+    run(CMIN, "--state", "-i", seeds, "-o", tmp_path / "states", walker)
+    assert contents(tmp_path / "edges") == [b"t......"]
+    assert contents(tmp_path / "states") == [b"t......", b"the qui"]
+
+
+def test_cmin_keeps_the_states_that_a_campaign_inferred(tmp_path):
+    fuzz(tmp_path, build(tmp_path, SOURCES / "walker.c"), executions=300_000, flags=["-G", "48"])
+    (tmp_path / "judge").mkdir()
+    judge = build(tmp_path / "judge", SOURCES / "walker.c", "-DGOAL=24")
+
+    def reaches_goal(name, *flags):
+        run(CMIN, *flags, "-i", tmp_path / "out", "-o", tmp_path / name, tmp_path / "walker")
+        return run(judge, *(tmp_path / name).iterdir(), status=None).returncode != 0
+    assert reaches_goal("states", "--state") and not reaches_goal("edges")
+
+
+@both_compilers
+@pytest.mark.parametrize("flags, text, left", [
+    ((), "one two crash three four", "crash"),
+    (("-x",), "please exit now", "exit"),
+    (("-e",), "banana left of it", "aleft"),
+    ((), "xxxxaxxxaxxxa", "aaa00000000"),
+])
+def test_tmin(words, compiler, flags, text, left, tmp_path):
+    (tmp_path / "in").write_text(text)
+    run(TMIN, *flags, "-i", tmp_path / "in", "-o", tmp_path / "out", words(compiler), "@@")
+    assert sorted((tmp_path / "out").read_text()) == sorted(left)
+
+
+def test_tmin_hangs(words, tmp_path):
+    (tmp_path / "in").write_text(".hang")
+    command = ("-t", "300", "-i", tmp_path / "in", "-o", tmp_path / "out", words())
+    assert "-H" in run(TMIN, *command, status=1).stdout
+    run(TMIN, "-H", *command)
+    assert (tmp_path / "out").read_text() == "hang"
+
+
+def test_tmin_result_does_not_lean_on_earlier_attempts(words, tmp_path):
+    (tmp_path / "in").write_text("prime and fire")
+    run(TMIN, "-i", tmp_path / "in", "-o", tmp_path / "out", words(CC, *HARNESS))
+    assert (tmp_path / "out").read_text() == "primefire"
+
+
+def test_an_interrupted_tool_leaves_nothing_behind(words, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    tool = subprocess.Popen(
+        [CMIN, "-t", "none", "-i", make_seeds(tmp_path, b"hang"), "-o", tmp_path / "out", words(),
+         "@@"], env=environment({"AFL_TMPDIR": str(scratch)}), stdout=subprocess.PIPE)
+    wait_until(lambda: any(scratch.glob("*/.cur_input")), "the input file")
+    tool.send_signal(signal.SIGTERM)
+    assert b"Interrupted" in tool.communicate()[0] and tool.returncode == 1
+    assert not any(scratch.iterdir()) and not any((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize("tool", [SHOWMAP, CMIN, TMIN, ROOT / "afl-sp-replay"])
+def test_command_lines(tool):
+    assert run(tool, "--version").stdout.startswith(f"{tool.name} (afl-sp) ")
+    assert run(tool, "--help").stdout == run(tool, status=1).stdout
+    required = ["-i", "x"] + (["-o", "y"] if tool.name != "afl-sp-replay" else [])
+    for arguments, said in [(["true"], "is missing"), (required, "No target"),
+                            (["-Q"], "binary-only"), (["-9"], "Unknown flag '-9'"),
+                            (["-t"], "needs a value"), (["-t9", "-t9"], "twice"),
+                            ([*required, "-t", "soon", "true"], "Bad value"),
+                            ([*required, "true"], "'x'")]:
+        assert said in run(tool, *arguments, status=1).stdout

@@ -1,0 +1,86 @@
+#include "sp_engine/reduce/cover.h"
+#include "sp_engine/reduce/shrink.h"
+#include "sp_mutate/rng.h"
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+/* Records are 3 bytes long, after a header of 1; one of them must be "key". */
+static enum shrink_verdict holds_key(void *context, struct bytes input) {
+    int *runs_left = context;
+    if (!(*runs_left)--)
+        return SHRINK_STOP;
+    for (size_t at = 1; input.size % 3 == 1 && at < input.size; at += 3)
+        if (memcmp(input.data + at, "key", 3) == 0)
+            return SHRINK_SAME;
+    return SHRINK_DIFFERENT;
+}
+
+TEST(shrinking_removes_records_of_an_odd_length) {
+    uint8_t data[] = "#onetwokeysixten";
+    assert_int_equal(shrink(data, sizeof data - 1, holds_key, &(int){10000}), 4);
+    assert_memory_equal(data, "0key", 4);
+}
+
+TEST(a_stop_at_any_point_leaves_an_input_that_passes) {
+    for (int runs = 0; runs < 100; runs++) {
+        uint8_t data[] = "#onetwokeysixten";
+        int runs_left = runs;
+        size_t size = shrink(data, sizeof data - 1, holds_key, &runs_left);
+        assert_true(runs_left >= -1);
+        assert_int_equal(holds_key(&(int){1}, (struct bytes){data, size}), SHRINK_SAME);
+    }
+}
+
+static enum shrink_verdict is_a_pair(void *context, struct bytes input) {
+    (void)context;
+    return input.size == 3 && input.data[0] == input.data[2] && input.data[1] == '='
+               ? SHRINK_SAME
+               : SHRINK_DIFFERENT;
+}
+
+TEST(bytes_that_must_agree_change_together) {
+    uint8_t data[] = "x=x";
+    assert_int_equal(shrink(data, 3, is_a_pair, NULL), 3);
+    assert_memory_equal(data, "0=0", 3);
+}
+
+TEST(a_cover_is_complete_and_has_nothing_to_spare) {
+    enum { INPUTS = 40, FEATURES = 64 };
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        struct rng rng = {seed};
+        struct cover *cover = cover_new(FEATURES);
+        uint64_t sets[INPUTS], all = 0, kept = 0, twice = 0;
+        for (uint32_t i = 0; i < INPUTS; i++) {
+            sets[i] = UINT64_MAX;
+            for (int halving = 0; halving < 3; halving++)
+                sets[i] &= rng_next(&rng);
+            uint32_t features[FEATURES], count = 0;
+            for (uint32_t bit = 0; bit < FEATURES; bit++)
+                if (sets[i] >> bit & 1)
+                    features[count++] = bit;
+            cover_add(cover, i, features, count);
+            all |= sets[i];
+        }
+        bool chosen[INPUTS] = {0};
+        assert_int_equal(cover_choose(cover, chosen), __builtin_popcountll(all));
+        for (int i = 0; i < INPUTS; i++) {
+            twice |= chosen[i] ? kept & sets[i] : 0;
+            kept |= chosen[i] ? sets[i] : 0;
+        }
+        assert_int_equal(kept, all);
+        for (int i = 0; i < INPUTS; i++)
+            assert_true(!chosen[i] || sets[i] & ~twice);
+        cover_free(cover);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shrinking_removes_records_of_an_odd_length),
+        cmocka_unit_test(a_stop_at_any_point_leaves_an_input_that_passes),
+        cmocka_unit_test(bytes_that_must_agree_change_together),
+        cmocka_unit_test(a_cover_is_complete_and_has_nothing_to_spare),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
