@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define SHOWN_MAPS 12
+#define SHOWN_MAPS 9
 #define MAP_LIMIT 256
 
 static const char usage[] =

@@ -24,11 +24,6 @@ struct axis {
     size_t bins;
 };
 
-struct bin {
-    size_t input_size; /* 0 if it is empty. */
-    bool leads_on;
-};
-
 /* Turns a value into an unsigned number of the same order, and back. */
 static uint64_t flip(const struct axis *axis, uint64_t value) {
     return value ^ (uint64_t)axis->variable->is_signed << 63;
@@ -92,19 +87,17 @@ static void draw_frame(FILE *out, const struct axis *across, const struct axis *
     svg_label(out, LEFT + 95 + 6 * SHADES, legend, "start", figure_count((double)longest).text);
 }
 
-/* Returns the greatest input size that a bin is left with. */
-static size_t fill_bins(struct bin *bins, const struct links *map, const struct axis *across,
+/* A bin takes the least input size of its points, or stays 0. Returns the greatest bin. */
+static size_t fill_bins(size_t *bins, const struct links *map, const struct axis *across,
                         const struct axis *down) {
     for (size_t i = 0; i < map->count; i++) {
         const struct link *link = &map->items[i];
-        struct bin *bin = &bins[bin_of(down, link) * across->bins + bin_of(across, link)];
-        bin->input_size =
-            bin->input_size ? MIN(bin->input_size, link->input_size) : link->input_size;
-        bin->leads_on |= link->leads_on;
+        size_t *bin = &bins[bin_of(down, link) * across->bins + bin_of(across, link)];
+        *bin = *bin ? MIN(*bin, link->input_size) : link->input_size;
     }
     size_t longest = 1;
     for (size_t i = 0; i < across->bins * down->bins; i++)
-        longest = MAX(longest, bins[i].input_size);
+        longest = MAX(longest, bins[i]);
     return longest;
 }
 
@@ -115,7 +108,7 @@ void draw_map(FILE *out, const struct found_feedback *feedback) {
         down = across;
         across = wider;
     }
-    struct bin *bins = xcalloc(across.bins * down.bins, sizeof *bins);
+    size_t *bins = xcalloc(across.bins * down.bins, sizeof *bins);
     size_t longest = fill_bins(bins, &feedback->map, &across, &down);
     figure_begin(out, feedback->name, FIGURE_WIDTH, TOP + HEIGHT + 40);
     fprintf(out,
@@ -123,12 +116,12 @@ void draw_map(FILE *out, const struct found_feedback *feedback) {
             "%f)\">\n",
             LEFT, TOP, WIDTH / (double)across.bins, HEIGHT / (double)down.bins);
     for (size_t i = 0; i < across.bins * down.bins; i++) {
-        if (!bins[i].input_size)
+        if (!bins[i])
             continue;
         fprintf(out, "<rect x=\"%zu\" y=\"%zu\" width=\"1\" height=\"1\"", i % across.bins,
                 i / across.bins);
-        put_fill(out, (double)bins[i].input_size / (double)longest);
-        fputs(bins[i].leads_on ? "/>" : " opacity=\".3\"/>", out);
+        put_fill(out, (double)bins[i] / (double)longest);
+        fputs("/>", out);
     }
     fputs("</g>\n", out);
     draw_frame(out, &across, &down, longest);

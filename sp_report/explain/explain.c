@@ -255,8 +255,7 @@ static void put_maps(struct report *report) {
         if (!feedback->map.count || !feedback_matches(feedback, report->options->pattern))
             continue;
         before_figure(report, &count, "Pairs",
-                      "Colour is the length of the shortest input that gets there. Pale points are "
-                      "those from which no kept input goes on.");
+                      "Colour is the length of the shortest input that gets there.");
         draw_map(report->page.out, feedback);
     }
     put_markup(report, count ? "</div>\n" : "");

@@ -24,7 +24,6 @@ struct sighting {
 struct link {
     int64_t first, second;
     size_t input_size;
-    bool leads_on; /* Its input is the beginning of another cell's. */
 };
 
 struct links {

@@ -31,38 +31,17 @@ static void merge_links(struct links *links) {
         return;
     qsort(links->items, links->count, sizeof *links->items, by_values_then_size);
     struct link *last = links->items;
-    for (size_t i = 1; i < links->count; i++) {
-        if (links->items[i].first == last->first && links->items[i].second == last->second)
-            last->leads_on |= links->items[i].leads_on;
-        else
+    for (size_t i = 1; i < links->count; i++)
+        if (links->items[i].first != last->first || links->items[i].second != last->second)
             *++last = links->items[i];
-    }
     links->count = (size_t)(last - links->items) + 1;
 }
 
-static int by_input(const void *left, const void *right) {
-    struct bytes a = ((const struct pool_cell *)left)->input,
-                 b = ((const struct pool_cell *)right)->input;
-    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-    return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
-/* In sorted order, an input is followed at once by those that it begins. */
 static void map_cells(struct links *map, const struct pool *pool) {
-    size_t count = pool_count(pool);
-    struct pool_cell *cells = xcalloc(count, sizeof *cells);
-    for (uint32_t i = 0; i < count; i++)
-        cells[i] = *pool_cell(pool, i);
-    qsort(cells, count, sizeof *cells, by_input);
-    for (size_t i = 0, next = 0; i < count; i++) {
-        struct bytes input = cells[i].input;
-        while (next < count && by_input(&cells[next], &cells[i]) <= 0)
-            next++;
-        bool leads_on = next < count && cells[next].input.size > input.size &&
-                        memcmp(cells[next].input.data, input.data, input.size) == 0;
-        add_link(map, (struct link){cells[i].at[0], cells[i].at[1], input.size, leads_on});
+    for (uint32_t i = 0; i < pool_count(pool); i++) {
+        const struct pool_cell *cell = pool_cell(pool, i);
+        add_link(map, (struct link){cell->at[0], cell->at[1], cell->input.size});
     }
-    free(cells);
     merge_links(map);
 }
 
@@ -73,7 +52,7 @@ static void digest_history(struct findings *findings, struct found_variable *var
         sight_value(findings, variable, cell->at[0], cell->input);
         if (cell->at[2])
             add_link(&variable->transitions,
-                     (struct link){cell->at[1], cell->at[0], cell->input.size, false});
+                     (struct link){cell->at[1], cell->at[0], cell->input.size});
     }
     merge_links(&variable->transitions);
 }

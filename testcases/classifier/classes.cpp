@@ -57,7 +57,7 @@ class Player {
                                 : Mode::Stopped;
         if (mode_ != Mode::Stopped || wanted == Mode::Playing)
             mode_ = wanted;
-        volume_ = std::clamp(volume_ + (key & 8 ? 5 : -5), 0, 100);
+        volume_ = std::min(std::max(volume_ + (key & 8 ? 5 : -5), 0), 100);
         if (key > 200)
             muted_ = !muted_;
         repeat_ = (repeat_ + (key < 40)) % 3;
