@@ -174,7 +174,8 @@ static void put_unreached(struct page *page, const struct found_variable *variab
     must(fclose(list) == 0 ? names : NULL);
     if (size)
         page_paragraph(page, "  %s: %s",
-                       variable->has_more_values ? "not known to be reached" : "never reached",
+                       variable->has_more_values ? "not known to be reached"
+                                                 : "never reached in a trace or pool",
                        names);
     free(names);
 }
@@ -272,7 +273,7 @@ static void put_graphs(struct report *report) {
             continue;
         before_figure(report, &count, "Transitions",
                       "Values run clockwise from the easiest to reach. Bold arrows are the "
-                      "shortest ways in; hollow values were never reached.");
+                      "shortest ways in; hollow values were never seen.");
         draw_transitions(report->page.out, variable);
     }
     put_markup(report, count ? "</div>\n" : "");
