@@ -48,7 +48,7 @@ class InnerLoop {
                 else if (auto *Store = dyn_cast<StoreInst>(&I))
                     Stores.push_back(Store);
             }
-        L.getExitEdges(Exits);
+        L.getExitingBlocks(Exiting);
         return !Markers.empty();
     }
 
@@ -78,17 +78,23 @@ class InnerLoop {
 
     /// Each round writes to a new place, and hands nothing to the next but indices.
     bool onlyMovesData() const {
-        return Exits.size() == 1 && !Stores.empty() &&
+        return Exiting.size() == 1 && !Stores.empty() &&
                all_of(L.getHeader()->phis(), [&](PHINode &Phi) { return stepOf(Phi); }) &&
                all_of(Stores, [&](StoreInst *Store) {
                    return changeOf(Store->getPointerOperand()) == Change::WithIndex;
                });
     }
 
+    bool isUsedAfterLoop(const Value *V) const {
+        return any_of(V->users(), [&](const User *U) { return !L.contains(cast<Instruction>(U)); });
+    }
+
     bool outlivesLoop(Marker M) const {
-        return !L.isLoopInvariant(M.stored()) && any_of(M.stored()->users(), [&](User *U) {
-            return !L.contains(cast<Instruction>(U));
-        });
+        const Value *V = M.stored();
+        return !L.isLoopInvariant(V) &&
+               (isUsedAfterLoop(V) || any_of(V->users(), [&](const User *U) {
+                    return isa<PHINode>(U) && isUsedAfterLoop(U);
+                }));
     }
 
     /// The index whose step the marker records, if that is constant and made once a round.
@@ -106,17 +112,19 @@ class InnerLoop {
 
     bool knowsProgressAtExits(Marker M) const {
         BasicBlock *Stepping = M.call().getParent();
-        return !Exits.empty() && all_of(Exits, [&](const Loop::Edge &Exit) {
-            return isa<BranchInst>(Exit.first->getTerminator()) &&
-                   (Dominators.dominates(Stepping, Exit.first) ||
-                    Dominators.dominates(Exit.first, Stepping));
+        return !Exiting.empty() && all_of(Exiting, [&](BasicBlock *From) {
+            return isa<BranchInst>(From->getTerminator()) &&
+                   (Dominators.dominates(Stepping, From) || Dominators.dominates(From, Stepping));
         });
     }
 
     void summariseIndices() {
         if (Markers.empty())
             return;
-        for (auto [From, To] : Exits) {
+        for (BasicBlock *From : Exiting) {
+            // Found only now: splitting one exit may redirect the others.
+            BasicBlock *To =
+                *find_if(successors(From), [&](BasicBlock *B) { return !L.contains(B); });
             BasicBlock *Exit =
                 To->getSinglePredecessor() ? To : SplitEdge(From, To, &Dominators, &Loops);
             IRBuilder<> Builder(&*Exit->getFirstInsertionPt());
@@ -139,7 +147,7 @@ class InnerLoop {
     LoopInfo &Loops;
     SmallVector<Marker, 8> Markers;
     SmallVector<StoreInst *, 8> Stores;
-    SmallVector<Loop::Edge, 2> Exits;
+    SmallVector<BasicBlock *, 2> Exiting;
 };
 
 } // namespace

@@ -105,22 +105,16 @@ bool Marker::isRun() const {
     return Call->getCalledFunction()->getName() == RunMarkerName;
 }
 
-bool releaseLocalObjects(Function &F) {
+bool releaseLocalObjects(Function &F, uint64_t &Released) {
     const DataLayout &Data = F.getParent()->getDataLayout();
     bool Changed = false;
     for (Instruction &I : F.getEntryBlock()) {
         ObjectUses Uses;
         if (!isa<AllocaInst>(I) || !findObjectUses(I, 0, Data, Uses) || Uses.empty())
             continue;
-        // Two locals may share their probes, but the first marker of each is a
-        // different instruction. The result is odd, unlike nearly all real addresses.
-        uint64_t Position = 0;
-        for (Instruction &Earlier : instructions(F)) {
-            if (&Earlier == Uses.front().first->getUser())
-                break;
-            Position += !isa<DbgInfoIntrinsic>(Earlier);
-        }
-        uint64_t Base = (xxHash64(F.getName()) + (Position << 12)) % (1U << 30) | 1;
+        // Odd, unlike nearly all real addresses.
+        uint64_t Base =
+            (xxHash64(F.getParent()->getSourceFileName()) + (++Released << 12)) % (1U << 30) | 1;
         for (auto [U, Offset] : Uses) {
             Constant *Address = ConstantInt::get(Data.getIntPtrType(F.getContext()), Base + Offset);
             U->set(ConstantExpr::getIntToPtr(Address, U->get()->getType()));

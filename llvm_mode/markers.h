@@ -47,7 +47,8 @@ class Marker {
 
 /// A local struct stays in memory for as long as a marker has its address. Where
 /// nothing else needs that, gives the markers a made-up address instead.
-bool releaseLocalObjects(Function &F);
+/// `Released` counts those of the unit, so that each is different.
+bool releaseLocalObjects(Function &F, uint64_t &Released);
 
 } // namespace sp
 

@@ -31,6 +31,7 @@ bool isSetTo(const char *Variable, StringRef Value) {
 /// What the passes over one module share.
 struct Compilation {
     Table Variables;
+    uint64_t ReleasedObjects = 0;
     bool EdgesOnly = isSetTo("AFL_SP_INSTRUMENT", "edges");
 };
 
@@ -74,7 +75,7 @@ struct RelievePass : PassInfoMixin<RelievePass> {
     PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
         if (Shared->EdgesOnly)
             return PreservedAnalyses::all();
-        bool Changed = releaseLocalObjects(F);
+        bool Changed = releaseLocalObjects(F, Shared->ReleasedObjects);
         Changed |= relieveLoops(F, Analyses, Shared->Variables);
         return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
     }
