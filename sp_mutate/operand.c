@@ -63,6 +63,36 @@ static void locate_decimal(const struct finder *finder, int64_t value, bool is_s
     add_matches(spots, offsets, whole, pattern.size, ENCODING_DECIMAL, near);
 }
 
+/* At least `least` digits. `ten` is 'a' or 'A'. */
+static size_t put_hex(uint8_t *out, uint64_t value, size_t least, char ten) {
+    size_t size = least;
+    while (size < 16 && value >> 4 * size)
+        size++;
+    for (size_t i = size; i-- > 0; value >>= 4)
+        out[i] = (uint8_t)(value % 16 < 10 ? '0' + value % 16 : ten + value % 16 - 10);
+    return size;
+}
+
+/* Hex fields mostly have a fixed width, so a spot takes in the leading zeros. */
+static void locate_hex(const struct finder *finder, uint64_t value, size_t width, uint32_t near,
+                       struct spots *spots) {
+    uint8_t text[16];
+    uint32_t offsets[2];
+    size_t count = 0, size = 0;
+    for (const char *ten = "aA"; *ten && !count; ten++) {
+        size = put_hex(text, value, 2, *ten);
+        count = finder_find(finder, (struct bytes){text, size}, near, offsets, 2);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t begin = offsets[i], end = begin + size;
+        while (begin > 0 && end - begin < 2 * width && finder->input.data[begin - 1] == '0')
+            begin--;
+        while (value == 0 && end < finder->input.size && end - begin < 2 * width && finder->input.data[end] == '0')
+            end++;
+        add_matches(spots, &begin, 1, end - begin, ENCODING_HEX, near);
+    }
+}
+
 static void locate_integer(const struct finder *finder, struct bytes operand, uint32_t near,
                            struct spots *spots) {
     uint64_t value = word_load(operand.data, operand.size, false);
@@ -78,6 +108,7 @@ static void locate_integer(const struct finder *finder, struct bytes operand, ui
     if (operand.size == 1)
         return;
     locate_decimal(finder, (int64_t)value, false, near, spots);
+locate_hex(finder, value, operand.size, near, spots);
     if (word_signed(value, operand.size) < 0)
         locate_decimal(finder, word_signed(value, operand.size), true, near, spots);
 }
@@ -137,7 +168,9 @@ size_t operand_encode(struct spot spot, uint64_t value, size_t width,
     value -= spot.bias;
     if (spot.encoding == ENCODING_DECIMAL)
         return text_put_decimal(out, (uint64_t)word_signed(value, width), true);
-    if (!spot.bias && !fits(value, width, spot.size))
+    if (spot.encoding == ENCODING_HEX)
+return put_hex(out, value & word_mask(width), spot.size, 'a');
+if (!spot.bias && !fits(value, width, spot.size))
         return 0;
     word_store(out, spot.size, spot.encoding == ENCODING_BIG, value);
     return spot.size;

@@ -6,7 +6,7 @@
 #include "sp_abi/observation.h"
 #include "sp_mutate/finder.h"
 
-enum encoding { ENCODING_LITTLE, ENCODING_BIG, ENCODING_DECIMAL, ENCODING_BYTES };
+enum encoding { ENCODING_LITTLE, ENCODING_BIG, ENCODING_DECIMAL, ENCODING_HEX, ENCODING_BYTES };
 
 struct spot {
     uint32_t offset;
@@ -25,7 +25,7 @@ struct spots {
 };
 
 /* Finds an integer at its own and every narrower width that holds it, in both
- * byte orders and as decimal text; or the longest beginning of a string. `near`
+ * byte orders and as decimal or hex text; or the longest beginning of a string. `near`
  * is where the target was last seen reading. */
 void operand_locate(const struct finder *finder, struct bytes operand, bool is_integer,
                     uint32_t near, struct spots *spots);
