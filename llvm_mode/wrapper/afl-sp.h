@@ -2,8 +2,8 @@
  * source file, so it includes nothing itself and must be silent in every
  * dialect of C and C++. docs/annotations.md says what each macro does. */
 #if !defined(__AFL_SP_PRELUDE) && !defined(__ASSEMBLER__)
-#define __AFL_SP_PRELUDE 1
 #pragma GCC system_header
+#define __AFL_SP_PRELUDE 1
 
 #ifndef _USE_IJON
 #define _USE_IJON 1

@@ -77,8 +77,7 @@ static void add_macros(const struct request *request, const struct toolchain *to
 }
 
 static void add_defaults(const struct request *request, struct additions *add) {
-    if (request->product != PRODUCT_PROGRAM)
-        words_add(&add->before, "-fPIC");
+    words_add(&add->before, "-fPIC");
     if (request->optimises || setting("AFL_DONT_OPTIMIZE"))
         return;
     const char *level = setting("AFL_OPT_LEVEL");

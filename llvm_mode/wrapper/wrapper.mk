@@ -32,3 +32,13 @@ build/lib/libafl-sp-ijon.a: build/llvm_mode/wrapper/ijon.o
 # symbols from the libraries that need them.
 build/lib/afl-sp-rt.o: build/runtime/core.o
 	install -D -m 644 $< $@
+
+# `make` builds the plugin for one LLVM. This builds it for each supported one whose headers
+# are installed; the wrapper then picks the one that fits the clang that it runs.
+.PHONY: plugins
+test: plugins
+plugins: all
+	for major in 14 15 16 17 18 19; do \
+	    test -f "$$(llvm-config-$$major --includedir 2>/dev/null)/llvm/Pass.h" || continue; \
+	    $(MAKE) LLVM_CONFIG=llvm-config-$$major build/lib/afl-sp-llvm$$major.so || exit; \
+	done

@@ -1,0 +1,37 @@
+/* Every input is first logged by code with a great many paths, all harmless.
+ * They flood the queue, and starve the short check that guards the bug. The
+ * annotation switches coverage off for the logger. */
+#include "hint.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+static volatile unsigned sink;
+
+#define BRANCH                                                                                     \
+    if ((digest = digest * 0x5851f42d4c957f2dU + 1) >> 50 == 0)                                    \
+        sink = sink + 1;
+#define EIGHT(code) code code code code code code code code
+
+static void log_input(const uint8_t *data, size_t size) {
+    uint64_t digest = 0;
+    for (size_t i = 0; i < size; i++)
+        digest = (digest ^ data[i]) * 0x100000001b3U;
+    EIGHT(EIGHT(EIGHT(BRANCH)))
+}
+
+/* The table keeps the wanted bytes out of the compares. */
+#define REQUIRE(at, wanted)                                                                        \
+    if (size <= (at) || classes[data[at] % 16] != (wanted))                                        \
+        return 0;                                                                                  \
+    sink = at;
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const uint8_t classes[16] = {9, 4, 14, 1, 11, 6, 0, 13, 3, 8, 15, 5, 10, 2, 7, 12};
+    HINT(IJON_DISABLE());
+    log_input(data, size);
+    HINT(IJON_ENABLE());
+    REQUIRE(0, 3)
+    REQUIRE(1, 12) REQUIRE(2, 7) REQUIRE(3, 0) REQUIRE(4, 9) REQUIRE(5, 14) REQUIRE(6, 5)
+        REQUIRE(7, 10) REQUIRE(8, 1) REQUIRE(9, 6) REQUIRE(10, 15) REQUIRE(11, 2) abort();
+}
