@@ -20,9 +20,7 @@ static const struct tool_flag flags[] = {
     {'e', NULL, NULL, "keep the edges, but not their hit counts"},
     {'A', NULL, NULL, "keep inputs that crash or hang too"},
     {'C', NULL, NULL, "keep only inputs that crash"},
-    {'s', "state", NULL,
-     "also keep every state: those that IJON annotations name and, if -i is a campaign's folder, "
-     "those that it inferred"},
+    {'s', "state", NULL, "keep annotated states too, and those that a campaign inferred"},
     {'k', "checkpoint", "FILE", "like --state, with the feedbacks of this sp_checkpoint"},
     {'T', NULL, "TASKS", "accepted and ignored: one process runs all files in batches"},
     {0},

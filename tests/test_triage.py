@@ -113,13 +113,20 @@ def test_a_crash_that_needs_earlier_inputs(compiler, flags, tmp_path):
     run(compiler, "-g", *flags, SOURCES / "words.c", "-o", target)
     seeds = [b"one", b"a prime", b"the third", b"then fire it"]
     group, = summary(ci(tmp_path, target, seeds=seeds, status=2).instance)["groups"]
-    sequence = sorted((tmp_path / "out/default" / group["input"]).iterdir())
     assert group["status"] == "sequence"
-    assert [path.read_bytes() for path in sequence] == [b"prime", b"fire"]
-    assert len(list(sequence[0].parent.parent.glob("sequence*"))) == 1
-    replay = shell(group["command"])
+    replay = shell(group["command"].replace(" -s ", f" -o {tmp_path}/parts -s "))
     assert replay.returncode == 2 and "in act " in replay.stdout
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("parts/*"))] == [b"prime", b"fire"]
     ci(tmp_path, target, executions=1, status=2)
+
+
+def test_a_crash_whose_cause_lies_many_batches_back(tmp_path):
+    target = build(tmp_path, SOURCES / "words.c", "-DHARNESS")
+    seeds = make_seeds(tmp_path, b"prime", *(b"input %d" % n for n in range(2500)))
+    (seeds / "zz").write_text("fire")
+    run(FUZZ, "--ci", "-s", 1, "-E", 10**4, "-i", seeds, "-o", tmp_path / "out", target, status=2)
+    assert (tmp_path / "out/default/triage/000/sequence").read_text() == \
+        "afl-sp sequence 1\n5\nprime\n4\nfire\n"
 
 
 @pytest.mark.parametrize("arguments, flags", [([], []), (["@@"], ["-e", "txt"]),

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A long sequence counts as several runs. */
+#define INPUTS_PER_RUN 1024
+
 struct attempt {
     struct examiner *examiner;
     const char *signature;
@@ -17,7 +20,7 @@ struct attempt {
 static enum shrink_verdict judge(struct attempt *attempt) {
     enum rerun rerun = RERUN_ABANDONED;
     if (attempt->runs_left && !attempt->stopped) {
-        attempt->runs_left--;
+        attempt->runs_left -= MIN(attempt->runs_left, 1 + attempt->count / INPUTS_PER_RUN);
         rerun = examiner_run(attempt->examiner, attempt->inputs, attempt->count);
     }
     attempt->stopped = rerun == RERUN_ABANDONED;

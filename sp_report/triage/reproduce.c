@@ -44,7 +44,8 @@ static void put_replay_tool(FILE *out) {
     free(self);
 }
 
-static void put_replay(FILE *out, const struct exec_config *target, const char *path) {
+static void put_replay(FILE *out, const struct exec_config *target, const char *path,
+                       bool is_sequence) {
     if (target->preload)
         put_word(out, "AFL_PRELOAD=", target->preload);
     if (target->target_env)
@@ -59,7 +60,8 @@ static void put_replay(FILE *out, const struct exec_config *target, const char *
         fprintf(out, "-m %" PRIu64 " ", target->memory_limit >> 20);
     if (target->input_path_fixed)
         put_word(out, "-f ", target->input_path);
-    put_word(out, target->uninstrumented ? "-n -i " : "-i ", path);
+    fputs(target->uninstrumented ? "-n " : "", out);
+    put_word(out, is_sequence ? "-s " : "-i ", path);
     for (char *const *word = target->argv; *word; word++)
         put_word(out, word == target->argv ? "-- " : "", *word);
 }
@@ -70,7 +72,10 @@ char *reproduce_command(const struct exec_config *target, const char *path, bool
     char *command;
     size_t size;
     FILE *out = must(open_memstream(&command, &size));
-    (direct ? put_direct : put_replay)(out, target, path);
+    if (direct)
+        put_direct(out, target, path);
+    else
+        put_replay(out, target, path, is_sequence);
     fclose(out);
     command[size - 1] = 0; /* The space after the last word. */
     return command;

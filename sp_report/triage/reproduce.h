@@ -5,7 +5,7 @@
 #include "sp_engine/exec/exec.h"
 
 /* It runs the target directly where that is enough, and otherwise through
- * afl-sp-replay. `path` is a file, or a sequence's folder. The caller frees it. */
+ * afl-sp-replay. `path` is an input, or a sequence of them. The caller frees it. */
 char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence);
 
 #endif

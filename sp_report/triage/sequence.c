@@ -3,16 +3,18 @@
 #include "sp_base/alloc.h"
 #include "sp_base/files.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
-static void adopt(struct sequence *sequence, struct bytes input) {
-    sequence->inputs =
-        grow(sequence->inputs, &sequence->capacity, sequence->count + 1, sizeof input);
-    sequence->inputs[sequence->count++] = input;
-}
+#define HEADER "afl-sp sequence 1\n"
 
 void sequence_append(struct sequence *sequence, struct bytes input) {
-    adopt(sequence, (struct bytes){xmemdup(input.data, input.size), input.size});
+    sequence->inputs =
+        grow(sequence->inputs, &sequence->capacity, sequence->count + 1, sizeof input);
+    input.data = xmemdup(input.data, input.size);
+    sequence->inputs[sequence->count++] = input;
 }
 
 void sequence_free(struct sequence *sequence) {
@@ -22,32 +24,45 @@ void sequence_free(struct sequence *sequence) {
     *sequence = (struct sequence){0};
 }
 
-size_t sequence_bytes(const struct sequence *sequence) {
-    size_t total = 0;
-    for (size_t i = 0; i < sequence->count; i++)
-        total += sequence->inputs[i].size;
-    return total;
+struct bytes sequence_pack(const struct bytes *inputs, size_t count) {
+    char *data;
+    size_t size;
+    FILE *out = must(open_memstream(&data, &size));
+    fputs(HEADER, out);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(out, "%zu\n", inputs[i].size);
+        fwrite(inputs[i].data, 1, inputs[i].size, out);
+        fputc('\n', out);
+    }
+    fclose(out);
+    return (struct bytes){must(data), size};
 }
 
-static bool read_one(struct sequence *sequence, const char *path, size_t *room) {
+bool sequence_unpack(struct sequence *sequence, struct bytes file) {
+    size_t at = strlen(HEADER);
+    if (file.size <= at || memcmp(file.data, HEADER, at) != 0)
+        return false;
+    while (at < file.size && sequence->count < SEQUENCE_INPUT_LIMIT) {
+        size_t size = 0;
+        while (at < file.size && isdigit(file.data[at]) && size < SEQUENCE_LIMIT)
+            size = size * 10 + (file.data[at++] - '0');
+        if (file.size - at < size + 2 || file.data[at] != '\n' || file.data[at + 1 + size] != '\n')
+            return false;
+        sequence_append(sequence, (struct bytes){file.data + at + 1, size});
+        at += size + 2;
+    }
+    return at == file.size;
+}
+
+bool sequence_read(struct sequence *sequence, const char *path, bool packed) {
     size_t size;
-    uint8_t *data = file_read(path, *room, &size, NULL);
+    uint8_t *data = file_read(path, SEQUENCE_LIMIT, &size, NULL);
     if (!data)
         return false;
-    adopt(sequence, (struct bytes){data, size});
-    *room -= size;
-    return true;
-}
-
-bool sequence_read(struct sequence *sequence, const char *path) {
-    size_t room = SEQUENCE_LIMIT;
-    struct names paths;
-    if (!dir_walk(path, &paths))
-        return errno == ENOTDIR && read_one(sequence, path, &room);
-    bool whole = paths.count;
-    errno = ENOENT;
-    for (size_t i = 0; i < paths.count && whole; i++)
-        whole = read_one(sequence, paths.items[i], &room);
-    names_free(&paths);
+    bool whole = !packed || sequence_unpack(sequence, (struct bytes){data, size});
+    if (!packed)
+        sequence_append(sequence, (struct bytes){data, size});
+    free(data);
+    errno = EBADMSG;
     return whole;
 }

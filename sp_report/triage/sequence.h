@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-#define SEQUENCE_LIMIT (256U << 20)
+#define SEQUENCE_LIMIT (256U << 20) /* Bytes of a file. */
+#define SEQUENCE_INPUT_LIMIT (1U << 20)
 
 /* It owns the bytes. All zero is an empty one. */
 struct sequence {
@@ -16,10 +17,15 @@ struct sequence {
 
 void sequence_append(struct sequence *sequence, struct bytes input);
 void sequence_free(struct sequence *sequence);
-size_t sequence_bytes(const struct sequence *sequence);
 
-/* Appends a file, or a folder's files in the order of their names, of at most
- * SEQUENCE_LIMIT bytes in all. Returns false, with errno set, if it cannot. */
-bool sequence_read(struct sequence *sequence, const char *path);
+/* The form of a file, which docs/formats.md gives. The caller frees the data. */
+struct bytes sequence_pack(const struct bytes *inputs, size_t count);
+
+/* Appends the inputs. Returns false if there is none, or the bytes are not that form. */
+bool sequence_unpack(struct sequence *sequence, struct bytes file);
+
+/* Appends the file as one input or, if `packed`, the inputs in it. Returns false, with
+ * errno set, if it cannot. */
+bool sequence_read(struct sequence *sequence, const char *path, bool packed);
 
 #endif

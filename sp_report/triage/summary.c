@@ -47,8 +47,7 @@ json_t *summary_parse(struct bytes text) {
     for (size_t i = 0; sound && i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         sound = json_is_object(group) && number_of(group, "id") == (json_int_t)i &&
-                is_count(group, "crashes") && is_count(group, "input_count") &&
-                is_count(group, "attempts");
+                is_count(group, "crashes") && is_count(group, "attempts");
     }
     if (sound)
         return root;
@@ -134,10 +133,10 @@ static char *group_path(const json_t *group, const char *name) {
     return xformat("triage/%03d/%s", (int)number_of(group, "id"), name);
 }
 
-static char *inputs_path(const struct summary *summary, const json_t *group, size_t count) {
-    const char *extension = summary->extension;
-    char *name = count > 1 ? xformat("sequence-%zu", count)
-                           : xformat("input%s%s", extension ? "." : "", extension ? extension : "");
+static char *inputs_path(const struct summary *summary, const json_t *group, bool is_sequence) {
+    const char *extension = is_sequence ? NULL : summary->extension;
+    char *name = xformat("%s%s%s", is_sequence ? "sequence" : "input", extension ? "." : "",
+                         extension ? extension : "");
     char *path = group_path(group, name);
     free(name);
     return path;
@@ -186,40 +185,21 @@ void group_describe(struct summary *summary, json_t *group, struct examiner *exa
     summary->changed = true;
 }
 
-/* Input `index` of the sequence in `dir`. */
-static char *member_path(const char *dir, size_t index) {
-    return xformat("%s/%06zu", dir, index);
-}
-
-static void remove_sequence(const struct summary *summary, const json_t *group, size_t count) {
-    char *name = inputs_path(summary, group, count), *dir = xformat("%s/%s", summary->dir, name);
-    for (bool removed = true; count-- && removed;) {
-        char *path = member_path(dir, count);
-        removed = unlink(path) == 0;
-        free(path);
-    }
-    rmdir(dir);
-    free(dir);
-    free(name);
-}
-
 void group_set_inputs(struct summary *summary, json_t *group, const struct bytes *inputs,
                       size_t count) {
-    char *name = inputs_path(summary, group, count);
+    bool is_sequence = count > 1;
+    char *name = inputs_path(summary, group, is_sequence);
+    struct bytes packed = is_sequence ? sequence_pack(inputs, count) : (struct bytes){0};
     make_group_dir(summary, group);
-    if (count > 1)
-        disk_make_dir(summary->dir, name);
-    size_t size = 0, count_before = (size_t)number_of(group, "input_count");
-    /* Last first, as they were shortened: every state on the way has been seen to crash. */
-    for (size_t i = count; i--;) {
-        char *member = count > 1 ? member_path(name, i) : xstrdup(name);
-        disk_replace(summary->dir, member, inputs[i]);
+    disk_replace(summary->dir, name, is_sequence ? packed : inputs[0]);
+    free((void *)packed.data);
+
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
         size += inputs[i].size;
-        free(member);
-    }
     char *path = xformat("%s/%s", summary->dir, name);
-    char *command = reproduce_command(summary->target, path, count > 1);
-    set_text(group, "status", count > 1 ? "sequence" : "confirmed");
+    char *command = reproduce_command(summary->target, path, is_sequence);
+    set_text(group, "status", is_sequence ? "sequence" : "confirmed");
     set_text(group, "input", name);
     set_number(group, "input_count", (json_int_t)count);
     set_number(group, "input_size", (json_int_t)size);
@@ -227,20 +207,17 @@ void group_set_inputs(struct summary *summary, json_t *group, const struct bytes
     free(command);
     free(path);
     free(name);
-
-    /* A sequence's folder is named by its length, and the old one goes last, so the
-     * summary never names one that is half written. */
+    /* At once: after a kill, its id must not go to another group. */
     summary->changed = true;
     summary_save(summary);
-    if (count_before > 1 && count_before != count)
-        remove_sequence(summary, group, count_before);
 }
 
 bool group_read_inputs(const struct summary *summary, const json_t *group,
                        struct sequence *sequence) {
-    char *name = inputs_path(summary, group, (size_t)number_of(group, "input_count"));
+    bool is_sequence = number_of(group, "input_count") > 1;
+    char *name = inputs_path(summary, group, is_sequence);
     char *path = xformat("%s/%s", summary->dir, name);
-    bool whole = sequence_read(sequence, path);
+    bool whole = sequence_read(sequence, path, is_sequence);
     free(path);
     free(name);
     return whole;

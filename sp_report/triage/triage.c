@@ -28,12 +28,15 @@
 #define FIRST_ATTEMPT_RUNS 1000
 
 #define LONE_TRIES 3 /* Some crashes depend on the address layout, or on a race. */
+#define HISTORY_STEP 16
 #define HISTORY_MEMORY (64U << 20)
+#define BYTES_PER_INPUT 48 /* To keep one, beyond its content. */
 #define LISTED_GROUPS 10
 
 struct waiting {
     char *path, *feedback;
     struct sequence history;
+    size_t history_bytes;
     struct waiting *next;
 };
 
@@ -49,7 +52,8 @@ struct triage {
     bool put_off; /* A crash was left for a later run. */
 
     uint64_t began_ns, spent_ns, saved_ns;
-    uint64_t campaign_end_ns; /* By -V, until the campaign has ended. */
+    uint64_t time_limit_ns;   /* When -V ends the campaign. */
+    uint64_t campaign_end_ns; /* As far as can be told now. */
     uint64_t deadline_ns;     /* Of the work in hand. */
     bool unhurried;           /* The only limit is -E, so no result may depend on the clock. */
     uint32_t timeout_ms;
@@ -58,6 +62,11 @@ struct triage {
 static bool keep_going(void *context) {
     const struct triage *triage = context;
     return !stopping_was_signalled() && (triage->unhurried || monotonic_ns() < triage->deadline_ns);
+}
+
+/* For a limit in which 0 means none. */
+static uint64_t from_now(uint64_t ms) {
+    return ms ? monotonic_ns() + ms * NS_PER_MS : NEVER;
 }
 
 static uint64_t after_campaign(const struct triage *triage, uint64_t ns) {
@@ -121,13 +130,16 @@ static void file_crash(struct triage *triage, const struct waiting *crash,
 
 static void examine(struct triage *triage, struct waiting *crash) {
     struct sequence *all = &crash->history;
-    size_t earlier = all->count;
-    if (!sequence_read(all, crash->path))
+    if (!sequence_read(all, crash->path, false))
         return;
-    const struct bytes *inputs = all->inputs + earlier;
-    enum rerun rerun = run(triage, inputs, 1);
-    if (rerun == RERUN_CLEAN && earlier)
-        rerun = run(triage, inputs = all->inputs, all->count);
+    /* A history can be long, and most often only its end matters. */
+    const struct bytes *inputs = NULL;
+    enum rerun rerun = RERUN_CLEAN;
+    for (size_t count = 0; rerun == RERUN_CLEAN && count < all->count;) {
+        count = MIN(MAX(count * HISTORY_STEP, 1), all->count);
+        inputs = all->inputs + all->count - count;
+        rerun = run(triage, inputs, count);
+    }
     json_t *record = record_of(triage, crash->path);
     if (rerun == RERUN_CRASH) {
         file_crash(triage, crash, inputs);
@@ -144,7 +156,7 @@ static struct waiting *take_waiting(struct triage *triage) {
     triage->first = crash->next;
     if (!triage->first)
         triage->end = &triage->first;
-    triage->history_bytes -= sequence_bytes(&crash->history);
+    triage->history_bytes -= crash->history_bytes;
     return crash;
 }
 
@@ -185,9 +197,7 @@ static void minimise_group(struct triage *triage, json_t *group, uint64_t latest
         if (!triage->unhurried)
             examiner_set_timeout(triage->examiner,
                                  MIN(triage->timeout_ms, 250 + 4 * finding->run_ms));
-        /* There is no telling when AFL_EXIT_ON_TIME will strike. */
-        uint64_t length_ns = FIRST_ATTEMPT_NS << (triage->options->stop.idle_ms ? 0 : attempts);
-        triage->deadline_ns = MIN(latest_ns, monotonic_ns() + length_ns);
+        triage->deadline_ns = MIN(latest_ns, monotonic_ns() + (FIRST_ATTEMPT_NS << attempts));
         char *signature = xstrdup(finding->signature);
         done = minimise(triage->examiner, &sequence, signature, FIRST_ATTEMPT_RUNS << attempts);
         free(signature);
@@ -223,6 +233,21 @@ static bool in_credit(const struct triage *triage) {
     return triage->spent_ns < FIRST_ALLOWANCE_NS + (monotonic_ns() - triage->began_ns) / TIME_SHARE;
 }
 
+/* Where memory is short, the latest inputs are the likeliest to matter. */
+static void keep_history(struct triage *triage, struct waiting *crash,
+                         const struct crash_event *event) {
+    size_t from = event->history_count;
+    for (; from; from--) {
+        size_t bytes = event->history[from - 1].size + BYTES_PER_INPUT;
+        if (triage->history_bytes + bytes > HISTORY_MEMORY)
+            break;
+        triage->history_bytes += bytes;
+        crash->history_bytes += bytes;
+    }
+    for (; from < event->history_count; from++)
+        sequence_append(&crash->history, event->history[from]);
+}
+
 void triage_crash(struct triage *triage, const struct crash_event *event) {
     bool ci = triage->options->ci;
     if (strcmp(text_of(record_of(triage, event->path), "status"), "waiting") != 0 && !ci)
@@ -230,20 +255,29 @@ void triage_crash(struct triage *triage, const struct crash_event *event) {
     struct waiting *crash = xcalloc(1, sizeof *crash);
     crash->path = xstrdup(event->path);
     crash->feedback = event->feedback ? xstrdup(event->feedback) : NULL;
-    /* Where memory is short, the latest inputs are the likeliest to matter. */
-    size_t from = event->history_count;
-    while (from && triage->history_bytes + event->history[from - 1].size <= HISTORY_MEMORY)
-        triage->history_bytes += event->history[--from].size;
-    while (from < event->history_count)
-        sequence_append(&crash->history, event->history[from++]);
+    uint64_t began = monotonic_ns();
+    keep_history(triage, crash, event);
+    triage->spent_ns += monotonic_ns() - began;
     *triage->end = crash;
     triage->end = &crash->next;
     if (ci || in_credit(triage))
         work(triage, after_campaign(triage, ci ? CI_OVERTIME_NS : 0));
 }
 
+/* AFL_EXIT_ON_TIME ends the campaign unless it finds something, which it cannot while
+ * we work. */
+static void foresee_end(struct triage *triage, const struct status *status) {
+    uint64_t limit_ms = triage->options->stop.idle_ms;
+    uint64_t idle_ms =
+        MIN(((uint64_t)time(NULL) - status->totals.last_find) * 1000, status->session_ms);
+    if (limit_ms)
+        triage->campaign_end_ns =
+            MIN(triage->time_limit_ns, from_now(limit_ms - MIN(idle_ms, limit_ms - 1)));
+}
+
 void triage_progress(struct triage *triage, const struct status *status, bool last) {
     triage->job.executions = status->session_executions;
+    foresee_end(triage, status);
     /* A piece at a time, so that the screen and the stats stay alive. */
     uint64_t now = monotonic_ns();
     for (bool more = !last && !triage_failed(triage); more && in_credit(triage);)
@@ -305,7 +339,7 @@ struct triage *triage_open(const struct options *options, const struct output *o
         .job = {.name = options->output.banner},
         .end = &triage->first,
         .began_ns = now,
-        .campaign_end_ns = stop->after_ms ? now + stop->after_ms * NS_PER_MS : NEVER,
+        .campaign_end_ns = from_now(stop->after_ms),
         .unhurried = stop->after_executions && !stop->after_ms && !stop->idle_ms,
         /* Writing a report takes a sanitizer far longer than a plain run. */
         .timeout_ms = 2 * MAX(options->target.timeout_ms, options->hang_timeout_ms) + 3000,
@@ -323,9 +357,10 @@ struct triage *triage_open(const struct options *options, const struct output *o
         write_ci_files(triage); /* An earlier job's must not stand if this one breaks off. */
         for (size_t i = 0; i < json_array_size(triage->summary.groups); i++)
             recheck_group(triage, json_array_get(triage->summary.groups, i));
-        /* The campaign counts -V from its own start. */
-        triage->campaign_end_ns = after_campaign(triage, monotonic_ns() - now);
     }
+    /* The campaign counts from its own start. */
+    triage->time_limit_ns = from_now(stop->after_ms);
+    triage->campaign_end_ns = MIN(triage->time_limit_ns, from_now(stop->idle_ms));
     return triage;
 }
 
