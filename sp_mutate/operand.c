@@ -87,7 +87,8 @@ static void locate_hex(const struct finder *finder, uint64_t value, size_t width
         uint32_t begin = offsets[i], end = begin + size;
         while (begin > 0 && end - begin < 2 * width && finder->input.data[begin - 1] == '0')
             begin--;
-        while (value == 0 && end < finder->input.size && end - begin < 2 * width && finder->input.data[end] == '0')
+        while (value == 0 && end < finder->input.size && end - begin < 2 * width &&
+               finder->input.data[end] == '0')
             end++;
         add_matches(spots, &begin, 1, end - begin, ENCODING_HEX, near);
     }
@@ -108,7 +109,7 @@ static void locate_integer(const struct finder *finder, struct bytes operand, ui
     if (operand.size == 1)
         return;
     locate_decimal(finder, (int64_t)value, false, near, spots);
-locate_hex(finder, value, operand.size, near, spots);
+    locate_hex(finder, value, operand.size, near, spots);
     if (word_signed(value, operand.size) < 0)
         locate_decimal(finder, word_signed(value, operand.size), true, near, spots);
 }
@@ -169,8 +170,8 @@ size_t operand_encode(struct spot spot, uint64_t value, size_t width,
     if (spot.encoding == ENCODING_DECIMAL)
         return text_put_decimal(out, (uint64_t)word_signed(value, width), true);
     if (spot.encoding == ENCODING_HEX)
-return put_hex(out, value & word_mask(width), spot.size, 'a');
-if (!spot.bias && !fits(value, width, spot.size))
+        return put_hex(out, value & word_mask(width), spot.size, 'a');
+    if (!spot.bias && !fits(value, width, spot.size))
         return 0;
     word_store(out, spot.size, spot.encoding == ENCODING_BIG, value);
     return spot.size;

@@ -1,13 +1,9 @@
 #include "sp_mutate/solver.h"
 
-#include "sp_mutate/goals.h"
 #include "sp_mutate/tally.h"
-#include "sp_mutate/text.h"
-#include "sp_mutate/word.h"
 
 #include <stdlib.h>
 
-#define LOG_LIMIT 65536
 /* Compares at one place that are located just to learn about the input. */
 #define SURVEYS_PER_PLACE 6
 /* A place whose wanted value varies gets this many goals' worth of attempts. */
@@ -37,14 +33,6 @@ struct solver {
     struct bytes located; /* The operand that `spots` is for. */
 };
 
-/* A compare seen from one side: the input may hold `have`, and should hold `want`. */
-struct side {
-    const struct sp_compare *compare;
-    struct bytes have, want;
-    bool in_switch;
-    uint64_t key;
-};
-
 struct solver *solver_new(struct tokens *learnt, uint64_t seed) {
     struct solver *solver = calloc(1, sizeof *solver);
     if (solver) {
@@ -60,54 +48,6 @@ void solver_free(struct solver *solver) {
 
 static uint32_t *count_of(struct solver *solver, enum topic topic, uint64_t key) {
     return tally_of(&solver->tally, key * TOPIC_COUNT + topic);
-}
-
-static uint64_t value_of(struct bytes integer) {
-    return word_load(integer.data, integer.size, false);
-}
-
-static bool is_sound(const struct sp_compare *compare) {
-    if (compare->is_integer)
-        return compare->left_size == compare->right_size && compare->left_size >= 1 &&
-               compare->left_size <= 8;
-    return compare->left_size <= SP_COMPARE_BYTES && compare->right_size <= SP_COMPARE_BYTES;
-}
-
-static bool same_switch(const struct sp_compare *a, const struct sp_compare *b) {
-    return a->place == b->place && memcmp(a->left, b->left, a->left_size) == 0;
-}
-
-/* Sides are numbered through the log, two to a compare. False if there is none. */
-static bool get_side(struct logged_run run, size_t number, struct side *side) {
-    size_t index = number / 2;
-    bool mirrored = number % 2;
-    const struct sp_compare *compare = &run.compares[index];
-    if (!is_sound(compare) || (mirrored && compare->right_is_constant))
-        return false;
-    struct bytes left = {compare->left, compare->left_size};
-    struct bytes right = {compare->right, compare->right_size};
-    *side = (struct side){compare, mirrored ? right : left, mirrored ? left : right, false, 0};
-    side->in_switch = compare->right_is_constant &&
-                      ((index > 0 && same_switch(compare, compare - 1)) ||
-                       (index + 1 < run.compare_count && same_switch(compare, compare + 1)));
-    side->key = goal_key(compare->place, side->want);
-    return true;
-}
-
-static size_t side_count(struct logged_run run) {
-    return 2 * (run.compare_count < LOG_LIMIT ? run.compare_count : LOG_LIMIT);
-}
-
-static bool is_met(const struct side *side) {
-    return bytes_equal(side->have, side->want);
-}
-
-static bool wants_varying_integer(const struct side *side) {
-    return side->compare->is_integer && !side->compare->right_is_constant;
-}
-
-static bool wants_letter(const struct side *side) {
-    return wants_varying_integer(side) && value_of(side->want) - 1 < UINT8_MAX;
 }
 
 /* Where the operand is */
@@ -161,7 +101,7 @@ static void note_suspect(struct solver *solver, const struct side *side, struct 
     struct study *study = &solver->study;
     if (spot.encoding > ENCODING_BIG || study->suspect_count == SOLVER_SUSPECT_LIMIT)
         return;
-    uint64_t value = value_of(side->have);
+    uint64_t value = operand_value(side->have);
     if (value == 0 || value > solver->finder.input.size)
         return;
     for (size_t i = 0; i < study->suspect_count; i++)
@@ -172,12 +112,12 @@ static void note_suspect(struct solver *solver, const struct side *side, struct 
 }
 
 static void learn_token(struct solver *solver, const struct side *side, struct spot spot) {
-    if (!solver->learnt || wants_varying_integer(side))
+    if (!solver->learnt || side_wants_varying_integer(side))
         return;
     uint8_t text[OPERAND_TEXT_LIMIT];
     struct bytes token = side->want;
     if (side->compare->is_integer) {
-        uint64_t value = value_of(side->want);
+        uint64_t value = operand_value(side->want);
         bool is_small = value < 256 || -(uint64_t)word_signed(value, side->want.size) < 256;
         token = (struct bytes){text, is_small ? 0 : operand_encode(spot, value, token.size, text)};
     } else if (!side->compare->right_is_constant) {
@@ -204,25 +144,9 @@ static struct patch make_patch(const struct solver *solver, const struct side *s
     return patch;
 }
 
-/* The same for any two patches with the same result; 0 if nothing changes. */
-static uint64_t effect_of(const struct patch *patch, struct bytes input) {
-    struct resize change = patch->change;
-    struct bytes text = {patch->text, change.added < sizeof patch->text ? change.added : 0};
-    if (change.added == change.removed && text.size) {
-        const uint8_t *old = input.data + change.offset;
-        while (text.size && text.data[text.size - 1] == old[text.size - 1])
-            text.size--;
-        for (; text.size && *text.data == *old; old++, change.offset++)
-            text = (struct bytes){text.data + 1, text.size - 1};
-        if (!text.size)
-            return 0;
-    }
-    return goal_key(change.offset, text) + (change.added - change.removed);
-}
-
 static bool offer(struct solver *solver, struct patch patch, uint32_t doubt) {
     struct study *study = &solver->study;
-    uint64_t effect = effect_of(&patch, solver->finder.input);
+    uint64_t effect = patch_effect(&patch, solver->finder.input);
     if (!effect || study->patch_count == SOLVER_PATCH_LIMIT ||
         (*count_of(solver, PATCHES, effect))++)
         return false;
@@ -235,7 +159,7 @@ static bool offer(struct solver *solver, struct patch patch, uint32_t doubt) {
 static bool integer_patch(const struct solver *solver, const struct side *side, struct spot spot,
                           int nudge, struct patch *patch) {
     uint8_t text[OPERAND_TEXT_LIMIT];
-    size_t size = operand_encode(spot, value_of(side->want) + nudge, side->want.size, text);
+    size_t size = operand_encode(spot, operand_value(side->want) + nudge, side->want.size, text);
     *patch = make_patch(solver, side, spot.offset, spot.size, (struct bytes){text, size});
     return size > 0;
 }
@@ -273,7 +197,7 @@ static void offer_at_spots(struct solver *solver, const struct side *side, bool 
     size_t limit = is_new ? 2 + 2 * solver->effort : 2, made = 0;
 
     for (size_t i = 0; i < spots->count && made < limit; i++) {
-        bool leads_on = made == 0 && !side->in_switch && (is_new || wants_letter(side));
+        bool leads_on = made == 0 && !side->in_switch && (is_new || side_wants_letter(side));
         if (side->compare->is_integer)
             made += offer_integer(solver, side, spots->items[i], made == 0, leads_on);
         else
@@ -283,8 +207,8 @@ static void offer_at_spots(struct solver *solver, const struct side *side, bool 
 
 /* The operand may be the size of the input, or of what is left of it. */
 static void offer_resizes(struct solver *solver, const struct side *side) {
-    uint64_t size = solver->finder.input.size, have = value_of(side->have);
-    uint64_t want = value_of(side->want);
+    uint64_t size = solver->finder.input.size, have = operand_value(side->have);
+    uint64_t want = operand_value(side->want);
     if (have != size && (have > size || have != size - solver->cursor))
         return;
     for (uint64_t goal = want; goal - want < 2 && want < have + GROWTH_LIMIT; goal++) {
@@ -305,10 +229,12 @@ static void offer_insertions(struct solver *solver, const struct side *side) {
     uint8_t digits[OPERAND_TEXT_LIMIT];
     struct bytes text = side->want;
     if (side->compare->is_integer) {
-        if (value_of(side->have) != 0 || value_of(text) <= UINT8_MAX || wants_varying_integer(side))
+        if (operand_value(side->have) != 0 || operand_value(text) <= UINT8_MAX ||
+            side_wants_varying_integer(side))
             return;
         struct spot decimal = {.encoding = ENCODING_DECIMAL};
-        text = (struct bytes){digits, operand_encode(decimal, value_of(text), text.size, digits)};
+        text =
+            (struct bytes){digits, operand_encode(decimal, operand_value(text), text.size, digits)};
     } else if (solver->spots.count || !text.size) {
         return;
     }
@@ -330,35 +256,27 @@ static const struct study *end_pass(struct solver *solver) {
 
 /* Studies */
 
-static uint64_t place_key(const struct side *side) {
-    return goal_key(side->compare->place, (struct bytes){0});
-}
-
-/* What stays the same about a goal when the input is coloured. */
-static uint64_t lasting_key(const struct side *side) {
-    return side->compare->right_is_constant ? side->key : place_key(side);
-}
-
 static bool worth_attempt(struct solver *solver, const struct side *side) {
     if (!side->compare->right_is_constant) {
         uint32_t effort =
             solver->effort * VARYING_PLACE_EFFORT * (side->compare->is_integer ? 1 : 8);
-        if (!goal_attempt(goal_at(&solver->goals, place_key(side)), &solver->rng, effort))
+        if (!goal_attempt(goal_at(&solver->goals, side_place_key(side)), &solver->rng, effort))
             return false;
     }
     return goal_attempt(goal_at(&solver->goals, side->key), &solver->rng, solver->effort);
 }
 
 static bool is_new_goal(struct solver *solver, const struct side *side) {
-    uint64_t key = wants_varying_integer(side) ? place_key(side) : side->key;
+    uint64_t key = side_wants_varying_integer(side) ? side_place_key(side) : side->key;
     const struct goal *goal = goal_at(&solver->goals, key);
     return !goal->reached && goal->attempts <= NEW_GOAL_ATTEMPTS * solver->effort;
 }
 
 static void study_side(struct solver *solver, const struct side *side) {
-    bool attempt = (!is_met(side) || side->compare->is_integer) && worth_attempt(solver, side);
+    bool attempt = (!side_is_met(side) || side->compare->is_integer) && worth_attempt(solver, side);
     bool surveyed = side->in_switch && bytes_equal(solver->located, side->have);
-    bool survey = !surveyed && (*count_of(solver, SURVEYS, place_key(side)))++ < SURVEYS_PER_PLACE;
+    bool survey =
+        !surveyed && (*count_of(solver, SURVEYS, side_place_key(side)))++ < SURVEYS_PER_PLACE;
     if (!attempt && !survey)
         return;
     bool is_new = is_new_goal(solver, side);
@@ -380,7 +298,8 @@ static void study_side(struct solver *solver, const struct side *side) {
     offer_at_spots(solver, side, is_new);
     if (is_new && !sure) {
         offer_insertions(solver, side);
-        solver->study.unclear_count += (*count_of(solver, UNCLEAR_GOALS, lasting_key(side)))++ == 0;
+        solver->study.unclear_count +=
+            (*count_of(solver, UNCLEAR_GOALS, side_lasting_key(side)))++ == 0;
     }
 }
 
@@ -392,11 +311,12 @@ const struct study *solver_study(struct solver *solver, struct logged_run run, u
     begin_pass(solver, run.input);
     struct side side;
     for (size_t i = 0; i < side_count(run); i += 2)
-        if (get_side(run, i, &side) && is_met(&side))
-            goal_at(&solver->goals, wants_varying_integer(&side) ? place_key(&side) : side.key)
+        if (side_get(run, i, &side) && side_is_met(&side))
+            goal_at(&solver->goals,
+                    side_wants_varying_integer(&side) ? side_place_key(&side) : side.key)
                 ->reached = true;
     for (size_t i = 0; i < side_count(run); i++)
-        if (get_side(run, i, &side))
+        if (side_get(run, i, &side))
             study_side(solver, &side);
     return end_pass(solver);
 }
@@ -423,17 +343,17 @@ const struct study *solver_study_coloured(struct solver *solver, struct logged_r
     begin_pass(solver, coloured.input);
     struct side side, twin;
     for (size_t i = side_count(plain); i-- > 0;)
-        if (get_side(plain, i, &side) && *count_of(solver, UNCLEAR_GOALS, lasting_key(&side)))
-            *count_of(solver, TWINS, lasting_key(&side) + i % 2) = (uint32_t)i + 1;
+        if (side_get(plain, i, &side) && *count_of(solver, UNCLEAR_GOALS, side_lasting_key(&side)))
+            *count_of(solver, TWINS, side_lasting_key(&side) + i % 2) = (uint32_t)i + 1;
     for (size_t i = 0; i < side_count(coloured); i++) {
-        if (!get_side(coloured, i, &side))
+        if (!side_get(coloured, i, &side))
             continue;
-        uint32_t *unclear = count_of(solver, UNCLEAR_GOALS, lasting_key(&side));
+        uint32_t *unclear = count_of(solver, UNCLEAR_GOALS, side_lasting_key(&side));
         if (!*unclear || *unclear > 16)
             continue;
         *unclear += 4;
-        uint32_t number = *count_of(solver, TWINS, lasting_key(&side) + i % 2);
-        bool has_twin = number && number <= side_count(plain) && get_side(plain, number - 1, &twin);
+        uint32_t number = *count_of(solver, TWINS, side_lasting_key(&side) + i % 2);
+        bool has_twin = number && number <= side_count(plain) && side_get(plain, number - 1, &twin);
         study_coloured_side(solver, &side, has_twin ? &twin : NULL, plain.input);
     }
     return end_pass(solver);
@@ -442,20 +362,21 @@ const struct study *solver_study_coloured(struct solver *solver, struct logged_r
 /* Makes `patch` solve this side, if its bytes lie right by those just patched. */
 static bool follow_with(struct solver *solver, const struct side *side, struct patch *patch) {
 
-    if (is_met(side) || !side->compare->is_integer || side->in_switch ||
-        (!wants_letter(side) &&
-         (wants_varying_integer(side) || goal_at(&solver->goals, side->key)->reached)))
+    if (side_is_met(side) || !side->compare->is_integer || side->in_switch ||
+        (!side_wants_letter(side) &&
+         (side_wants_varying_integer(side) || goal_at(&solver->goals, side->key)->reached)))
         return false;
     struct resize last = patch->change;
     uint32_t next = last.offset + last.added;
     operand_locate(&solver->finder, side->have, true, next, &solver->spots);
     /* Text ends in a terminator that is not in the input. */
-    if (wants_letter(side) && next == solver->finder.input.size && value_of(side->have) == 0)
+    if (side_wants_letter(side) && next == solver->finder.input.size &&
+        operand_value(side->have) == 0)
         return integer_patch(solver, side, (struct spot){.offset = next, .size = 1}, 0, patch);
     for (size_t i = 0; i < solver->spots.count; i++) {
         struct spot spot = solver->spots.items[i];
         bool overlaps = spot.offset < next && spot.offset + spot.size > last.offset;
-        bool belongs = wants_letter(side) ? spot.offset == next : !overlaps && spot.doubt < 16;
+        bool belongs = side_wants_letter(side) ? spot.offset == next : !overlaps && spot.doubt < 16;
         struct patch further;
         if (belongs && integer_patch(solver, side, spot, 0, &further)) {
             *patch = further;
@@ -469,30 +390,16 @@ bool solver_follow(struct solver *solver, struct logged_run run, struct patch *p
     struct side side;
     size_t solved = 0;
     while (solved < side_count(run) &&
-           !(run.compares[solved / 2].place == patch->place && get_side(run, solved, &side) &&
-             side.key == patch->goal && is_met(&side)))
+           !(run.compares[solved / 2].place == patch->place && side_get(run, solved, &side) &&
+             side.key == patch->goal && side_is_met(&side)))
         solved += 2;
     if (solved == side_count(run))
         return false;
     finder_index(&solver->finder, run.input);
     for (size_t i = solved + 2; i < side_count(run); i++) {
         bool in_reach = i < solved + 2 * FOLLOW_WINDOW || run.compares[i / 2].place == patch->place;
-        if (in_reach && get_side(run, i, &side) && follow_with(solver, &side, patch))
+        if (in_reach && side_get(run, i, &side) && follow_with(solver, &side, patch))
             return true;
     }
     return false;
-}
-
-size_t patch_apply(const struct patch *patch, struct bytes input, uint8_t *out, size_t capacity) {
-    struct resize change = patch->change;
-    size_t kept_from = (size_t)change.offset + change.removed;
-    size_t size = input.size - change.removed + change.added;
-    if (kept_from > input.size || size > capacity)
-        return 0;
-    memmove(out, input.data, change.offset);
-    memmove(out + change.offset + change.added, input.data + kept_from, input.size - kept_from);
-    size_t written = change.added < sizeof patch->text ? change.added : sizeof patch->text;
-    memcpy(out + change.offset, patch->text, written);
-    memset(out + change.offset + written, 0, change.added - written);
-    return size;
 }

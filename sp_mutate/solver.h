@@ -7,25 +7,10 @@
 #ifndef SP_MUTATE_SOLVER_H
 #define SP_MUTATE_SOLVER_H
 
-#include "sp_mutate/operand.h"
+#include "sp_mutate/patch.h"
+#include "sp_mutate/side.h"
 #include "sp_mutate/sizing.h"
 #include "sp_mutate/tokens.h"
-
-struct logged_run {
-    struct bytes input;
-    const struct sp_compare *compares;
-    size_t compare_count;
-};
-
-struct patch {
-    struct resize change; /* What `text` does not fill is zeros. */
-    uint8_t text[OPERAND_TEXT_LIMIT + 1];
-    bool on_coloured; /* For the coloured input, not the plain one. */
-    bool leads_on;    /* Worth a logged run and solver_follow(). */
-    uint16_t doubt;
-    uint32_t place;
-    uint64_t goal;
-};
 
 #define SOLVER_PATCH_LIMIT 4096
 #define SOLVER_HOT_LIMIT 256
@@ -62,9 +47,5 @@ const struct study *solver_study_coloured(struct solver *solver, struct logged_r
  * straight on to a compare that belongs with it, such as the next letter of a
  * word, turns it into the patch for that one. Coverage rarely shows such steps. */
 bool solver_follow(struct solver *solver, struct logged_run run, struct patch *patch);
-
-/* Writes the patched input to `out`, which may be where `input` is. Returns its
- * size, or 0 if it would be empty or exceed `capacity`. */
-size_t patch_apply(const struct patch *patch, struct bytes input, uint8_t *out, size_t capacity);
 
 #endif

@@ -71,8 +71,10 @@ TEST(whole_decimal_numbers) {
 }
 
 TEST(hex_numbers_keep_their_width) {
-assert_true(solves(LITERAL_BYTES("u00E9;"), integers(4, 0xe9, 0xd800), LITERAL_BYTES("ud800;")));
-assert_true(solves(LITERAL_BYTES("u12ab;"), integers(4, 0x12ab, 0x7f), LITERAL_BYTES("u007f;")));
+    assert_true(
+        solves(LITERAL_BYTES("u00E9;"), integers(4, 0xe9, 0xd800), LITERAL_BYTES("ud800;")));
+    assert_true(
+        solves(LITERAL_BYTES("u12ab;"), integers(4, 0x12ab, 0x7f), LITERAL_BYTES("u007f;")));
 }
 
 TEST(strings_of_any_length_on_either_side) {
@@ -225,7 +227,8 @@ int main(void) {
         cmocka_unit_test(integers_stored_narrower_than_compared),
         cmocka_unit_test(neighbours_for_tests_of_order),
         cmocka_unit_test(whole_decimal_numbers),
-        cmocka_unit_test(hex_numbers_keep_their_width),cmocka_unit_test(strings_of_any_length_on_either_side),
+        cmocka_unit_test(hex_numbers_keep_their_width),
+        cmocka_unit_test(strings_of_any_length_on_either_side),
         cmocka_unit_test(the_size_of_the_input),
         cmocka_unit_test(what_is_compared_becomes_tokens_and_hot_bytes),
         cmocka_unit_test(work_on_one_goal_dwindles),
