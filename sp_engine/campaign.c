@@ -150,7 +150,7 @@ static void assemble(struct campaign *campaign) {
                                   bench->queue, bench->ledger, bench->custom);
     campaign->casualties = casualties_new(&(struct casualties_setup){
         bench->options, campaign->observer, bench->executor, bench->output, bench->ledger,
-        campaign->coverage, campaign->intake});
+        campaign->coverage, campaign->intake, &campaign->clock});
     bench->runner = runner_new(&(struct runner_setup){
         bench->options, bench->executor, &campaign->clock, campaign->coverage, campaign->intake,
         campaign->casualties, bench->custom, keep_going, campaign});

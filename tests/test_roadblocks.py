@@ -1,7 +1,7 @@
 """The coverage engine alone passes what random edits cannot."""
 import pytest
 
-from support import TARGETS, build, fuzz, saved
+from support import TARGETS, build, fuzz, saved, stats
 
 SOURCE = TARGETS / "mutate" / "roadblocks.c"
 ALONE = {"AFL_SP_FEEDBACK": "none", "AFL_BENCH_UNTIL_CRASH": "1"}
@@ -81,3 +81,11 @@ def test_a_seed_and_a_count_repeat_the_run(tmp_path):
         done = attack(tmp_path / name, "nested", b"\0\3\0\0\xe1\xe0")
         queues.append([path.read_bytes() for path in saved(done.instance, "queue")])
     assert queues[0] == queues[1] and len(queues[0]) > 3
+
+
+def test_hanging_mutants_do_not_take_over(tmp_path):
+    target = build(tmp_path, SOURCE, "-DROADBLOCK=tar_pit")
+    done = fuzz(tmp_path, target, executions=20000, seeds=[b"a", b"the tar pit" + bytes(89)],
+                flags=["-t", 200], env={**ALONE, "AFL_DISABLE_TRIM": "1"})
+    assert saved(done.instance, "hangs")
+    assert int(stats(done.instance)["total_tmout"]) < 20

@@ -31,4 +31,9 @@ static inline void clock_count(struct clock *clock, uint64_t executions, uint64_
     clock->counted_ns += clock_price(executions, bytes);
 }
 
+/* A run that timed out took this long, however little it counts as work. */
+static inline void clock_count_wait(struct clock *clock, uint32_t waited_ms) {
+    clock->counted_ns += waited_ms * NS_PER_MS;
+}
+
 #endif

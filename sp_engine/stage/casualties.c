@@ -5,6 +5,9 @@
 
 #define CRASH_LIMIT 10000
 #define HANG_LIMIT 500
+/* After the first few, telling hangs from slow runs may take this part of the time. */
+#define FREE_SECOND_CHANCES 3
+#define SECOND_CHANCE_PERCENT 10
 
 struct suspect {
     struct bytes input;
@@ -17,6 +20,7 @@ struct casualties {
     struct suspect *suspects, *current;
     size_t suspect_count, suspect_capacity;
     uint32_t timeout_ms;
+    uint64_t second_chances_ns;
     struct casualty_counts counts;
     bool ended_campaign;
 };
@@ -85,6 +89,17 @@ void casualties_add_known(struct casualties *casualties, const struct exec_resul
     announce(casualties, run, id, (struct crash_event){.replayed = true});
 }
 
+static uint32_t hang_timeout_ms(const struct casualties *casualties) {
+    return MAX(casualties->timeout_ms, casualties->parts.options->hang_timeout_ms);
+}
+
+static bool can_afford_second_chance(const struct casualties *casualties) {
+    uint64_t each_ns = hang_timeout_ms(casualties) * NS_PER_MS;
+    return casualties->second_chances_ns + casualties->suspect_count * each_ns <
+           FREE_SECOND_CHANCES * each_ns +
+               clock_now(casualties->parts.clock) / 100 * SECOND_CHANCE_PERCENT;
+}
+
 void casualties_add(struct casualties *casualties, const struct exec_result *run,
                     const struct origin *origin, const char *feedback) {
     if (run->outcome == EXEC_CRASH) {
@@ -92,7 +107,10 @@ void casualties_add(struct casualties *casualties, const struct exec_result *run
         return;
     }
     casualties->counts.timeouts++;
-    if (!worth_saving(casualties, casualties->timeouts, run) ||
+    clock_count_wait(casualties->parts.clock, casualties->timeout_ms);
+    /* One that is passed over stays news, so its like is taken up later. */
+    if (!can_afford_second_chance(casualties) ||
+        !worth_saving(casualties, casualties->timeouts, run) ||
         output_count(casualties->parts.output, SHELF_HANGS) >= HANG_LIMIT)
         return;
     casualties->suspects = grow(casualties->suspects, &casualties->suspect_capacity,
@@ -106,6 +124,7 @@ static bool judge_second_chance(void *context, const struct exec_result *run) {
     const struct casualties_setup *parts = &casualties->parts;
     struct origin *origin = &casualties->current->origin;
     if (run->outcome == EXEC_TIMEOUT) {
+        clock_count_wait(parts->clock, hang_timeout_ms(casualties));
         ledger_save(parts->ledger, SHELF_HANGS, run->input, origin, 0);
     } else if (run->outcome == EXEC_CRASH) {
         add_crash(casualties, run, origin, NULL);
@@ -122,8 +141,8 @@ void casualties_settle(struct casualties *casualties) {
     if (!casualties->suspect_count)
         return;
     struct executor *executor = casualties->parts.executor;
-    exec_set_timeout(executor,
-                     MAX(casualties->timeout_ms, casualties->parts.options->hang_timeout_ms));
+    uint64_t start_ns = clock_now(casualties->parts.clock);
+    exec_set_timeout(executor, hang_timeout_ms(casualties));
     for (size_t i = 0; i < casualties->suspect_count; i++) {
         casualties->current = &casualties->suspects[i];
         exec_add(executor, casualties->current->input);
@@ -131,6 +150,7 @@ void casualties_settle(struct casualties *casualties) {
         free((void *)casualties->current->input.data);
     }
     casualties->suspect_count = 0;
+    casualties->second_chances_ns += clock_now(casualties->parts.clock) - start_ns;
     exec_set_timeout(executor, casualties->timeout_ms);
 }
 

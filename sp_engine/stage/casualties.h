@@ -13,7 +13,8 @@ struct casualties_setup {
     struct output *output;
     struct ledger *ledger;
     struct coverage *coverage;
-    struct intake *intake; /* For a slow input that turns out to be a find. */
+    struct intake *intake;
+    struct clock *clock; /* For a slow input that turns out to be a find. */
 };
 
 struct casualty_counts {

@@ -64,6 +64,7 @@ static struct attempt attempt_of(const struct compare_stage *stage, const char *
     return (struct attempt){.operation = operation,
                             .activity = ACTIVITY_COMPARE,
                             .parent = stage->entry,
+                            .deadline_ns = stage->deadline_ns,
                             .flags = flags};
 }
 

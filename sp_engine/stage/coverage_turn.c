@@ -113,11 +113,16 @@ static void havoc_stage(struct coverage_turns *turns, const struct entry *entry)
     const struct workbench *bench = turns->bench;
     struct runner *runner = bench->runner;
     struct bytes parent = entry->input;
+    size_t mutants = mutants_for(entry);
+    /* Mutants may be far slower than their parent. */
+    uint64_t deadline_ns = clock_now(bench->clock) + 3 * turn_ns(entry);
     runner_begin(runner, &(struct attempt){.operation = "havoc",
                                            .parent = entry,
+                                           .deadline_ns = deadline_ns,
                                            .listen = reward,
                                            .context = turns->havoc});
-    for (size_t made = 0; made < mutants_for(entry) && !runner_stopped(runner);) {
+    for (size_t made = 0; made < mutants && !runner_stopped(runner) &&
+                          (made == 0 || clock_now(bench->clock) < deadline_ns);) {
         struct havoc_sources sources = workbench_sources(bench);
         if (turns->compares)
             compare_stage_inform(turns->compares, entry, &sources);

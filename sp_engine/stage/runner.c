@@ -115,7 +115,9 @@ static bool judge(void *context, const struct exec_result *result) {
     }
     if (attempt->listen)
         attempt->listen(attempt->context, result, tag, &news);
-    return !casualties_ended_campaign(runner->parts.casualties);
+    bool overdue = result->outcome == EXEC_TIMEOUT && attempt->deadline_ns &&
+                   clock_now(runner->parts.clock) > attempt->deadline_ns;
+    return !overdue && !casualties_ended_campaign(runner->parts.casualties);
 }
 
 /* Slow inputs shrink the batch at once; quick ones let it grow by steps. */

@@ -39,6 +39,8 @@ struct attempt {
     const char *peer;           /* If the inputs are imported; their tags are the peer's ids. */
     struct lineage lineage;
     unsigned flags; /* Of exec_run(). */
+    /* If not 0, a timeout after this time drops the rest of its batch. */
+    uint64_t deadline_ns;
     /* If not 0, inputs go through the target's own mutator, up to this size. */
     size_t mutant_limit;
     uint64_t mutation_seed;

@@ -121,6 +121,14 @@ OBSTACLE(long_input) {
     return opaque(size >> 12) != 0;
 }
 
+/* Never aborts. Most mutants of one input hang. */
+OBSTACLE(tar_pit) {
+    if (size >= 100 && hash(data, 11) == hash((const uint8_t *)"the tar pit", 11))
+        while (opaque(data[size - 1] | (size - 100)))
+            sink++;
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (ROADBLOCK(data, size))
         abort();
