@@ -165,6 +165,10 @@ int screen_render(FILE *out, const struct screen_frame *frame, int columns, int 
 }
 
 void screen_draw(const struct screen_frame *frame, bool last) {
+    /* A job in the background would draw over the shell's prompt. */
+    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    if (foreground > 0 && foreground != getpgrp() && !last)
+        return;
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col || !size.ws_row)
         size = (struct winsize){.ws_row = 24, .ws_col = 80};

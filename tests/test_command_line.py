@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from front_support import CRASHES, Running, counter, gate
+from front_support import CRASHES, Running, contents, counter, gate
 from support import FUZZ, PATIENCE, fuzz, make_seeds, run, saved, stats
 
 __all__ = ["gate"]
@@ -99,6 +99,40 @@ def test_the_crash_command_gets_each_path(tmp_path, gate):
         assert crashes and (tmp_path / "told").read_text().splitlines() == crashes
         assert all(path in done.stdout for path in crashes)
         (tmp_path / "told").unlink()
+
+
+@pytest.mark.parametrize("flags, argument, env, expected", [
+    (["-e", "png"], "@@", {}, r"out/\.cur_input\.png"),
+    (["-N"], "@@", {"AFL_TMPDIR": "."}, r"\.cur_input-\w+"),
+    (["-f", "fixed"], "fixed", {}, "fixed"),
+])
+def test_a_blind_run_puts_the_input_where_it_is_asked(tmp_path, flags, argument, env, expected):
+    script = 'test -s "$0" && realpath --relative-to=. "$0" >seen'
+    run(FUZZ, "-n", "-i", make_seeds(tmp_path), "-o", "out", "-E", 1, *flags, "sh", "-c", script,
+        argument, env=env, cwd=tmp_path)
+    assert re.fullmatch(expected, (tmp_path / "seen").read_text().strip())
+    assert saved(tmp_path / "out", "queue") and not list(tmp_path.rglob(".cur_input*"))
+
+
+def test_exploring_a_crash_keeps_only_crashes(tmp_path, gate):
+    done = fuzz(tmp_path, gate, executions=600, seeds=[b"!", b"a"], flags=["-C"], env=CRASHES)
+    assert len(contents(done.instance)) > 1
+    assert all(content.startswith(b"!") for content in contents(done.instance))
+
+
+def test_lengths_are_kept_to(tmp_path, gate):
+    done = fuzz(tmp_path, gate, executions=20000, seeds=[b"aaaaaa"], flags=["-g5", "-G8"])
+    lengths = [len(content) for content in contents(done.instance)]
+    assert len(lengths) > 3 and min(lengths) >= 5 and max(lengths) <= 8
+
+
+@pytest.mark.parametrize("name", ["AFL_BENCH_JUST_ONE", "AFL_BENCH_UNTIL_CRASH",
+                                  "AFL_EXIT_WHEN_DONE"])
+def test_variables_end_a_run(tmp_path, gate, name):
+    env = {name: "1", "AFL_NO_CRASH_README": "1", **(CRASHES if "CRASH" in name else {})}
+    done = fuzz(tmp_path, gate, executions=10**8, flags=["-G1"], env=env)
+    assert counter(done.instance, "execs_done") < 10**8
+    assert len(list((done.instance / "crashes").iterdir())) == ("CRASH" in name)
 
 
 def test_log_lines_are_plain(tmp_path, gate):

@@ -48,6 +48,8 @@ def test_afl_whatsup_and_afl_plot_read_it_and_text_stays_text(tmp_path, gate):
 def test_starting_anew_sets_the_findings_aside(tmp_path, gate):
     instance = fuzz(tmp_path, gate, executions=50000, env=CRASHES).instance
     before = contents(instance), contents(instance, "crashes")
+    fuzz(tmp_path, tmp_path / "mistyped", executions=100, status=1)
+    assert not (instance / "earlier").exists()
     printed = fuzz(tmp_path, gate, executions=100).stdout
     (earlier,) = (instance / "earlier").iterdir()
     assert str(earlier) in printed

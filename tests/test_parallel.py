@@ -87,6 +87,12 @@ def test_jobs_pass_on_a_foreign_find_and_stop_together(tmp_path, gate):
     assert processes_naming(tmp_path) == []
 
 
+def test_a_run_resumes_with_more_jobs(tmp_path, gate):
+    turn(tmp_path, FUZZ, "-S", "default", gate, SECRET)
+    run(FUZZ, "-j2", "-i-", "-o", tmp_path / "out", "-E", 100, gate)
+    assert SECRET in contents(tmp_path / "out" / "default-2")
+
+
 def test_killed_jobs_leave_no_orphan(tmp_path, gate):
     with jobs(tmp_path, gate) as fuzzer:
         fuzzer.wait_ready()

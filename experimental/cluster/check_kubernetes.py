@@ -37,7 +37,7 @@ def start(pod: Pod, root: Path) -> "subprocess.Popen[bytes]":
             field, key, _ = variable["valueFrom"]["fieldRef"]["fieldPath"].split("'")
             env[variable["name"]] = pod["metadata"][field[len("metadata."):-1]][key]
     env["FUZZ_SECONDS"] = str(SECONDS)
-    command = [re.sub(r"\$\((\w+)\)", lambda name: env[name[1]], word)
+    command = [re.sub(r"\$\((\w+)\)", lambda name: env[str(name[1])], word)
                for word in container["command"] + container["args"]]
     system = [word for path in ("/usr", "/bin", "/lib", "/lib64")
               for word in ("--ro-bind-try", path, path)]

@@ -4,6 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
 #include "sp_engine/host/process.h"
+#include "sp_engine/output/disk.h"
 #include "sp_engine/output/status_sum.h"
 
 #include <errno.h>
@@ -71,6 +72,12 @@ static void relay_ready(void *context, const struct status *status) {
     relay_progress(context, status, false);
 }
 
+/* A run may be resumed with more instances than it had. */
+static void seed_newcomer(struct options *options, const char *first_id) {
+    if (!options->seeds.dir && !disk_has(options->output.dir, options->output.id))
+        options->seeds.dir = xformat("%s/%s/queue", options->output.dir, first_id);
+}
+
 _Noreturn static void be_instance(const struct jobs *jobs, unsigned index, int text_fd,
                                   instance_main *fuzz) {
     for (unsigned i = 0; i <= index; i++)
@@ -88,6 +95,7 @@ _Noreturn static void be_instance(const struct jobs *jobs, unsigned index, int t
     if (index > 0) {
         options.output.is_main = false;
         options.sync.foreign_dirs.count = 0;
+        seed_newcomer(&options, jobs->items[0].id);
     }
     struct relay relay = {.fd = jobs->reports[1], .report.job = index};
     exit(fuzz(&options, &(struct viewer){relay_ready, relay_progress, &relay}));

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,7 +71,7 @@ void disk_sweep(const char *dir) {
     if (!tree)
         return;
     for (FTSENT *entry; (entry = fts_read(tree));)
-        if (strncmp(entry->fts_name, ".partial.", strlen(".partial.")) == 0)
+        if (fnmatch(".partial.+([0-9])", entry->fts_name, FNM_EXTMATCH) == 0)
             unlink(entry->fts_path);
         else if (entry->fts_level >= 2)
             fts_set(tree, entry, FTS_SKIP);

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/exec/program.h"
 #include "sp_engine/output/claim.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/shelves.h"
@@ -152,6 +153,8 @@ bool earlier_settle(const char *dir, const struct options *options) {
     if (!seeds || options->seeds.auto_resume || seeds_are_own_queue(dir, seeds))
         return true;
     refuse_if_valuable(dir);
+    /* Dies for a mistyped target, which must not cost the run its place. */
+    free(program_examine(&options->target).path);
     set_aside(dir, options);
     return false;
 }

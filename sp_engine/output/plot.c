@@ -11,11 +11,11 @@
 
 #define PLOT_FILE "plot_data"
 #define FIRST_COLUMN "# relative_time"
-#define HEADER                                                                                     \
-    FIRST_COLUMN                                                                                   \
-        ", cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "           \
-        "saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n"
 #define ROW_LIMIT 512
+
+static const char header[] =
+    FIRST_COLUMN ", cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "
+                 "saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n";
 
 /* False if the file has classic AFL's columns, or is damaged. */
 static bool cut_to_whole_rows(int fd) {
@@ -40,7 +40,7 @@ void plot_prepare(const char *dir, bool resumed) {
             return;
         earlier_put_away(dir, dir, PLOT_FILE);
     }
-    disk_replace(dir, PLOT_FILE, text_bytes(HEADER));
+    disk_replace(dir, PLOT_FILE, text_bytes(header));
 }
 
 void plot_append(const char *dir, const struct status *status, double speed) {

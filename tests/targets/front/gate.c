@@ -1,8 +1,7 @@
-/* A few edges to find; a crash and a hang that can be turned on; and one path that no
+/* A few edges to find; a crash that can be turned on; and one path that no
  * fuzzer finds unless a peer hands it the input. */
 #include <stdint.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define HASH_OF_OPEN_SESAME UINT64_C(0xc9606b7b9d3ecf7a)
 
@@ -32,7 +31,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         sink = 0;
     if (size > 0 && data[0] == '!' && getenv("GATE_CRASHES"))
         abort();
-    if (size > 0 && data[0] == '?' && getenv("GATE_HANGS"))
-        pause();
     return 0;
 }
