@@ -13,7 +13,7 @@ static struct sp_cell_best *find_known(uint32_t source, uint32_t key) {
     return sp_cell_find(shared->work.known[source], shared->control.known_mask[source], key);
 }
 
-static __attribute__((noinline)) void keep(const struct sp_cell *cell) {
+static void keep(const struct sp_cell *cell) {
     struct sp_work *work = &sp_rt.shared->work;
     struct sp_scratch *scratch = sp_scratch();
     uint32_t count = sp_at_most(work->run.cell_count, SP_CELL_LIMIT);
@@ -37,14 +37,19 @@ static __attribute__((noinline)) void keep(const struct sp_cell *cell) {
     }
 }
 
-static inline void offer(uint32_t source, const struct sp_cell *cell) {
-    const struct sp_cell_best *best = find_known(source, cell->key);
+void sp_cell_offer(const struct sp_cell *cell) {
+    const struct sp_cell_best *best = find_known(cell->source, cell->key);
     if (!best || !best->key || sp_cell_beats(best, cell->value, sp_rt.shared->work.run.input_size))
         keep(cell);
 }
 
-void sp_cell_offer(const struct sp_cell *cell) {
-    offer(cell->source, cell);
+/* Nearly every cell is known, and lies in its own slot or the next. Choosing
+ * between those two without a branch saves a wrong guess at most collisions. */
+static inline bool is_plainly_known(const struct sp_shared *shared, const struct sp_cell *cell) {
+    const struct sp_cell_best *slots = shared->work.known[SP_CELL_PLANNED];
+    uint32_t mask = shared->control.known_mask[SP_CELL_PLANNED], key = cell->key;
+    const struct sp_cell_best *best = &slots[(key + (slots[key & mask].key != key)) & mask];
+    return best->key == key && !sp_cell_beats(best, cell->value, shared->work.run.input_size);
 }
 
 void sp_cells_learn(const struct sp_cell *cells, uint32_t count) {
@@ -63,8 +68,8 @@ void sp_probe_store(uint32_t word, int64_t value, const void *object) {
     struct sp_shared *shared = sp_rt.shared;
     struct sp_cell cell;
     if (sp_watch_store(&shared->work.run.watch, &shared->control.plan, word - 1, value, object,
-                       &cell))
-        offer(SP_CELL_PLANNED, &cell);
+                       &cell) && !is_plainly_known(shared, &cell))
+        sp_cell_offer(&cell);
 }
 
 static int64_t nth(int64_t first, int64_t step, uint64_t n) {
