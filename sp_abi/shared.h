@@ -148,14 +148,14 @@ union sp_cursor {
     uint64_t word;
 };
 
-enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2 };
+enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2, SP_HAS_LOOP = 4 };
 
 struct sp_progress {
     uint64_t magic;
     union sp_cursor cursor;
     uint32_t answered;      /* A futex: the serial of the last command carried out. */
     uint32_t beat;          /* Rises when a run begins and when it ends; odd during one. */
-    uint32_t abilities;     /* Told with the answer to the first command, which is empty. */
+    uint32_t abilities;     /* First told in answer to the first command, which is empty. */
     uint32_t process_first; /* The first input that the present process ran. */
     uint32_t warmed_up;     /* Before that it ran SP_WARM_UP_INPUT. */
     int32_t fork_error, input_error;
@@ -175,7 +175,8 @@ struct sp_annotations {
 
 struct sp_run {
     uint32_t input_size;
-    uint32_t warming_up;
+    uint16_t before_loop; /* The process has not entered a persistent loop. */
+    uint16_t warming_up;
     uint32_t event_room; /* 0 unless a traced run is under way. */
     uint32_t event_count, compare_count, cell_count;
     uint32_t busy_place_count;

@@ -173,6 +173,7 @@ static bool run_child(struct ward *ward) {
     struct sp_progress *progress = &sp_rt.shared->work.progress;
     progress->process_first = progress->cursor.next_input;
     progress->warmed_up = false;
+    sp_rt.shared->work.run.before_loop = true;
     sp_run_begin();
     ward->kills = 0;
     pid_t child = sp_spawn();
@@ -243,6 +244,8 @@ void sp_native_enter_loop(sp_mutator *mutate) {
     self.born_for = sp_rt.shared->control.command.serial;
     self.mutate = mutate;
     sp_run_cancel();
+    sp_rt.shared->work.run.before_loop = false;
+    sp_rt.shared->work.progress.abilities |= SP_HAS_LOOP;
     sp_run_begin();
     mutate_while_asked();
 }

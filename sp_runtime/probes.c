@@ -68,7 +68,8 @@ void sp_probe_store(uint32_t word, int64_t value, const void *object) {
     struct sp_shared *shared = sp_rt.shared;
     struct sp_cell cell;
     if (sp_watch_store(&shared->work.run.watch, &shared->control.plan, word - 1, value, object,
-                       &cell) && !is_plainly_known(shared, &cell))
+                       &cell) &&
+        !is_plainly_known(shared, &cell))
         sp_cell_offer(&cell);
 }
 

@@ -90,7 +90,7 @@ int __afl_persistent_loop(unsigned limit) {
 
 bool __sp_harness_start(sp_mutator *mutate) {
     harness_mutator = mutate;
-    sp_rt.abilities |= SP_HAS_SHARED_INPUT | (mutate ? SP_HAS_MUTATOR : 0);
+    sp_rt.abilities |= SP_HAS_SHARED_INPUT | SP_HAS_LOOP | (mutate ? SP_HAS_MUTATOR : 0);
     __afl_manual_init();
     return sp_rt.host != SP_HOST_NONE;
 }

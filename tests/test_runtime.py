@@ -306,6 +306,12 @@ def test_a_process_is_replaced_before_its_history_is_lost(start):
     assert ex.outcomes(b"P") == ["ok"]
 
 
+def test_setting_up_is_not_held_to_the_timeout_of_one_input(start):
+    ex = start("harness", env={"SLOW_WARM_UP": "1"})
+    ex.call("timeout", HANG_MS)
+    assert ex.one(b"c").history == [b"##SI"]
+
+
 def test_a_fatal_warm_up_is_given_up(start):
     ex = start("harness", env={"DIE_IN_WARM_UP": "1"})
     assert ex.outcomes(b"r1", b"c", b"r1") == ["ok", "crash", "ok"]
@@ -407,12 +413,22 @@ def test_a_batch_can_be_abandoned_in_a_hang(start, tmp_path):
     assert ex.outcomes(b"r1") == ["ok"]
 
 
+def test_a_fork_that_keeps_failing_is_explained(built, tmp_path):
+    library = tmp_path / "no_fork.so"
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", library,
+        input="#include <errno.h>\nint _Fork(void) { errno = EAGAIN; return -1; }\n"
+              "int fork(void) { return _Fork(); }")
+    done = run(built["drive"], "-e", f"LD_PRELOAD={library}", built["plain"],
+               input="add 1 78\nrun 0 0\n", status=1)
+    assert "The target cannot fork" in done.stdout
+
+
 def test_a_script_may_start_the_target(start, built, tmp_path):
     script = tmp_path / "script"
     script.write_text(f"#!/bin/sh\n{built['harness']}\n")
     script.chmod(0o755)
     ex = start(script, "-b", "-e", "A=1 GREETING='x y'")
-    assert ex.info().native and ex.one(b"E").exit_code == 3
+    assert ex.info().native and ex.info().persistent and ex.one(b"E").exit_code == 3
 
 
 @pytest.mark.parametrize("way", ["harness", "harness @@", "plain", "loop"])

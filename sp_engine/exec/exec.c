@@ -274,7 +274,7 @@ size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
     if (!ex->info.custom_mutator)
         return exec_run(ex, 0, on_result, context);
     struct mutants mutants = {0};
-    run_job(ex, (struct job){.flags = SP_RUN_MUTATE,
+    run_job(ex, (struct job){.flags = SP_RUN_MUTATE | SP_RUN_REPORT_ALL,
                              .sample = SP_NO_SAMPLE,
                              .mutant_limit =
                                  MIN(MIN(max_size, ex->config.max_input_size), SP_MUTANT_LIMIT),

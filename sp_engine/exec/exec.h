@@ -65,7 +65,7 @@ enum {
     EXEC_REPORT_FIRST = 2, /* The same for the first input only, as a sample. */
     EXEC_TRACE = 4,        /* Every probe records instead of the plan. Implies ALL. */
     EXEC_LOG_COMPARES = 8, /* Implies ALL. */
-    EXEC_FRESH = 16,       /* Begin in a process that has run no input. */
+    EXEC_FRESH = 16,       /* Begin in a process that has run no input, not even to warm up. */
 };
 
 /* All pointers are borrowed until the callback returns. */
@@ -73,9 +73,9 @@ struct exec_result {
     uint32_t index; /* In the batch. */
     struct bytes input;
     enum exec_outcome outcome;
-    int signal;      /* Of a crash; 0 if an exit code or a limit made it one. */
+    int signal;      /* Of a crash; 0 if an exit code made it one. */
     int exit_code;   /* 0 if the process lives on. */
-    bool rejected;   /* The harness asked that the input not be kept. */
+    bool rejected;   /* Not to be kept: the harness says so, or it damaged shared memory. */
     uint64_t run_ns; /* 0 unless the flags asked for this result. */
     /* All of the run's hits, by rising edge index, state map last. Left out
      * (count 0) when only cells are news. */
@@ -87,7 +87,7 @@ struct exec_result {
     struct sp_steps steps;
     const struct sp_trace_event *events; /* Sites are below the units' total. */
     size_t event_count;
-    const struct sp_compare *compares; /* In order; a few distinct ones per place. */
+    const struct sp_compare *compares; /* Each place's first few in order, then its last. */
     size_t compare_count;
 };
 
@@ -113,11 +113,12 @@ uint8_t *exec_reserve(struct executor *ex, size_t capacity);
 void exec_commit(struct executor *ex, size_t size);
 bool exec_add(struct executor *ex, struct bytes input); /* Both; false if full. */
 
-/* Runs and empties the batch. Results come in order. Returns the number run. */
+/* Runs and empties the batch. Results come in order. Returns the number run,
+ * which may include inputs whose results were dropped. */
 size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context);
 
 /* During the callback for a crash: the inputs that the process had run before
- * it, oldest first, as many as are still kept. Returns their number. */
+ * it, oldest first, a harness's warm-up included. Returns their number. */
 size_t exec_history(struct executor *ex, const struct bytes **inputs);
 
 /* What the target knows. It adds what it reports by itself, so these are needed

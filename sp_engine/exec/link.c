@@ -97,7 +97,8 @@ static uint32_t read_beat(const struct sp_progress *progress) {
     return progress->magic == SP_WORK_MAGIC ? sp_futex_read(&progress->beat) : 0;
 }
 
-enum link_outcome link_command(const struct link *link, struct sp_command command) {
+enum link_outcome link_command(const struct link *link, struct sp_command command,
+                               uint32_t set_up_ms) {
     struct sp_shared *shared = link->region->shared;
     uint64_t timeout_ns = link->config->timeout_ms * NS_PER_MS;
     uint64_t nap_ns = MIN(MAX(timeout_ns / LOOKS_PER_TIMEOUT, SHORTEST_NAP_NS), LONGEST_NAP_NS);
@@ -112,7 +113,8 @@ enum link_outcome link_command(const struct link *link, struct sp_command comman
         beat = read_beat(&shared->work.progress);
         uint64_t now = monotonic_ns();
         if (!deadline || beat != last_beat) {
-            deadline = now + timeout_ns;
+            deadline =
+                now + timeout_ns + (shared->work.run.before_loop ? set_up_ms * NS_PER_MS : 0);
             attempts = 0;
         } else if (now >= deadline) {
             if (attempts++ == DOOM_ATTEMPTS)

@@ -25,7 +25,9 @@ enum link_outcome {
  * left running, for launch_fail_start(). */
 enum link_outcome link_start(const struct link *link);
 
-/* `command.serial` is ignored. */
-enum link_outcome link_command(const struct link *link, struct sp_command command);
+/* `command.serial` is ignored. A new process gets `set_up_ms` beyond the timeout
+ * to reach its persistent loop. */
+enum link_outcome link_command(const struct link *link, struct sp_command command,
+                               uint32_t set_up_ms);
 
 #endif

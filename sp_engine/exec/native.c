@@ -9,6 +9,10 @@
 /* A stray write to the target's copy of the seen counters could hide news. */
 #define MEND_EVERY_COMMANDS 256
 
+/* The timeout is soon cut to suit single inputs, but each new persistent process
+ * must still have time to set itself up. */
+#define LEAST_SET_UP_MS 1000
+
 #define NO_INPUT UINT32_MAX
 
 struct native {
@@ -16,7 +20,7 @@ struct native {
     struct exec_info *info;
     bool ready;
     bool told_of_damage, told_of_overflow;
-    uint32_t commands;
+    uint32_t commands, set_up_ms;
     uint8_t *records; /* Our copy of the last answer. */
     size_t record_room;
 };
@@ -24,13 +28,15 @@ struct native {
 /* How one job is getting on. */
 struct caution {
     bool one_by_one;  /* To find the input that overwrites shared memory. */
-    uint32_t suspect; /* The input at which the fork server was last lost. */
+    uint32_t suspect; /* The input at which the fork server last failed. */
 };
 
 static void update_info(struct native *native) {
     const struct region *region = native->link.region;
     native->info->edge_count = region_edge_count(region);
     native->info->unit_count = region_unit_count(region);
+    /* No signature tells of a loop that is in a library, or behind a script. */
+    native->info->persistent |= (region->shared->work.progress.abilities & SP_HAS_LOOP) != 0;
     if (region->shared->registry.overflowed && !native->told_of_overflow) {
         native->told_of_overflow = true;
         note("The target has more than %u files, %u probes or %u MB of tables; the variables "
@@ -60,6 +66,7 @@ struct native *native_open(struct link link, struct exec_info *info) {
     struct native *native = xcalloc(1, sizeof *native);
     native->link = link;
     native->info = info;
+    native->set_up_ms = MAX(link.config->timeout_ms, LEAST_SET_UP_MS);
     if (start(native))
         return native;
     native_close(native);
@@ -124,13 +131,9 @@ static bool take_answer(struct native *native, struct job *job, uint32_t end, bo
     native->info->peak_rss = MAX(native->info->peak_rss, progress.peak_rss);
     job->process_first = progress.process_first;
     job->warmed_up = progress.warmed_up;
-    bool stuck = complete && cursor.next_input == job->next;
+    bool stuck = complete && cursor.next_input == job->next && !progress.fork_error;
     if (stuck && progress.input_error)
         launch_fail_input(native->link.launch, progress.input_error);
-    if (stuck && progress.fork_error)
-        die("The target cannot fork: %s.\n"
-            "  The machine is short of memory or of processes; see 'ulimit -u' and -m.",
-            strerror(progress.fork_error));
     return !stuck && deliver_records(native, job, cursor);
 }
 
@@ -166,6 +169,17 @@ static void recover_from_loss(struct native *native, struct job *job, struct cau
         caution->suspect = job->next;
 }
 
+/* What the target has left running may be what it lacks room for. */
+static void recover_from_failed_fork(struct native *native, const struct job *job,
+                                     struct caution *caution, int error) {
+    if (caution->suspect == job->next)
+        die("The target cannot fork: %s.\n"
+            "  The machine is short of memory or of processes; see 'ulimit -u' and -m.",
+            strerror(error));
+    caution->suspect = job->next;
+    native->ready = false;
+}
+
 static void run_command(struct native *native, struct job *job, struct caution *caution) {
     struct region *region = native->link.region;
     if (++native->commands % MEND_EVERY_COMMANDS == 0)
@@ -178,13 +192,17 @@ static void run_command(struct native *native, struct job *job, struct caution *
                                  .mutant_limit = job->mutant_limit,
                                  .mutation_seed = job->mutation_seed - job->first};
     job->flags &= ~SP_RUN_NEW_PROCESS;
-    enum link_outcome outcome = link_command(&native->link, command);
+    enum link_outcome outcome =
+        link_command(&native->link, command, native->info->persistent ? native->set_up_ms : 0);
     native->ready = outcome == LINK_ANSWERED;
+    int fork_error = region->shared->work.progress.fork_error;
     if (!take_answer(native, job, command.end, native->ready))
         recover_from_damage(native, job, caution, outcome,
                             job->next == command.first && command.end == job->next + 1);
     else if (!native->ready && outcome != LINK_ABANDONED && job->next < job->end)
         recover_from_loss(native, job, caution, outcome);
+    else if (native->ready && fork_error)
+        recover_from_failed_fork(native, job, caution, fork_error);
     job->dropped |= outcome == LINK_ABANDONED;
 }
 

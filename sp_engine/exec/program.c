@@ -72,7 +72,10 @@ static bool holds(struct bytes image, const char *text) {
     return memmem(image.data, image.size, text, strlen(text) + 1) != NULL;
 }
 
-static void read_signatures(struct program *program, struct bytes image) {
+bool program_read_file(struct program *program, struct bytes file) {
+    if (file.size < SELFMAG || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+        return false;
+    struct bytes image = loaded_part(file);
     program->instrumented = holds(image, SP_CLASSIC_MAP_VARIABLE);
     program->native = holds(image, SP_NATIVE_SIGNATURE);
     program->persistent = holds(image, SP_PERSISTENT_SIGNATURE);
@@ -82,14 +85,13 @@ static void read_signatures(struct program *program, struct bytes image) {
         holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__tsan_init");
     program->sanitized =
         program->shadow_memory || holds(image, "__lsan_init") || holds(image, "LSAN_OPTIONS");
+    return true;
 }
 
 struct program program_examine(const struct exec_config *config) {
     struct program program = {.path = locate(config->argv[0])};
     struct bytes file = map_file(program.path);
-    bool is_elf = file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
-    if (is_elf)
-        read_signatures(&program, loaded_part(file));
+    bool is_elf = program_read_file(&program, file);
     if (file.size)
         munmap((void *)file.data, file.size);
     program.persistent |= config->force_persistent;

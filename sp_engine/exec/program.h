@@ -9,10 +9,13 @@ struct program {
     bool instrumented;         /* It speaks AFL's protocol. */
     bool native;               /* It speaks ours too. */
     bool persistent, deferred; /* By signature, or forced by the user. */
-    bool harness; /* Its main() is a driver, which runs the files that it is given. */
+    bool harness;              /* Its main() is a driver, which runs the files that it is given. */
     bool sanitized;
     bool shadow_memory; /* ASan, MSan or TSan. */
 };
+
+/* Fills in all but the path from a file's bytes. False if it is not ELF. */
+bool program_read_file(struct program *program, struct bytes file);
 
 /* Finds argv[0] as a shell would. Dies if it is missing, or is not instrumented
  * and the user has not waived that. */

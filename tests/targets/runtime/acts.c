@@ -75,16 +75,35 @@ static void annotate(const uint8_t *data, size_t size) {
     for (size_t i = 0; i + 1 < size; i += 2) {
         int value = data[i + 1];
         switch (data[i]) {
-        case 's': IJON_SET(value); break;
-        case 'i': IJON_INC(value); break;
-        case 'm': IJON_MAX(7, value); break;
-        case 'x': IJON_STATE(value); break;
-        case '-': IJON_DISABLE(); break;
-        case '+': IJON_ENABLE(); break;
-        case '0': __AFL_COVERAGE_DISCARD(); break;
-        case 'k': __AFL_COVERAGE_SKIP(); break;
-        case 'r': repeat(value); break;
-        case '!': abort();
+        case 's':
+            IJON_SET(value);
+            break;
+        case 'i':
+            IJON_INC(value);
+            break;
+        case 'm':
+            IJON_MAX(7, value);
+            break;
+        case 'x':
+            IJON_STATE(value);
+            break;
+        case '-':
+            IJON_DISABLE();
+            break;
+        case '+':
+            IJON_ENABLE();
+            break;
+        case '0':
+            __AFL_COVERAGE_DISCARD();
+            break;
+        case 'k':
+            __AFL_COVERAGE_SKIP();
+            break;
+        case 'r':
+            repeat(value);
+            break;
+        case '!':
+            abort();
         }
     }
 }
@@ -107,34 +126,89 @@ static int act(const uint8_t *data, size_t size) {
     pthread_t thread;
     struct rlimit core;
     switch (size ? data[0] : 0) {
-    case 'r': repeat(argument); break;
-    case 'c': abort();
-    case 'h': hang();
-    case 'H': signal(SIGTERM, SIG_IGN); hang();
-    case 'e': exit(argument);
-    case 'j': return -1;
-    case 'n': repeat(runs); break;
-    case 'q': atexit(abort); break;
+    case 'r':
+        repeat(argument);
+        break;
+    case 'c':
+        abort();
+    case 'h':
+        hang();
+    case 'H':
+        signal(SIGTERM, SIG_IGN);
+        hang();
+    case 'e':
+        exit(argument);
+    case 'j':
+        return -1;
+    case 'n':
+        repeat(runs);
+        break;
+    case 'q':
+        atexit(abort);
+        break;
 #ifndef STATIC
-    case 'L': dlopen("./foreign.so", RTLD_NOW); break;
+    case 'L':
+        dlopen("./foreign.so", RTLD_NOW);
+        break;
 #endif
-    case 'O': fputs("unflushed", fopen("output", "w")); break;
-    case 'p': primed = 1; break;
-    case 'P': if (primed) abort(); break;
-    case 'a': annotate(data + 1, size - 1); break;
-    case 'C': compare(data + 1, size - 1); break;
-    case 'd': call_library(argument, data[2]); break;
-    case 's': leave_sleeper(); break;
-    case 'f': if (fork() > 0) wait(NULL); break;
-    case 'K': kill(getppid(), SIGKILL); hang();
-    case 'o': sink = data[size]; break;
-    case 'u': leaked = malloc(4); if (*(int *)leaked) tick(); free(leaked); break;
-    case 'z': for (int fd = 0; fd < 1024; fd++) close(fd); break;
-    case 'U': unlink("input"); break;
-    case 'D': getrlimit(RLIMIT_CORE, &core); exit(core.rlim_cur == 1 || !prctl(PR_GET_DUMPABLE));
-    case 'E': exit(getenv("GREETING") ? (int)strlen(getenv("GREETING")) : 0);
-    case 'S': exit((int)size);
-    case '#': if (getenv("DIE_IN_WARM_UP")) abort(); break;
+    case 'O':
+        fputs("unflushed", fopen("output", "w"));
+        break;
+    case 'p':
+        primed = 1;
+        break;
+    case 'P':
+        if (primed)
+            abort();
+        break;
+    case 'a':
+        annotate(data + 1, size - 1);
+        break;
+    case 'C':
+        compare(data + 1, size - 1);
+        break;
+    case 'd':
+        call_library(argument, data[2]);
+        break;
+    case 's':
+        leave_sleeper();
+        break;
+    case 'f':
+        if (fork() > 0)
+            wait(NULL);
+        break;
+    case 'K':
+        kill(getppid(), SIGKILL);
+        hang();
+    case 'o':
+        sink = data[size];
+        break;
+    case 'u':
+        leaked = malloc(4);
+        if (*(int *)leaked)
+            tick();
+        free(leaked);
+        break;
+    case 'z':
+        for (int fd = 0; fd < 1024; fd++)
+            close(fd);
+        break;
+    case 'U':
+        unlink("input");
+        break;
+    case 'D':
+        getrlimit(RLIMIT_CORE, &core);
+        exit(core.rlim_cur == 1 || !prctl(PR_GET_DUMPABLE));
+    case 'E':
+        exit(getenv("GREETING") ? (int)strlen(getenv("GREETING")) : 0);
+    case 'S':
+        exit((int)size);
+    case '#':
+        if (getenv("DIE_IN_WARM_UP"))
+            abort();
+        if (getenv("SLOW_WARM_UP"))
+            sleep(1);
+        break;
     case 'v':
         for (size_t i = 1; i < size; i++) {
             level = data[i];
