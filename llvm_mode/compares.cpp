@@ -167,6 +167,13 @@ class CompareHooker {
         return Bits < 8 || Bits > 64 ? 0 : PowerOf2Ceil(Bits) / 8;
     }
 
+    /// C widens what it compares, but the input holds the narrow value.
+    static bool canNarrow(const Value *V, const APInt &Wanted) {
+        const auto *Widened = dyn_cast<ZExtInst>(V);
+        return Widened && widthOf(Widened->getOperand(0)) &&
+               Wanted.isIntN(Widened->getSrcTy()->getIntegerBitWidth());
+    }
+
     void call(Hook Which, SmallVector<Value *, 5> Arguments) {
         Place += 0x9e3779b9U; // Spreads a function's places over all 32 bits.
         Arguments.insert(Arguments.begin(), Builder.getInt32(Place));
@@ -204,10 +211,9 @@ class CompareHooker {
             }
             if (isTrivial(Wanted))
                 return;
-            if (match(Left, m_ZExt(m_Value(Inner))) && widthOf(Inner) &&
-                Wanted.isIntN(Inner->getType()->getIntegerBitWidth())) {
-                Wanted = Wanted.trunc(Inner->getType()->getIntegerBitWidth());
-                Left = Inner;
+            if (canNarrow(Left, Wanted)) {
+                Left = cast<ZExtInst>(Left)->getOperand(0);
+                Wanted = Wanted.trunc(Left->getType()->getIntegerBitWidth());
             }
             if (Compare.isEquality())
                 gatherInteger(Wanted, widthOf(Left));
@@ -219,6 +225,10 @@ class CompareHooker {
 
     void hookSwitch(SwitchInst &Switch) {
         Value *Chosen = Switch.getCondition();
+        if (all_of(Switch.cases(),
+                   [&](auto Case) { return canNarrow(Chosen, Case.getCaseValue()->getValue()); }) &&
+            Switch.getNumCases())
+            Chosen = cast<ZExtInst>(Chosen)->getOperand(0);
         unsigned Width = widthOf(Chosen);
         if (!Width || isa<Constant>(Chosen) || isCounter(Chosen) ||
             all_of(Switch.cases(),

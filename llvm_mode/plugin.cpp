@@ -35,12 +35,27 @@ struct Compilation {
     bool EdgesOnly = isSetTo("AFL_SP_INSTRUMENT", "edges");
 };
 
+/// LLVM's function also rewrites the module's other metadata, and drops the null
+/// operands that ASan's list of globals relies on.
+void keepOnlyLineTables(Module &M) {
+    SmallVector<std::pair<NamedMDNode *, SmallVector<MDNode *, 4>>, 4> Others;
+    for (NamedMDNode &List : M.named_metadata())
+        if (List.getName() != "llvm.dbg.cu") {
+            Others.push_back({&List, to_vector<4>(List.operands())});
+            List.clearOperands();
+        }
+    stripNonLineTableDebugInfo(M);
+    for (auto &[List, Operands] : Others)
+        for (MDNode *Operand : Operands)
+            List->addOperand(Operand);
+}
+
 /// The wrapper always asks for full debug information; leave what the user asked for.
 void stripUnwantedDebugInfo(Module &M) {
     if (isSetTo("AFL_SP_INTERNAL_DEBUG", "none"))
         StripDebugInfo(M);
     else if (isSetTo("AFL_SP_INTERNAL_DEBUG", "lines"))
-        stripNonLineTableDebugInfo(M);
+        keepOnlyLineTables(M);
 }
 
 /// gcov's pass comes after our first, and needs the debug information too.

@@ -24,8 +24,9 @@ CallInst *lowerStore(QuietBuilder &Builder, Marker M, const Probe &P, Value *Sit
         Site = Builder.CreateAdd(Site, Builder.CreateTrunc(Index, Site->getType()));
         Site = Builder.CreateSelect(InRange, Site, Builder.getInt32(0));
     }
+    PointerType *Bytes = bytePointerType(Builder.getContext());
     Value *Object =
-        M.object() ? M.object() : Constant::getNullValue(bytePointerType(Builder.getContext()));
+        M.object() ? Builder.CreatePointerCast(M.object(), Bytes) : Constant::getNullValue(Bytes);
     return Output.callHook(Builder, Hook::Store,
                            {Site, asHookValue(Builder, M.stored(), P, Output), Object});
 }
