@@ -38,9 +38,17 @@ void entry_schedule_free(struct entry_schedule *schedule) {
     free(schedule);
 }
 
-static void rate(struct standing *standing) {
+static double promise_of(const struct entry_schedule *schedule, const struct entry *entry) {
+    if (entry->favoured)
+        return 0.5 + sqrt(entry->rarity);
+    /* However many the others are, they must not crowd the favoured out. */
+    const struct queue_counts *counts = queue_counts(schedule->queue);
+    return MIN(UNFAVOURED_PROMISE, 0.5 * (counts->favoured + 1) / counts->usable);
+}
+
+static void rate(const struct entry_schedule *schedule, struct standing *standing) {
     const struct entry *entry = standing->entry;
-    double promise = entry->favoured ? 0.5 + sqrt(entry->rarity) : UNFAVOURED_PROMISE;
+    double promise = promise_of(schedule, entry);
     standing->priority = promise * (1 + sqrt(standing->yield)) /
                          (standing->spent_ns + ASSUMED_MUTANTS * (double)entry->cost_ns);
 }
@@ -58,7 +66,7 @@ static void sink(struct entry_schedule *schedule, size_t at) {
 
 static void insert(struct entry_schedule *schedule, const struct entry *entry) {
     struct standing standing = {.entry = entry};
-    rate(&standing);
+    rate(schedule, &standing);
     size_t at = schedule->count++;
     struct standing *heap = schedule->heap =
         grow(schedule->heap, &schedule->capacity, schedule->count, sizeof standing);
@@ -72,7 +80,7 @@ static void rank_anew(struct entry_schedule *schedule) {
     if (!steps)
         return;
     for (size_t i = schedule->count; i-- > 0;) {
-        rate(&schedule->heap[i]);
+        rate(schedule, &schedule->heap[i]);
         sink(schedule, i);
     }
     schedule->ns_until_ranking = NS_PER_RANKING_STEP * (steps + 8 * schedule->count);
@@ -94,7 +102,7 @@ void entry_schedule_settle(struct entry_schedule *schedule, struct turn_result r
     standing->spent_ns += (double)result.spent_ns;
     standing->yield = YIELD_KEPT_PER_TURN * standing->yield + (double)result.new_edges +
                       COUNT_FIND_WORTH * (double)result.new_counts;
-    rate(standing);
+    rate(schedule, standing);
     sink(schedule, 0);
     schedule->ns_until_ranking -= MIN(result.spent_ns, schedule->ns_until_ranking);
 }
