@@ -35,10 +35,12 @@ def main(site: Site, options: argparse.Namespace) -> None:
             state = record.state()
             misses = [x for x in state["variables"] if not is_in_source(x, source)]
             wrong += [f"- not found: `{x['name']}` at {x['file']}:{x['line']}" for x in misses]
-            rows.append([program.name, state["epoch"], len(state["variables"]), len(misses),
+            rows.append([program.name, stats.figure(record.samples[-1].executions), state["epoch"],
+                         len(state["variables"]), len(misses),
                          stats.figure(record.samples[-1].peak_memory_mb),
                          ", ".join(f"{x.memory_mb:.0f} at {x.seconds:g} s"
                                    for x in record.samples if x.seconds >= 60)])
-    header = ["Program", "Epochs", "Variables", "Not at their line", "Peak MB", "Resident MB"]
+    header = ["Program", "Executions", "Epochs", "Variables", "Not at their line", "Peak MB",
+              "Resident MB"]
     report.publish(site, "soak", report.table(header, rows), "\n".join(wrong),
                    report.provenance(results))
