@@ -5,6 +5,7 @@
 #include "llvm_mode/markers.h"
 #include "llvm_mode/places.h"
 #include "llvm_mode/quiet_builder.h"
+#include "llvm_mode/reads.h"
 #include "llvm_mode/selection.h"
 #include "llvm_mode/writes.h"
 
@@ -54,6 +55,10 @@ class VariableMarker {
             Original.push_back(&I);
         // Read-backs are accesses that the program does not make, and could be reported as races.
         MayReadBack = !F.hasFnAttribute(Attribute::SanitizeThread);
+        // Before any probe is added, or each value would seem to be handed on to one.
+        for (Instruction *I : Original)
+            if (auto *Load = dyn_cast<LoadInst>(I))
+                noteRead(*Load);
         for (Instruction *I : Original) {
             Current = I;
             HasInsertPoint = false;
@@ -215,12 +220,28 @@ class VariableMarker {
             emit(*S, Update.getPointerOperand(), Stored, kindOfUpdate(Update));
     }
 
+    void noteRead(LoadInst &Load) {
+        uint8_t Influence = influenceOf(Load);
+        if (!Influence)
+            return;
+        Value *Address = Load.getPointerOperand();
+        std::optional<Slot> Exact = slotAccessed(Address, Load.getType());
+        // Bit-fields, and small structs, are read several at a time.
+        for (const Slot &S : Exact ? SmallVector<Slot, 1>{*Exact}
+                                   : stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
+            publish(S, Influence);
+    }
+
+    void publish(const Slot &S, uint8_t Flags) {
+        for (const Label &Name : S.Names)
+            if (!Name.Name.empty())
+                Out.publish(variableOf(S, Name), Flags);
+    }
+
     void noteSwitch(SwitchInst &Switch) {
         LoadInst *Load = loadBehind(Switch.getCondition());
         if (auto S = Load ? slotAccessed(Load->getPointerOperand(), Load->getType()) : std::nullopt)
-            for (const Label &Name : S->Names)
-                if (!Name.Name.empty())
-                    Out.publish(variableOf(*S, Name), SP_VARIABLE_SWITCHED_ON);
+            publish(*S, SP_VARIABLE_SWITCHED_ON);
     }
 
     void markCall(CallBase &Call) {

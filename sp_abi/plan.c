@@ -27,6 +27,10 @@ static uint64_t ordered(const struct sp_plan *plan, int64_t value) {
 
 static bool tuple_cell(struct sp_watch *watch, const struct sp_plan *plan, uint32_t variable,
                        int64_t value, const void *address, struct sp_cell *cell) {
+    /* Most stores change nothing, and would give the last cell again. */
+    if (watch->history_size && watch->values[variable] == value &&
+        !(plan->object_mask >> variable & 1))
+        return false;
     uint64_t hash = 0;
     watch->values[variable] = value;
     if (plan->object_mask >> variable & 1) {
@@ -48,7 +52,8 @@ static bool tuple_cell(struct sp_watch *watch, const struct sp_plan *plan, uint3
     cell->key = sp_cell_key(sp_mix(hash));
     cell->value = extreme ? ordered(plan, watch->values[0]) : 1;
     /* A variable that has not been stored yet has no value to rank. */
-    return !extreme || watch->steps.count;
+    watch->history_size = !extreme || watch->steps.count;
+    return watch->history_size;
 }
 
 static bool history_cell(struct sp_watch *watch, const struct sp_plan *plan, int64_t value,

@@ -48,7 +48,7 @@ struct sp_steps {
 struct sp_watch {
     struct sp_steps steps;
     uint32_t object_count;
-    uint32_t history_size;
+    uint32_t history_size; /* For a tuple, 1 once it has given a cell. */
     int64_t values[SP_CELL_DIMENSIONS];
     int64_t history[SP_HISTORY_LIMIT];
     struct sp_watched_object {

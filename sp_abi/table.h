@@ -39,6 +39,8 @@ enum sp_variable_flag {
     SP_VARIABLE_SWITCHED_ON = 4,
     /* An extern global: the unit that defines it knows its type and place. */
     SP_VARIABLE_UNDECLARED = 8,
+    SP_VARIABLE_DECIDES = 16,   /* Its value reaches a branch or an index. */
+    SP_VARIABLE_HANDED_ON = 32, /* It reaches a call, a caller or another variable. */
 };
 
 /* A variable with no site in this unit only adds to what other units say. */

@@ -26,6 +26,8 @@ struct variable {
     uint8_t bits;
     bool is_signed, is_bool;
     bool switched_on;                     /* Some switch statement reads it. */
+    bool decides;                         /* Its value reaches a branch or an index. */
+    bool handed_on;                       /* It reaches a call, a caller or another variable. */
     const struct enumerator *enumerators; /* If its declared type is an enum. */
     uint32_t enumerator_count;
     uint32_t *sites;

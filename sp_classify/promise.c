@@ -6,6 +6,7 @@
 #include "sp_classify/survey.h"
 
 #define LEAST_PROMISE 0.001
+#define CROWD 4
 
 static const double label_promise[LABEL_COUNT] = {
     [LABEL_WALKER] = 0.3,           [LABEL_ENUM] = 0.15,     [LABEL_FLAGS] = 0.25,
@@ -38,6 +39,17 @@ static bool may_change(const struct survey *survey, uint32_t v) {
 static double declaration_factor(const struct variable *variable) {
     double factor = outlives_calls(variable) ? 2 : variable->kind == VARIABLE_PARAMETER ? 0.4 : 1;
     return factor * (variable->enumerator_count ? 2 : 1) * (variable->switched_on ? 1.5 : 1);
+}
+
+/* State can only guard a bug if something depends on it. Reads through a pointer or
+ * in the standard library are not seen, but those variables are read back after calls. */
+static double influence_factor(const struct catalog *catalog, const struct variable *variable) {
+    bool lent = false;
+    for (uint32_t i = 0; i < variable->site_count; i++)
+        lent |= catalog->sites[variable->sites[i]].kind == SITE_INDIRECT;
+    if (variable->decides)
+        return 1;
+    return variable->handed_on ? 0.5 : !lent ? 0.03 : variable->kind == VARIABLE_FIELD ? 0.1 : 0.5;
 }
 
 /* State carries over from step to step, and some of it is hard to reach. */
@@ -127,6 +139,7 @@ static void weigh_scope(struct survey *survey, const struct member *members, siz
         profile->promise =
             label_promise[verdict->label] * (verdict->features.nuniq == 1 ? 0.3 : 1) *
             declaration_factor(&survey->catalog->variables[v]) *
+            influence_factor(survey->catalog, &survey->catalog->variables[v]) *
             memory_factor(verdict, &profile->traits) * index_factor(survey, v, busiest);
     }
 }
@@ -162,6 +175,31 @@ static void demote_saved_copies(struct survey *survey, const struct member *memb
     }
 }
 
+static uint64_t likeness_key(const struct survey *survey, uint32_t v) {
+    const struct variable *variable = &survey->catalog->variables[v];
+    const struct traits *traits = &survey->profiles[v].traits;
+    const struct verdict *verdict = &survey->verdicts[v];
+    const uint64_t facts[] = {verdict->label,
+                              variable->kind,
+                              variable->bits,
+                              variable->decides,
+                              MIN(variable->site_count, 8),
+                              traits->self_updating,
+                              traits->only_stepped,
+                              traits->only_bitwise,
+                              (uint64_t)log2(verdict->features.mean_events + 1) / 2};
+    uint64_t key = 0;
+    for (size_t i = 0; i < ARRAY_LEN(facts); i++)
+        key = sp_mix(key + facts[i] + 1);
+    return key;
+}
+
+/* A program has few state variables. Where hundreds look alike, looking so says little. */
+static void demote_crowds(struct survey *survey, const struct member *members, size_t count) {
+    for (size_t i = 0; count > CROWD && i < count; i++)
+        survey->profiles[members[i].variable].promise *= pow((double)CROWD / (double)count, 0.75);
+}
+
 static double context_weight(const struct survey *survey, uint32_t v) {
     const struct variable *variable = &survey->catalog->variables[v];
     const struct features *features = &survey->verdicts[v].features;
@@ -176,6 +214,7 @@ void survey_promise(struct survey *survey) {
     visit_groups(survey, scope_key, weigh_scope);
     visit_groups(survey, sequence_key, demote_duplicates);
     visit_groups(survey, range_key, demote_saved_copies);
+    visit_groups(survey, likeness_key, demote_crowds);
     for (uint32_t v = 0; v < survey->catalog->variable_count; v++) {
         double *promise = &survey->profiles[v].promise;
         if (*promise == 0)

@@ -23,6 +23,7 @@ static void pack_account(struct packer *packer, const struct account *account) {
         pack_word(packer, counts[i]);
     pack_real(packer, account->advance_rate);
     pack_real(packer, account->step_bytes);
+    pack_real(packer, account->sideways);
     pack_real(packer, account->recent_pay);
 }
 
@@ -34,6 +35,7 @@ static void unpack_account(struct unpacker *in, struct account *account) {
         *counts[i] = unpack_word(in, COUNT_LIMIT);
     account->advance_rate = unpack_real(in, 1e6);
     account->step_bytes = unpack_real(in, INPUT_LIMIT);
+    account->sideways = unpack_real(in, 1);
     account->recent_pay = unpack_real(in, 1e6);
 }
 

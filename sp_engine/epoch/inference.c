@@ -211,7 +211,8 @@ static void review(struct inference *inference, struct feedback *feedback) {
         return;
     if (pool_is_full(feedback->pool) || account_is_noise(account, cells)) {
         feedback_retire(feedback);
-    } else if (account_is_saturated(account, cells) &&
+    } else if ((feedback->identity.kind == FEEDBACK_PERM ? account_is_roomy(account, cells)
+                                                         : account_is_saturated(account, cells)) &&
                account->executions > 2 * feedback->widened_at) {
         /* Again now and then, since later epochs know better neighbours. */
         feedback->widened_at = account->executions;

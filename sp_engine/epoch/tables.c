@@ -185,7 +185,7 @@ static const struct enumerator *take_enumerators(struct tables *tables, const st
     return all;
 }
 
-/* The first declaration stands; later copies can only add that a switch reads it. */
+/* The first declaration stands; later copies can only add to how it is read. */
 static void merge_variable(struct tables *tables, struct variable copy, bool declared) {
     struct record *record = find_record(tables, copy.id);
     if (!record) {
@@ -193,9 +193,10 @@ static void merge_variable(struct tables *tables, struct variable copy, bool dec
         return;
     }
     struct variable *known = &record->variable;
-    known->switched_on |= copy.switched_on;
+    copy.switched_on = known->switched_on |= copy.switched_on;
+    copy.decides = known->decides |= copy.decides;
+    copy.handed_on = known->handed_on |= copy.handed_on;
     if (declared && !record->declared) {
-        copy.switched_on = known->switched_on;
         copy.function = known->function;
         copy.sites = known->sites;
         copy.site_count = known->site_count;
@@ -224,6 +225,8 @@ static void take_variables(struct tables *tables, const struct unit *unit) {
             .is_signed = v.flags & SP_VARIABLE_SIGNED,
             .is_bool = v.flags & SP_VARIABLE_BOOL,
             .switched_on = v.flags & SP_VARIABLE_SWITCHED_ON,
+            .decides = v.flags & SP_VARIABLE_DECIDES,
+            .handed_on = v.flags & SP_VARIABLE_HANDED_ON,
             .enumerators = v.enumerator_count ? enumerators + v.first_enumerator : NULL,
             .enumerator_count = v.enumerator_count,
         };

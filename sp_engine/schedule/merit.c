@@ -6,12 +6,16 @@ static double blend(double old, double sample, double weight) {
     return old + (sample - old) * weight;
 }
 
-void account_count_round(struct account *account, uint32_t mutants, uint32_t advances,
+void account_count_round(struct account *account, uint32_t mutants, struct harvest harvest,
                          uint32_t generation) {
+    uint32_t advances = harvest.advances;
+    if (advances)
+        account->sideways = blend(account->sideways, 1 - (double)harvest.onward / advances,
+                                  advances / (advances + 24.0));
     account->advance_rate = blend(account->advance_rate, (double)advances / mutants, 1.0 / 8);
     account->advances += advances;
     account->dry = advances ? 0 : account->dry + mutants;
-    if (advances && generation > account->generation)
+    if (harvest.onward && generation > account->generation)
         account->generation = generation;
 }
 
@@ -38,6 +42,7 @@ void account_follow(struct account *account, const struct account *theirs) {
     account->generation = theirs->generation;
     account->advance_rate = theirs->advance_rate;
     account->step_bytes = theirs->step_bytes;
+    account->sideways = theirs->sideways;
 }
 
 /* How long a silence means nothing: more where there are many cells to try, and
@@ -49,6 +54,10 @@ static double patience(const struct account *account, uint32_t cells) {
 
 bool account_is_saturated(const struct account *account, uint32_t cells) {
     return (double)account->dry > 2 * patience(account, cells);
+}
+
+bool account_is_roomy(const struct account *account, uint32_t cells) {
+    return account->executions > 256 + 12 * (uint64_t)cells;
 }
 
 bool account_is_noise(const struct account *account, uint32_t cells) {
@@ -64,5 +73,8 @@ double merit(const struct account *account, double prior, uint32_t cells) {
     double depth = 1 + fmin((double)account->generation, 32) / 2;
     double calm = falling(account->advance_rate, 0.15);
     double thrift = falling(account->step_bytes, 32);
-    return prior * vigour * depth * calm * thrift * (1 + 8 * account->recent_pay);
+    double onward = 0.1 + pow(1 - account->sideways, 2) * 0.9;
+    /* A long chain is better evidence than the traces that the prior came from. */
+    double belief = pow(prior, 1 - fmin((double)account->generation, 32) / 128);
+    return belief * vigour * depth * calm * thrift * onward * (1 + 8 * account->recent_pay);
 }

@@ -3,7 +3,8 @@
  * New edges are the real pay, but deep state pays none until its last step. So
  * merit also reads how a feedback behaves. Real state advances now and then, in
  * long chains of small steps. A trivial variable soon stops advancing; noise
- * advances with most mutants; a measure of length needs long steps. Pure. */
+ * advances with most mutants; raw input advances sideways, into dead ends; a measure of length
+ * needs long steps. Pure. */
 #ifndef SP_ENGINE_SCHEDULE_MERIT_H
 #define SP_ENGINE_SCHEDULE_MERIT_H
 
@@ -18,11 +19,17 @@ struct account {
     uint64_t edges_paid, crashes_paid;
     double advance_rate; /* Per mutant, of late. */
     double step_bytes;   /* What an advance adds to the input, of late. */
+    double sideways;     /* The part of recent advances that were not onward. */
     double recent_pay;
 };
 
-/* After one series of mutants. */
-void account_count_round(struct account *account, uint32_t mutants, uint32_t advances,
+/* What one series of mutants gained. */
+struct harvest {
+    uint32_t advances;
+    uint32_t onward; /* Those that went through their parent's state on the way. */
+};
+
+void account_count_round(struct account *account, uint32_t mutants, struct harvest harvest,
                          uint32_t generation);
 void account_count_step(struct account *account, uint32_t bytes);
 
@@ -37,6 +44,8 @@ void account_refresh(struct account *account);
 void account_follow(struct account *account, const struct account *theirs);
 
 bool account_is_saturated(const struct account *account, uint32_t cells);
+/* Whether it has had enough runs for its size that a deeper history is worth a try. */
+bool account_is_roomy(const struct account *account, uint32_t cells);
 bool account_is_noise(const struct account *account, uint32_t cells);
 
 /* A weight above 0. An untried feedback's is its prior. */

@@ -147,7 +147,7 @@ static void tighten(struct frontier *frontier, uint32_t index, bool mirrored) {
     learn_step(feedback, pool_cell(feedback->pool, index));
 }
 
-static uint32_t run_way(struct frontier *frontier, const struct round *round, enum way way) {
+static struct harvest run_way(struct frontier *frontier, const struct round *round, enum way way) {
     if (way == WAY_COMPARES)
         return round_of_compares(round, frontier->solver, frontier->more_scratch);
     return way == WAY_MESSAGES ? round_of_messages(round, frontier->stores) : round_of_tails(round);
@@ -171,12 +171,12 @@ static void run_round(struct frontier *frontier) {
                           held(frontier, cell->input),
                           {cell->lineage.generation + 1, cell->input.size, mirrored, false}};
     uint64_t inputs = runner_totals(bench->runner)->inputs;
-    uint32_t advances = run_way(frontier, &round, way);
+    struct harvest harvest = run_way(frontier, &round, way);
     inputs = MAX(runner_totals(bench->runner)->inputs - inputs, 1);
     /* A few runs in a batch of their own cost about as much as a few more. */
     mix_use(feedback->ways, way, inputs + ROUND_MUTANTS / 4);
-    mix_pay(feedback->ways, way, advances);
-    account_count_round(&feedback->account, inputs, advances, round.lineage.generation);
+    mix_pay(feedback->ways, way, harvest.advances);
+    account_count_round(&feedback->account, inputs, harvest, round.lineage.generation);
 }
 
 static void equip(struct feedback *feedback) {
@@ -226,7 +226,8 @@ void frontier_turn(struct frontier *frontier, struct feedback *feedback,
         import(frontier, show_finds, narrower ? narrower->pool : NULL);
     }
     if (!pool_count(feedback->pool))
-        account_count_round(&feedback->account, ROUND_MUTANTS * LEAST_ROUNDS, 0, 0);
+        account_count_round(&feedback->account, ROUND_MUTANTS * LEAST_ROUNDS, (struct harvest){0},
+                            0);
     for (int round = 0; pool_count(feedback->pool) && !runner_stopped(bench->runner) &&
                         (round < LEAST_ROUNDS || clock_now(bench->clock) < end_ns);
          round++)

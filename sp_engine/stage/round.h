@@ -7,6 +7,8 @@
 #include "sp_engine/stage/workbench.h"
 #include "sp_mutate/solver.h"
 
+#include <string.h>
+
 #define ROUND_MUTANTS 32
 
 struct round {
@@ -17,19 +19,20 @@ struct round {
     struct lineage lineage; /* For the mutants. */
 };
 
-/* Each returns how many of its mutants advanced the feedback. */
+/* Each of these returns what its mutants gained. */
 
 /* Appends to the parent, or goes back a little and tries again. */
-uint32_t round_of_tails(const struct round *round);
+struct harvest round_of_tails(const struct round *round);
 
 /* Appends something, sees what the target compares it with, and puts that there.
  * `scratch` has room for the largest input. */
-uint32_t round_of_compares(const struct round *round, struct solver *solver, uint8_t *scratch);
+struct harvest round_of_compares(const struct round *round, struct solver *solver,
+                                 uint8_t *scratch);
 
 /* Learns the parent's messages from where the feedback's variable takes its steps,
  * and rearranges them. */
 struct message_stores;
-uint32_t round_of_messages(const struct round *round, struct message_stores *stores);
+struct harvest round_of_messages(const struct round *round, struct message_stores *stores);
 
 /* A store for each of the few variables that have led rounds of messages lately. */
 struct message_stores *message_stores_new(void);
@@ -45,8 +48,17 @@ static inline struct attempt round_attempt(const struct round *round, const char
                             .context = context};
 }
 
-static inline struct pool_gain round_gain(const struct round *round, const struct news *news) {
-    return news->pools[round->feedback->identity.source];
+static inline struct pool_gain round_reap(const struct round *round, const struct exec_result *run,
+                                          const struct news *news, struct harvest *harvest) {
+    struct pool_gain gain = news->pools[round->feedback->identity.source];
+    struct bytes parent = round->parent, mutant = run->input;
+    if (gain.advanced) {
+        size_t start = round->lineage.mirrored ? mutant.size - parent.size : 0;
+        harvest->advances++;
+        harvest->onward +=
+            mutant.size > parent.size && memcmp(mutant.data + start, parent.data, parent.size) == 0;
+    }
+    return gain;
 }
 
 #endif

@@ -11,7 +11,7 @@
 
 struct comparing {
     const struct round *round;
-    uint32_t advances;
+    struct harvest harvest;
     size_t count;
     struct sp_compare compares[LAST_COMPARES];
 };
@@ -20,7 +20,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
                  const struct news *news) {
     (void)tag;
     struct comparing *comparing = context;
-    comparing->advances += round_gain(comparing->round, news).advanced > 0;
+    round_reap(comparing->round, run, news, &comparing->harvest);
     if (!run->compare_count)
         return;
     comparing->count = MIN(run->compare_count, LAST_COMPARES);
@@ -55,15 +55,17 @@ static void try_patch(const struct round *round, const struct patch *patch, stru
         runner_commit(runner, start + size, 0);
 }
 
-uint32_t round_of_compares(const struct round *round, struct solver *solver, uint8_t *scratch) {
+struct harvest round_of_compares(const struct round *round, struct solver *solver,
+                                 uint8_t *scratch) {
     struct runner *runner = round->bench->runner;
     struct comparing comparing;
     comparing.round = round;
-    comparing.count = comparing.advances = 0;
+    comparing.harvest = (struct harvest){0};
+    comparing.count = 0;
     struct bytes grown = {scratch, extend(round, scratch, runner_max_size(runner))};
     struct bytes end = {scratch + round->parent.size, grown.size - round->parent.size};
     if (!end.size)
-        return 0;
+        return comparing.harvest;
     struct attempt attempt = round_attempt(round, "frontier-compare", hear, &comparing);
     attempt.flags = EXEC_LOG_COMPARES;
     runner_begin(runner, &attempt);
@@ -77,5 +79,5 @@ uint32_t round_of_compares(const struct round *round, struct solver *solver, uin
     for (size_t i = 0; i < MIN(study->patch_count, PATCHES_PER_ROUND); i++)
         try_patch(round, &study->patches[i], end);
     runner_end(runner);
-    return comparing.advances;
+    return comparing.harvest;
 }

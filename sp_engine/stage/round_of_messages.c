@@ -58,7 +58,8 @@ struct splitting {
     struct message_store *store;
     struct bytes input;
     struct sp_steps steps; /* Of the last prefix that was run. */
-    uint32_t runs, advances;
+    uint32_t runs;
+    struct harvest harvest;
 };
 
 static void hear(void *context, const struct exec_result *run, uint64_t tag,
@@ -66,7 +67,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
     (void)tag;
     struct splitting *splitting = context;
     splitting->steps = run->steps;
-    splitting->advances += round_gain(splitting->round, news).advanced > 0;
+    round_reap(splitting->round, run, news, &splitting->harvest);
 }
 
 static struct sp_steps steps_of_prefix(struct splitting *splitting, size_t size) {
@@ -142,7 +143,7 @@ static void learn_from_queue(struct splitting *splitting, struct stock *stock) {
     }
 }
 
-uint32_t round_of_messages(const struct round *round, struct message_stores *stores) {
+struct harvest round_of_messages(const struct round *round, struct message_stores *stores) {
     const struct workbench *bench = round->bench;
     struct stock *stock = stock_for(stores, round->feedback);
     struct splitting splitting = {.round = round, .store = stock->store};
@@ -165,5 +166,5 @@ uint32_t round_of_messages(const struct round *round, struct message_stores *sto
         runner_commit(bench->runner, messages_mutate(bench->rng, &request, buffer, capacity), 0);
     }
     runner_end(bench->runner);
-    return splitting.advances;
+    return splitting.harvest;
 }

@@ -6,22 +6,20 @@
 
 struct tails {
     const struct round *round;
-    uint32_t advances;
+    struct harvest harvest;
 };
 
 static void hear(void *context, const struct exec_result *run, uint64_t recipe,
                  const struct news *news) {
-    (void)run;
     struct tails *tails = context;
-    struct pool_gain gain = round_gain(tails->round, news);
-    tails->advances += gain.advanced > 0;
+    struct pool_gain gain = round_reap(tails->round, run, news, &tails->harvest);
     if (gain.advanced || news->coverage == NOVELTY_EDGE)
         tail_reward(tails->round->feedback->tail, recipe, 1);
     else if (gain.shortened)
         tail_reward(tails->round->feedback->tail, recipe, SHORTENING_PAY);
 }
 
-uint32_t round_of_tails(const struct round *round) {
+struct harvest round_of_tails(const struct round *round) {
     const struct workbench *bench = round->bench;
     struct tails tails = {.round = round};
     struct havoc_sources sources;
@@ -38,5 +36,5 @@ uint32_t round_of_tails(const struct round *round) {
         runner_commit(bench->runner, mutant.size, mutant.recipe);
     }
     runner_end(bench->runner);
-    return tails.advances;
+    return tails.harvest;
 }
