@@ -16,9 +16,9 @@
 #define PLAN_BYTES offsetof(struct sp_plan, accepted)
 
 static void pack_account(struct packer *packer, const struct account *account) {
-    const uint64_t counts[] = {account->executions,  account->spent_ns,   account->advances,
-                               account->dry,         account->generation, account->edges_paid,
-                               account->crashes_paid};
+    const uint64_t counts[] = {account->executions,   account->spent_ns,   account->advances,
+                               account->dry,          account->generation, account->edges_paid,
+                               account->crashes_paid, account->from_peers};
     for (size_t i = 0; i < ARRAY_LEN(counts); i++)
         pack_word(packer, counts[i]);
     pack_real(packer, account->advance_rate);
@@ -28,9 +28,9 @@ static void pack_account(struct packer *packer, const struct account *account) {
 }
 
 static void unpack_account(struct unpacker *in, struct account *account) {
-    uint64_t *const counts[] = {&account->executions,  &account->spent_ns,   &account->advances,
-                                &account->dry,         &account->generation, &account->edges_paid,
-                                &account->crashes_paid};
+    uint64_t *const counts[] = {&account->executions,   &account->spent_ns,   &account->advances,
+                                &account->dry,          &account->generation, &account->edges_paid,
+                                &account->crashes_paid, &account->from_peers};
     for (size_t i = 0; i < ARRAY_LEN(counts); i++)
         *counts[i] = unpack_word(in, COUNT_LIMIT);
     account->advance_rate = unpack_real(in, 1e6);

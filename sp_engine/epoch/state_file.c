@@ -84,7 +84,7 @@ static json_t *feedback_json(const struct catalog *catalog, const struct feedbac
                                   json_text(catalog->variables[feedback->variables[i]].name));
     }
     return json_pack(
-        "{so ss so ss sb so so si sb so so si sI so sI sI sI sI}", "name",
+        "{so ss so ss sb so so si sb so so si sI so sI sI sI sI sI sI sb}", "name",
         json_text(feedback->name), "kind", feedback_kind_name(identity->kind), "variables", names,
         "status", feedback_status(feedback), "annotation", feedback_is_hinted(feedback), "id",
         hex_id(feedback->id), "variable_ids", ids, "history", identity->plan.depth, "minimise",
@@ -92,7 +92,9 @@ static json_t *feedback_json(const struct catalog *catalog, const struct feedbac
         (int)pool_count(feedback->pool), "executions", (json_int_t)account->executions, "seconds",
         real((double)account->spent_ns / 1e9), "advances", (json_int_t)account->advances,
         "generations", (json_int_t)account->generation, "edges_paid",
-        (json_int_t)account->edges_paid, "crashes_paid", (json_int_t)account->crashes_paid);
+        (json_int_t)account->edges_paid, "crashes_paid", (json_int_t)account->crashes_paid, "bytes",
+        (json_int_t)feedback_bytes(feedback), "from_peers", (json_int_t)account->from_peers,
+        "elsewhere", feedback->elsewhere);
 }
 
 /* Takes the item. `*count` is the number already in the list. */

@@ -37,6 +37,7 @@ void account_refresh(struct account *account) {
 }
 
 void account_follow(struct account *account, const struct account *theirs) {
+    account->from_peers++;
     if (theirs->generation <= account->generation)
         return;
     account->generation = theirs->generation;

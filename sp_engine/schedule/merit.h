@@ -17,6 +17,7 @@ struct account {
     uint64_t dry;        /* Mutants since the last of those. */
     uint64_t generation; /* The longest chain of them. */
     uint64_t edges_paid, crashes_paid;
+    uint64_t from_peers; /* Exchanges in which another instance took it further. */
     double advance_rate; /* Per mutant, of late. */
     double step_bytes;   /* What an advance adds to the input, of late. */
     double sideways;     /* The part of recent advances that were not onward. */

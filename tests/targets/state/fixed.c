@@ -1,0 +1,18 @@
+/* A ladder in an input of one fixed size, so that the frontier lies somewhere inside it. */
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { SIZE = 256 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < SIZE)
+        return 0;
+    int rung = 0;
+    for (size_t at = 0; at < SIZE; at++) {
+        int right = data[at] % 8 == (rung * rung / 3 + rung / 7) % 8;
+        rung = (rung + 1) * right;
+        if (rung == 180)
+            abort();
+    }
+    return 0;
+}

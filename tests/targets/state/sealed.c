@@ -1,0 +1,34 @@
+/* Messages of 12 bytes carry a hash that no mutation can mend, so only whole messages from the
+ * seeds are valid. One order of seven of them is fatal; all orders run the same code. */
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { MESSAGE_SIZE = 12 };
+
+static int check(const uint8_t *message) {
+    unsigned wrong = 0, seal = message[0];
+    for (int i = 1; i < MESSAGE_SIZE; i++) {
+        seal = (seal * 167 + 13) % 251;
+        wrong |= seal ^ message[i];
+    }
+    return wrong ? -22 : 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static volatile const uint32_t fatal = 03121323;
+    static uint8_t done[64];
+    int count = 0;
+    for (size_t at = 0; at + MESSAGE_SIZE <= size && count < 64; at += MESSAGE_SIZE) {
+        uint8_t command = data[at];
+        int status = check(data + at);
+        if (status != 0)
+            continue;
+        done[count++] = command;
+        unsigned differs = count < 7;
+        for (int back = 0; back < 7 && back < count; back++)
+            differs |= done[count - 1 - back] ^ (fatal >> 3 * back & 7);
+        if (!differs)
+            abort();
+    }
+    return 0;
+}

@@ -1,0 +1,244 @@
+"""State inference from end to end: it finds the variables, steers by them, and says so."""
+import re
+import signal
+
+import pytest
+
+from front_support import Running, contents
+from support import FUZZ, TARGETS, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
+
+CHALLENGES = TESTCASES / "challenges"
+PUZZLES = TESTCASES / "puzzles"
+STATE = TARGETS / "state"
+UNTIL_CRASH = {"AFL_BENCH_UNTIL_CRASH": "1"}
+OFF = {"AFL_SP_FEEDBACK": "none"}
+
+
+@pytest.fixture(scope="session")
+def maze(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("maze"), CHALLENGES / "maze.c")
+
+
+def solve(folder, program, executions, env=None, seeds=()):
+    """Fuzzes until the first crash, which must be a real one."""
+    done = fuzz(folder, program, executions=executions, seeds=seeds,
+                env={**UNTIL_CRASH, **(env or {})})
+    crashes = saved(done.instance, "crashes")
+    assert crashes, done.stdout
+    run(program, crashes[0], status=-signal.SIGABRT)
+    return done
+
+
+def inferred(instance):
+    return [each for each in state(instance)["feedbacks"] if not each["annotation"]]
+
+
+def labels(instance):
+    return {each["name"]: each["label"] for each in state(instance)["variables"]}
+
+
+def cells(instance):
+    return {each["id"]: each["cells"] for each in state(instance)["feedbacks"] if each["cells"]}
+
+
+@pytest.mark.parametrize("name", ["maze", "nesting", "runner", "sequence", "session"])
+@pytest.mark.parametrize("flags, env", [([], {}), (["-DHINTED"], OFF)], ids=["unaided", "hinted"])
+def test_challenges_fall(tmp_path, name, flags, env):
+    done = solve(tmp_path, build(tmp_path, CHALLENGES / f"{name}.c", *flags), 8_000_000, env)
+    assert bool(inferred(done.instance)) == (env != OFF)
+
+
+@pytest.mark.parametrize("source", [
+    *(PUZZLES / name for name in ("keys.c", "length.c", "haystack.c", "robot.cpp", "packed.c",
+                                  "handshake.cpp", "rings.c", "bitfields.c", "countdown.c",
+                                  "channels.c", "glider.cpp", "recursion.cpp", "journal.c")),
+    *(STATE / name for name in ("passwords.c", "backwards.c", "framed.c", "fixed.c")),
+], ids=lambda source: source.stem)
+def test_state_of_other_kinds_falls(tmp_path, source):
+    solve(tmp_path, build(tmp_path, source), 5_000_000)
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O3 -flto", "-fsanitize=address,undefined"])
+def test_any_build_will_do(tmp_path, flags):
+    solve(tmp_path, build(tmp_path, CHALLENGES / "session.c", *flags.split()), 2_000_000)
+
+
+def test_state_in_a_shared_library(tmp_path):
+    library = build(tmp_path, PUZZLES / "library_lib.c", "-shared", "-fPIC", harness=False)
+    done = solve(tmp_path, build(tmp_path, PUZZLES / "library.c", library), 2_000_000)
+    assert any(each["file"].endswith("library_lib.c") for each in state(done.instance)["variables"])
+
+
+def test_whole_messages_are_learnt_and_rearranged(tmp_path):
+    def message(command):
+        sealed = [command]
+        while len(sealed) < 12:
+            sealed.append((sealed[-1] * 167 + 13) % 251)
+        return bytes(sealed)
+    solve(tmp_path, build(tmp_path, STATE / "sealed.c"), 5_000_000,
+          seeds=[message(command) for command in (1, 2, 3)])
+
+
+def test_edges_alone_do_not_solve_the_maze(tmp_path, maze):
+    done = fuzz(tmp_path, maze, executions=1_000_000, env=OFF)
+    assert not saved(done.instance, "crashes")
+    assert state(done.instance)["epoch"] == 0
+
+
+def test_the_state_file_and_the_log_name_the_variables(tmp_path, maze):
+    done = solve(tmp_path, maze, 8_000_000)
+    learnt = state(done.instance)
+    assert learnt["format"] == 1 and learnt["epoch"] >= 1
+    source = (CHALLENGES / "maze.c").read_text().splitlines()
+    variables = {each["name"]: each for each in learnt["variables"]}
+    for name in "xy":
+        assert variables[name]["file"].endswith("maze.c")
+        assert f"{name} = 1" in source[variables[name]["line"] - 1]
+        assert variables[name]["function"] == "LLVMFuzzerTestOneInput"
+        assert variables[name]["label"] == "walker"
+        assert variables[name]["features"]["nuniq"] > 2
+    busiest = max(learnt["feedbacks"], key=lambda each: each["executions"])
+    assert (busiest["kind"], sorted(busiest["variables"])) == ("rvcf", ["x", "y"])
+    assert sum(each["crashes_paid"] for each in learnt["feedbacks"]) == 1
+    assert re.search(r"reached through \w+\(.*[xy]", done.stdout)
+    # Pools hold hundreds of positions; none of that goes to the queue.
+    assert busiest["cells"] > 200 > len(saved(done.instance, "queue"))
+
+
+def test_a_run_repeats_exactly(tmp_path, maze):
+    def outcome(name, seed):
+        (tmp_path / name).mkdir()
+        instance = fuzz(tmp_path / name, maze, executions=70_000, seed=seed).instance
+        return ([path.name for path in saved(instance, "queue")], contents(instance),
+                state(instance)["feedbacks"])
+    assert outcome("first", 7) == outcome("second", 7) != outcome("other", 8)
+
+
+@pytest.mark.parametrize("kinds", ["perm", "max", "rvmf", "rvcf", "set", "max,set"])
+def test_feedbacks_can_be_chosen(tmp_path, maze, kinds):
+    done = fuzz(tmp_path, maze, executions=80_000, env={"AFL_SP_FEEDBACK": kinds})
+    assert {each["kind"] for each in inferred(done.instance)} == set(kinds.split(","))
+
+
+@pytest.mark.parametrize("env, allowed", [
+    ({"AFL_SP_INCLUDE": "old_*"}, {"old_x", "old_y"}),
+    ({"AFL_SP_INCLUDE": "maze.c", "AFL_SP_EXCLUDE": "?,size"}, {"old_x", "old_y"}),
+    ({"AFL_SP_EXCLUDE": "*/challenges/*"}, set()),
+])
+def test_variables_can_be_chosen(tmp_path, maze, env, allowed):
+    done = fuzz(tmp_path, maze, executions=80_000, env=env)
+    assert {name for each in inferred(done.instance) for name in each["variables"]} == allowed
+
+
+def test_the_published_rules_miss_an_ordinary_pair(tmp_path, maze):
+    done = fuzz(tmp_path, maze, executions=150_000, env={"AFL_SP_RULES": "paper"})
+    assert "walker" not in labels(done.instance).values()
+    assert all(set(each["variables"]) != {"x", "y"} for each in inferred(done.instance))
+
+
+def test_epochs_can_be_fixed(tmp_path, maze):
+    def epochs(name, env):
+        (tmp_path / name).mkdir()
+        env = {"AFL_SP_FEEDBACK": "max", **env}
+        return state(fuzz(tmp_path / name, maze, executions=400_000, env=env).instance)["epoch"]
+    assert epochs("fixed", {"AFL_SP_EPOCH": "4h"}) == 1 < epochs("growing", {})
+
+
+@pytest.mark.parametrize("percent, least, most", [(0, 0, 0), (100, 0.9, 1)])
+def test_the_share_of_the_max_queue_can_be_set(tmp_path, percent, least, most):
+    program = build(tmp_path, CHALLENGES / "runner.c", "-DHINTED")
+    done = fuzz(tmp_path, program, executions=10_000,
+                env={**OFF, "IJON_SCHEDULE_MAXMAP": str(percent)})
+    [hints] = state(done.instance)["feedbacks"]
+    assert least <= hints["executions"] / int(stats(done.instance)["execs_done"]) <= most
+    assert len(list((done.instance / "ijon_max").iterdir())) == hints["cells"] > 0
+
+
+def test_unstable_variables_are_named_and_muted(tmp_path):
+    program = build(tmp_path, PUZZLES / "unstable.c")
+    with Running(tmp_path / "log", "-i", make_seeds(tmp_path), "-o", tmp_path / "out", "--",
+                 program) as fuzzer:
+        instance = tmp_path / "out" / "default"
+
+        def unstable():
+            if not (instance / "sp_state.json").exists():
+                return set()
+            return {name for name, label in labels(instance).items() if label == "unstable"}
+        fuzzer.wait_for(lambda: len(unstable()) >= 4, "four unstable variables")
+        assert fuzzer.stop(signal.SIGINT) == 0
+    assert "job.stage" not in unstable()
+    for feedback in inferred(instance):
+        assert feedback["status"] == "muted" or not unstable() & set(feedback["variables"])
+
+
+def test_noise_is_retired_and_pools_stay_within_the_cap(tmp_path):
+    program = build(tmp_path, STATE / "flood.c")
+    done = fuzz(tmp_path, program, executions=500_000, env={"AFL_SP_MEMORY": "8M"})
+    assert any(each["status"] == "noisy" and "hash" in each["variables"]
+               for each in inferred(done.instance))
+    assert 0 < sum(each["bytes"] for each in inferred(done.instance)) <= 8 << 20
+    assert len(saved(done.instance, "queue")) < 50
+
+
+def resume(folder, program, executions, env=None):
+    return run(FUZZ, "-i", "-", "-o", folder / "out", "-s", 2, "-E", executions, "--", program,
+               env=env)
+
+
+def test_a_resumed_run_goes_on_with_its_pools(tmp_path, maze):
+    instance = fuzz(tmp_path, maze, executions=50_000).instance
+    before, epoch = cells(instance), state(instance)["epoch"]
+    resume(tmp_path, maze, 3_000)
+    assert state(instance)["epoch"] > epoch
+    assert len(before) > 5
+    assert all(cells(instance)[key] >= count for key, count in before.items())
+
+
+def test_inputs_outlive_the_variables_that_found_them(tmp_path):
+    source = tmp_path / "ladder.c"
+    source.write_text((STATE / "backwards.c").read_text())
+    instance = solve(tmp_path, build(tmp_path, source), 5_000_000).instance
+    first = int(stats(instance)["execs_done"])
+    source.write_text(source.read_text().replace("rung", "height"))
+    resume(tmp_path, build(tmp_path, source, "-DTOP=100000"), 30_000)
+    assert "rung" not in labels(instance)
+    assert any(each["status"] == "stale" and each["cells"] for each in inferred(instance))
+    [height] = [each for each in state(instance)["variables"] if each["name"] == "height"]
+    assert height["features"]["greatest"] >= 190 and first > 30_000
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: b"",
+                                    lambda data: data[:12] + b"\x09" + data[13:],
+                                    lambda data: data[:40] + bytes(200) + data[240:]])
+def test_a_damaged_checkpoint_gives_a_note(tmp_path, maze, damage):
+    checkpoint = fuzz(tmp_path, maze, executions=40_000).instance / "sp_checkpoint"
+    damaged = damage(checkpoint.read_bytes())
+    checkpoint.write_bytes(damaged)
+    assert "sp_checkpoint" in resume(tmp_path, maze, 40_000).stdout
+    assert checkpoint.with_suffix(".unread").read_bytes() == damaged
+    assert "sp_checkpoint" not in resume(tmp_path, maze, 1_000).stdout
+
+
+def test_a_killed_run_keeps_its_state(tmp_path, maze):
+    instance = tmp_path / "out" / "default"
+    with Running(tmp_path / "log", "-i", make_seeds(tmp_path), "-o", instance.parent, "--",
+                 maze) as fuzzer:
+        fuzzer.wait_for(lambda: (instance / "sp_state.json").exists() and len(cells(instance)) > 5,
+                        "a checkpoint with pools")
+    before = cells(instance)
+    resume(tmp_path, maze, 1_000)
+    assert max(cells(instance).values()) >= max(before.values()) / 2
+
+
+def test_instances_split_candidates_and_exchange_frontiers(tmp_path):
+    program = build(tmp_path, STATE / "backwards.c", "-DTOP=100000")
+    common = ["-i", make_seeds(tmp_path), "-o", tmp_path / "out"]
+    with Running(tmp_path / "a.log", *common, "-M", "a", "--", program) as first, \
+            Running(tmp_path / "b.log", *common, "-S", "b", "--", program) as second:
+        def imported():
+            instance = tmp_path / "out" / "b"
+            return (instance / "sp_state.json").exists() and any(
+                each["from_peers"] for each in inferred(instance))
+        second.wait_for(imported, "cells from the peer")
+        first.wait_for(lambda: any(each["elsewhere"] for each in inferred(tmp_path / "out" / "a")),
+                       "a division of the candidates")

@@ -1,0 +1,120 @@
+#include "sp_base/monotonic.h"
+#include "sp_engine/feedback/roster.h"
+#include "sp_engine/schedule/epochs.h"
+#include "sp_engine/schedule/shares.h"
+#include "tests/unit/unit.h"
+
+/* The percentage of 20,000 turns that go to state, when each side finds an edge in one of so many.
+ */
+static int state_percent(struct shares *shares, int edges_every, int state_every) {
+    int turns[SIDES] = {0}, every[SIDES] = {edges_every, state_every};
+    for (int i = 0; i < 20000; i++) {
+        enum side side = shares_next(shares);
+        turns[side]++;
+        shares_count_turn(shares, side, NS_PER_MS, every[side] && turns[side] % every[side] == 0);
+    }
+    return turns[SIDE_STATE] / 200;
+}
+
+TEST(edges_get_nearly_all_until_they_stall) {
+    struct shares shares = {0};
+    assert_in_range(state_percent(&shares, 10, 0), 1, 5);
+    state_percent(&shares, 0, 0);
+    state_percent(&shares, 0, 0);
+    assert_in_range(state_percent(&shares, 0, 0), 50, 90);
+}
+
+TEST(edges_keep_a_floor_when_state_pays) {
+    assert_in_range(state_percent(&(struct shares){0}, 0, 2), 70, 90);
+}
+
+static struct account after_rounds(struct harvest harvest, uint32_t step_bytes) {
+    struct account account = {0};
+    for (uint32_t round = 1; round <= 100; round++) {
+        account_count_round(&account, 32, harvest, round);
+        account_count_step(&account, step_bytes);
+        account_count_turn(&account, 32, 1000, 0, 0);
+    }
+    return account;
+}
+
+TEST(real_state_outweighs_its_imitations) {
+    struct account real = after_rounds((struct harvest){1, 1}, 2);
+    struct account trivial = after_rounds((struct harvest){0, 0}, 0);
+    struct account noise = after_rounds((struct harvest){28, 20}, 2);
+    struct account dead_ends = after_rounds((struct harvest){2, 0}, 2);
+    struct account length = after_rounds((struct harvest){2, 2}, 200);
+    double tenth = merit(&real, 0.5, 100) / 10;
+    assert_true(merit(&trivial, 0.5, 4) < tenth && merit(&noise, 0.5, 2800) < tenth);
+    assert_true(merit(&dead_ends, 0.5, 200) < tenth && merit(&length, 0.5, 1) < tenth);
+    assert_true(account_is_saturated(&trivial, 4) && !account_is_saturated(&real, 100));
+    assert_true(account_is_noise(&noise, 2800) && !account_is_noise(&real, 2800));
+}
+
+TEST(epochs_start_short_grow_and_outlast_their_cost) {
+    struct epochs epochs = epochs_start(0, 0, 0);
+    assert_true(epochs_due(&epochs, NS_PER_SECOND));
+    uint64_t last = 0;
+    for (int i = 0; i < 10; i++) {
+        epochs_advance(&epochs, 0, 0);
+        assert_in_range(epochs.end_ns, last + 1, i ? UINT64_MAX : 2 * NS_PER_SECOND);
+        last = epochs.end_ns;
+    }
+    epochs_advance(&epochs, 0, 100 * NS_PER_SECOND);
+    assert_false(epochs_due(&epochs, 2000 * NS_PER_SECOND));
+}
+
+static struct feedback *enlist(struct roster *roster, uint64_t variable, double prior) {
+    struct feedback *feedback = roster_add(
+        roster, &(struct feedback_identity){.kind = FEEDBACK_SET, .variables = {variable}});
+    if (feedback) {
+        feedback->standing = STANDING_PLANNED;
+        feedback->prior = prior;
+    }
+    return feedback;
+}
+
+TEST(turns_follow_weights) {
+    struct roster *roster = roster_new(1 << 20);
+    assert_null(roster_next(roster, ROSTER_ANY));
+    struct feedback *likely = enlist(roster, 1, 0.9), *muted = enlist(roster, 2, 1);
+    enlist(roster, 3, 0.1);
+    muted->standing = STANDING_MUTED;
+    roster_reweigh(roster);
+    int turns = 0;
+    for (int i = 0; i < 1000; i++) {
+        struct feedback *next = roster_next(roster, ROSTER_ANY);
+        assert_ptr_not_equal(next, muted);
+        turns += next == likely;
+        roster_charge(roster, next, NS_PER_MS);
+    }
+    assert_in_range(turns, 880, 990);
+    assert_null(roster_next(roster, ROSTER_MAXIMISING));
+    roster_free(roster);
+}
+
+TEST(a_full_roster_drops_the_untried_first) {
+    struct roster *roster = roster_new(1 << 20);
+    uint64_t variable = 1;
+    struct feedback *tried = enlist(roster, variable, 0.001);
+    tried->account.executions = 1;
+    while (enlist(roster, ++variable, 1))
+        continue;
+    assert_int_equal(roster_count(roster), ROSTER_LIMIT);
+    roster_make_room(roster, 10);
+    assert_ptr_equal(roster_find(roster, tried->id), tried);
+    assert_non_null(enlist(roster, variable, 1));
+    roster_free(roster);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(edges_get_nearly_all_until_they_stall),
+        cmocka_unit_test(edges_keep_a_floor_when_state_pays),
+        cmocka_unit_test(real_state_outweighs_its_imitations),
+        cmocka_unit_test(epochs_start_short_grow_and_outlast_their_cost),
+        cmocka_unit_test(turns_follow_weights),
+        cmocka_unit_test(a_full_roster_drops_the_untried_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

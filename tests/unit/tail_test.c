@@ -1,0 +1,82 @@
+#include "sp_mutate/messages.h"
+#include "sp_mutate/tail.h"
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#define GUARD 0xa5
+
+TEST(mutants_are_never_empty_and_stay_in_their_buffer) {
+    struct tail *tail = tail_new();
+    struct havoc *havoc = havoc_new();
+    struct rng rng = {1};
+    uint8_t parent[40], buffer[129];
+    tail_learn_move(tail, BYTES("a step"), false);
+    for (int i = 0; i < 300000; i++) {
+        size_t size = rng_scaled(&rng, sizeof parent), capacity = size + rng_scaled(&rng, 88) - 1;
+        memset(parent, i, size);
+        struct havoc_sources sources = {.partner = {parent, i % 3 ? size : 0}};
+        struct tail_request request = {{parent, size}, i % 2, havoc, &sources};
+        buffer[capacity] = GUARD;
+        assert_in_range(tail_mutate(tail, &rng, &request, buffer, capacity).size, 1, capacity);
+        assert_int_equal(buffer[capacity], GUARD);
+    }
+    havoc_free(havoc);
+    tail_free(tail);
+}
+
+static int count_of(struct tail *tail, bool mirrored, struct bytes wanted) {
+    struct havoc *havoc = havoc_new();
+    struct rng rng = {2};
+    struct tail_request request = {BYTES("parent"), mirrored, havoc, &(struct havoc_sources){0}};
+    uint8_t buffer[256];
+    int count = 0;
+    for (int i = 0; i < 2000; i++)
+        count += tail_mutate(tail, &rng, &request, buffer, sizeof buffer).size == wanted.size &&
+                 memcmp(buffer, wanted.data, wanted.size) == 0;
+    havoc_free(havoc);
+    return count;
+}
+
+TEST(a_learnt_move_is_added_at_the_end_that_grows) {
+    struct tail *forward = tail_new(), *backward = tail_new();
+    assert_int_equal(count_of(forward, false, BYTES("parentXYZ")), 0);
+    tail_learn_move(forward, BYTES("XYZ"), false);
+    tail_learn_move(backward, BYTES("XYZ"), true);
+    assert_true(count_of(forward, false, BYTES("parentXYZ")) > 20);
+    assert_true(count_of(backward, true, BYTES("XYZparent")) > 20);
+    tail_free(forward);
+    tail_free(backward);
+}
+
+TEST(messages_are_inserted_repeated_deleted_and_swapped_whole) {
+    struct message_store *store = message_store_new();
+    struct rng rng = {3};
+    message_store_add(store, &rng, BYTES("<new>"), 1, true);
+    assert_int_equal(message_store_match(store, BYTES("<new><a>")), 5);
+    assert_int_equal(message_store_match(store, BYTES("<new")), 0);
+    struct script parent = {2, {BYTES("<a>"), BYTES("<bb>")}};
+    struct message_request request = {&parent, store, havoc_new(), &(struct havoc_sources){0}};
+    const char *wanted[] = {"<a><new><bb>", "<a><a><bb>", "<bb>", "<bb><a>", "<a><bb><new>"};
+    unsigned seen = 0;
+    for (int i = 0; i < 5000; i++) {
+        char buffer[32] = "";
+        size_t size = messages_mutate(&rng, &request, (uint8_t *)buffer, sizeof buffer - 1);
+        assert_in_range(size, 1, sizeof buffer - 1);
+        buffer[size] = 0;
+        for (int k = 0; k < 5; k++)
+            seen |= (unsigned)(strcmp(buffer, wanted[k]) == 0) << k;
+    }
+    assert_int_equal(seen, 31);
+    havoc_free(request.havoc);
+    message_store_free(store);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mutants_are_never_empty_and_stay_in_their_buffer),
+        cmocka_unit_test(a_learnt_move_is_added_at_the_end_that_grows),
+        cmocka_unit_test(messages_are_inserted_repeated_deleted_and_swapped_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
