@@ -2,6 +2,24 @@
 
 include packages.mk
 
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+
+# The rest of this file asks the compilers about themselves as it is read, so the
+# goals named beside `deps` get a make of their own once those are installed.
+LATER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+.PHONY: deps $(LATER_GOALS)
+
+deps:
+	@.ci/install $(BUILD_PACKAGES) $(if $(filter all demo install,$(LATER_GOALS)),,$(TEST_PACKAGES)) \
+	    $(if $(filter test,$(LATER_GOALS)),$(TEST_PACKAGES)) \
+	    $(if $(filter lint,$(LATER_GOALS)),$(LINT_PACKAGES))
+	$(if $(LATER_GOALS),$(MAKE) --no-print-directory -j$(shell nproc) $(LATER_GOALS))
+
+$(LATER_GOALS): deps
+	@:
+
+else
+
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
@@ -21,7 +39,7 @@ SUPPORT_FILES :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test lint clean
+.PHONY: all demo test lint clean
 
 include $(wildcard */build.mk)
 
@@ -47,6 +65,9 @@ $(UNIT_TESTS): %: %.o $(LIBRARY)
 test: all $(UNIT_TESTS)
 	$(PYTHON) -m pytest -q -n $(shell nproc) tests $(PYTEST_FLAGS)
 
+demo: all
+	@testcases/demo
+
 lint:
 	.ci/lint $(FILES)
 
@@ -54,3 +75,5 @@ clean:
 	rm -rf build $(PROGRAMS)
 
 -include $(shell find build -name '*.d' 2>/dev/null)
+
+endif

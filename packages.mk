@@ -15,4 +15,4 @@ BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time
 
 # The tests run with every LLVM that is installed. Not every distribution has this one.
-SECOND_LLVM_PACKAGES += clang-19 llvm-19-dev libclang-rt-19-dev lld-19
+TEST_PACKAGES += 'clang-19?' 'llvm-19-dev?' 'libclang-rt-19-dev?' 'lld-19?'

@@ -2,10 +2,6 @@
  * the target share and that a faulty target may overwrite. */
 #include "sp_abi/plan.h"
 
-static uint64_t chain(uint64_t hash, int64_t value) {
-    return (hash ^ hash >> 29 ^ (uint64_t)value) * 0x9e3779b97f4a7c15U + 1;
-}
-
 /* Objects are numbered as the run meets them, since addresses differ between
  * runs. Late ones take turns in the last place. */
 static uint32_t object_number(struct sp_watch *watch, const void *address) {
@@ -25,35 +21,53 @@ static uint64_t ordered(const struct sp_plan *plan, int64_t value) {
     return plan->minimise ? ~order : order;
 }
 
+/* Brings in the object's own values of the other fields. Returns its part of the key. */
+static uint64_t follow_object(struct sp_watch *watch, const struct sp_plan *plan, uint32_t variable,
+                              const void *address) {
+    uint32_t number = object_number(watch, address);
+    int64_t *own = watch->objects[number].values;
+    own[variable] = watch->values[variable];
+    for (int i = 0; i < SP_CELL_DIMENSIONS; i++)
+        if (plan->object_mask >> i & 1)
+            watch->values[i] = own[i];
+    return plan->key_objects ? number : 0;
+}
+
+/* Volatile keeps the compiler from loading two values at once, which would stall on the
+ * narrower store that has just been made. */
+static uint64_t key_part(const struct sp_watch *watch, const struct sp_plan *plan, int variable,
+                         struct sp_cell *cell) {
+    static const uint64_t spread[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
+                                      0xd6e8feb86659fd93U};
+    int64_t value = cell->at[variable] = *(const volatile int64_t *)&watch->values[variable];
+    return (uint64_t)(value >> (plan->shift[variable] & 63)) * spread[variable];
+}
+
 static bool tuple_cell(struct sp_watch *watch, const struct sp_plan *plan, uint32_t variable,
                        int64_t value, const void *address, struct sp_cell *cell) {
-    /* Most stores change nothing, and would give the last cell again. */
-    if (watch->history_size && watch->values[variable] == value &&
-        !(plan->object_mask >> variable & 1))
+    bool per_object = plan->object_mask >> variable & 1;
+    /* Many stores change nothing, and would give the last cell again. */
+    if (watch->history_size && watch->values[variable] == value && !per_object)
         return false;
-    uint64_t hash = 0;
     watch->values[variable] = value;
-    if (plan->object_mask >> variable & 1) {
-        uint32_t number = object_number(watch, address);
-        int64_t *own = watch->objects[number].values;
-        own[variable] = value;
-        for (int i = 0; i < SP_CELL_DIMENSIONS; i++)
-            if (plan->object_mask >> i & 1)
-                watch->values[i] = own[i];
-        hash = plan->key_objects ? chain(0, number) : 0;
-    }
+    if (per_object)
+        watch->hash = follow_object(watch, plan, variable, address);
     bool extreme = plan->kind == SP_PLAN_EXTREME;
-    for (int i = 0; i < SP_CELL_DIMENSIONS; i++) {
-        cell->at[i] = watch->values[i];
-        if (i >= extreme)
-            hash = chain(hash, watch->values[i] >> (plan->shift[i] & 63));
-    }
+    uint64_t first = key_part(watch, plan, 0, cell);
+    cell->key =
+        sp_cell_key(sp_mix(watch->hash + (extreme ? 0 : first) + key_part(watch, plan, 1, cell) +
+                           key_part(watch, plan, 2, cell)));
     cell->source = SP_CELL_PLANNED;
-    cell->key = sp_cell_key(sp_mix(hash));
-    cell->value = extreme ? ordered(plan, watch->values[0]) : 1;
+    cell->value = extreme ? ordered(plan, cell->at[0]) : 1;
     /* A variable that has not been stored yet has no value to rank. */
     watch->history_size = !extreme || watch->steps.count;
     return watch->history_size;
+}
+
+/* A value's part in the hash of a history, once it is `age` steps old. */
+static uint64_t aged(int64_t value, uint32_t age) {
+    uint64_t part = sp_mix((uint64_t)value + 1);
+    return part << (age & 63) | part >> (-age & 63);
 }
 
 static bool history_cell(struct sp_watch *watch, const struct sp_plan *plan, int64_t value,
@@ -62,13 +76,14 @@ static bool history_cell(struct sp_watch *watch, const struct sp_plan *plan, int
     int64_t before = size ? watch->history[(size - 1) % SP_HISTORY_LIMIT] : value;
     if (size && plan->collapse_repeats && before == value)
         return false;
+    /* The hash rolls, so that a deep history costs no more than a shallow one. */
+    watch->hash = (watch->hash << 1 | watch->hash >> 63) ^ aged(value, 0);
+    if (size >= plan->depth)
+        watch->hash ^= aged(watch->history[(size - plan->depth) % SP_HISTORY_LIMIT], plan->depth);
     watch->history[size % SP_HISTORY_LIMIT] = value;
-    watch->history_size = ++size;
-    uint64_t hash = 0;
-    for (uint32_t age = 1; age <= plan->depth && age <= size; age++)
-        hash = chain(hash, watch->history[(size - age) % SP_HISTORY_LIMIT]);
+    watch->history_size = size + 1;
     *cell = (struct sp_cell){
-        .key = sp_cell_key(sp_mix(hash)), .value = 1, .at = {value, before, size > 1}};
+        .key = sp_cell_key(sp_mix(watch->hash)), .value = 1, .at = {value, before, size > 0}};
     return true;
 }
 

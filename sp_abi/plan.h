@@ -49,6 +49,7 @@ struct sp_watch {
     struct sp_steps steps;
     uint32_t object_count;
     uint32_t history_size; /* For a tuple, 1 once it has given a cell. */
+    uint64_t hash;         /* Of the history; for a tuple, of the object last stored to. */
     int64_t values[SP_CELL_DIMENSIONS];
     int64_t history[SP_HISTORY_LIMIT];
     struct sp_watched_object {
@@ -60,7 +61,7 @@ struct sp_watch {
 /* Call before each run. */
 static inline void sp_watch_begin(struct sp_watch *watch) {
     watch->steps = (struct sp_steps){0};
-    watch->object_count = watch->history_size = 0;
+    watch->hash = watch->object_count = watch->history_size = 0;
     for (int i = 0; i < SP_CELL_DIMENSIONS; i++)
         watch->values[i] = 0;
 }

@@ -1,6 +1,7 @@
 #include "sp_mutate/tail.h"
 
 #include "sp_mutate/mix.h"
+#include "sp_mutate/word.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +9,14 @@
 #define MOVE_LIMIT 64
 #define MOVE_SIZE_LIMIT 128
 #define REWIND_LIMIT 256
+#define HEADER_LIMIT 16
+#define OVERHEAD_LIMIT 32
+
+/* What becomes of the parent's bytes beyond the place of the edit. */
+enum setting { AT_END, OVERWRITING, INSERTING, SETTINGS };
 
 struct tail {
-    struct mix edits, rewinds, ends;
+    struct mix edits, rewinds, ends, settings;
     uint32_t moves_learnt;
     struct move {
         uint8_t size;
@@ -235,6 +241,7 @@ struct tail *tail_new(void) {
     mix_init(&tail->edits, weights, EDITS);
     mix_init(&tail->rewinds, (const uint8_t[]){3, 2}, 2);
     mix_init(&tail->ends, (const uint8_t[]){9, 1}, 2);
+    mix_init(&tail->settings, (const uint8_t[]){14, 1, 1}, SETTINGS);
     return tail;
 }
 
@@ -252,6 +259,40 @@ bool tail_choose_mirrored(struct tail *tail, struct rng *rng, uint32_t mutants) 
     return end;
 }
 
+/* Takes a number in the header that is a little below the parent's size for a length. */
+static void follow_length(struct sprout *s, uint32_t header_size) {
+    uint32_t start = (uint32_t)rng_next(s->rng);
+    for (uint32_t i = 0; i < HEADER_LIMIT * 8; i++) {
+        uint32_t guess = (start + i) % (HEADER_LIMIT * 8), offset = guess / 8,
+                 width = 1U << guess / 2 % 4;
+        if (offset + width > header_size)
+            continue;
+        uint64_t length = word_load(s->data + offset, width, guess % 2);
+        if (length && length <= s->parent_size && s->parent_size - length <= OVERHEAD_LIMIT) {
+            word_store(s->data + offset, width, guess % 2, length + s->size - s->parent_size);
+            return;
+        }
+    }
+}
+
+/* The frontier is seldom far beyond where the last edit began. */
+static uint32_t place_inside(struct sprout *s) {
+    uint32_t focus = s->request->focus;
+    if (!focus || rng_percent(s->rng, 10))
+        return rng_percent(s->rng, 50) ? rng_scaled(s->rng, s->size)
+                                       : s->size + 1 - rng_scaled(s->rng, s->size);
+    return lesser(focus + rng_scaled(s->rng, 16), s->size);
+}
+
+static void put_rest(struct sprout *s, enum setting setting, uint32_t place) {
+    if (setting == OVERWRITING)
+        place = s->size = lesser(s->size, s->parent_size);
+    uint32_t edited = s->size;
+    put_bytes(s, s->request->parent.data + place, s->parent_size - place);
+    if (s->size != s->parent_size && rng_percent(s->rng, 75))
+        follow_length(s, lesser(edited, place));
+}
+
 struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                                 const struct tail_request *request, uint8_t *buffer,
                                 size_t capacity) {
@@ -259,21 +300,33 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
     struct sprout s = {tail, request, rng, buffer, size, lesser(capacity, size + TAIL_GROWTH_LIMIT),
                        size};
     memcpy(buffer, request->parent.data, size);
-    if (request->mirrored)
-        reverse(buffer, size);
     uint32_t edit = mix_pick(&tail->edits, rng), rewind = mix_pick(&tail->rewinds, rng);
+    uint32_t setting = request->mirrored ? AT_END : mix_pick(&tail->settings, rng);
     mix_use(&tail->edits, edit, 1);
     mix_use(&tail->rewinds, rewind, 1);
+    mix_use(&tail->settings, setting, 1);
+    if (request->mirrored)
+        reverse(buffer, size);
+    uint32_t place = s.size = setting == AT_END ? size : place_inside(&s);
     if (rewind)
-        s.size -= rng_scaled(rng, lesser(size, REWIND_LIMIT));
+        s.size -= rng_scaled(rng, lesser(place, REWIND_LIMIT));
+    uint64_t focus = setting == AT_END ? 0 : s.size;
     edits[edit].apply(&s);
+    if (setting != AT_END)
+        put_rest(&s, setting, place);
     if (request->mirrored)
         reverse(buffer, s.size);
-    return (struct havoc_mutant){s.size, edit << 2 | rewind << 1 | request->mirrored};
+    return (struct havoc_mutant){s.size, focus << 32 | edit << 4 | setting << 2 | rewind << 1 |
+                                             request->mirrored};
+}
+
+uint32_t tail_focus(uint64_t recipe) {
+    return recipe >> 32;
 }
 
 void tail_reward(struct tail *tail, uint64_t recipe, double pay) {
-    mix_pay(&tail->edits, recipe >> 2, pay);
+    mix_pay(&tail->edits, (uint32_t)recipe >> 4, pay);
+    mix_pay(&tail->settings, recipe >> 2 & 3, pay);
     mix_pay(&tail->rewinds, recipe >> 1 & 1, pay);
     mix_pay(&tail->ends, recipe & 1, pay);
 }
@@ -295,4 +348,5 @@ void tail_update(struct tail *tail) {
     mix_update(&tail->edits);
     mix_update(&tail->rewinds);
     mix_update(&tail->ends);
+    mix_update(&tail->settings);
 }

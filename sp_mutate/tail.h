@@ -1,7 +1,10 @@
 /* tail.h: mutants that carry on from where an input leaves off. An input that
  * reaches a deep state is spoilt by almost any edit to its body, so these mostly
  * append, or go back a little and try again. The mix follows results, and takes
- * in ordinary havoc for formats with trailers or length fields.
+ * in ordinary havoc too.
+ *
+ * Where the input cannot be cut, as it has a fixed size or a trailer, the same edits
+ * are made at a focus inside it, over or ahead of what follows.
  *
  * Some harnesses read their input from its end. A mirrored mutant serves them: it
  * is made the same way, but at the head. */
@@ -28,11 +31,15 @@ struct tail_request {
     bool mirrored;
     struct havoc *havoc;
     const struct havoc_sources *sources;
+    uint32_t focus; /* Where the edit that made the parent began; 0 if that is not known. */
 };
 
 struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                                 const struct tail_request *request, uint8_t *buffer,
                                 size_t capacity);
+
+/* The focus for a mutant's own mutants; 0 if it grew at an end. */
+uint32_t tail_focus(uint64_t recipe);
 
 /* `pay` is 1 for a step forward. */
 void tail_reward(struct tail *tail, uint64_t recipe, double pay);

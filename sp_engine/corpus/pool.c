@@ -114,7 +114,7 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
         struct pool_cell *cell = &pool->cells[index];
         if (is_new || offer->value > pool->bests[index].value) {
             gain.advanced++;
-            cell->picks = 0;
+            cell->picks = cell->focus = 0;
             cell->lineage = lineage;
             pool->recent[pool->advances++ % RECENT_LIMIT] = index;
         } else {
@@ -216,4 +216,9 @@ uint32_t pool_pick(struct pool *pool, struct rng *rng) {
 
 void pool_mark_tight(struct pool *pool, uint32_t index) {
     pool->cells[index].tight = true;
+}
+
+void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus) {
+    for (uint32_t age = 0; age < MIN(count, RECENT_LIMIT); age++)
+        pool->cells[pool_recent(pool, age)].focus = focus;
 }

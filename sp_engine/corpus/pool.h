@@ -21,6 +21,7 @@ struct pool_cell {
     struct bytes input; /* Borrowed until the next pool_offer(). */
     int64_t at[SP_CELL_DIMENSIONS];
     struct lineage lineage;
+    uint32_t focus; /* Where inside the input it was last edited, or 0. */
     uint32_t picks; /* Since it was found or raised. */
     bool tight;     /* No shorter part of the input reaches it. */
 };
@@ -61,5 +62,8 @@ uint32_t pool_recent(const struct pool *pool, uint32_t age);
  * must not be empty. */
 uint32_t pool_pick(struct pool *pool, struct rng *rng);
 void pool_mark_tight(struct pool *pool, uint32_t index);
+
+/* For the cells that the last offer advanced, of which there were `count`. */
+void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus);
 
 #endif

@@ -105,7 +105,7 @@ static void hear_sample(void *context, const struct exec_result *run, uint64_t t
 static void add_family(struct tracing *tracing) {
     const struct workbench *bench = tracing->bench;
     struct havoc_sources sources = workbench_sources(bench);
-    struct tail_request request = {draw_input(tracing), false, tracing->havoc, &sources};
+    struct tail_request request = {draw_input(tracing), false, tracing->havoc, &sources, 0};
     runner_add(bench->runner, request.parent, 0);
     for (int i = 0; i < MUTANTS_PER_PARENT; i++) {
         size_t capacity =

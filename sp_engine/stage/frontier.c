@@ -165,11 +165,10 @@ static void run_round(struct frontier *frontier) {
     tighten(frontier, index, mirrored);
 
     const struct pool_cell *cell = pool_cell(feedback->pool, index);
-    struct round round = {bench,
-                          feedback,
-                          frontier->havoc,
-                          held(frontier, cell->input),
-                          {cell->lineage.generation + 1, cell->input.size, mirrored, false}};
+    struct round round = {
+        bench,           feedback,
+        frontier->havoc, held(frontier, cell->input),
+        cell->focus,     {cell->lineage.generation + 1, cell->input.size, mirrored, false}};
     uint64_t inputs = runner_totals(bench->runner)->inputs;
     struct harvest harvest = run_way(frontier, &round, way);
     inputs = MAX(runner_totals(bench->runner)->inputs - inputs, 1);

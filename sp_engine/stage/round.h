@@ -16,6 +16,7 @@ struct round {
     struct feedback *feedback;
     struct havoc *havoc;
     struct bytes parent;    /* The caller's own copy. */
+    uint32_t focus;         /* The parent's. */
     struct lineage lineage; /* For the mutants. */
 };
 

@@ -13,6 +13,11 @@ static void hear(void *context, const struct exec_result *run, uint64_t recipe,
                  const struct news *news) {
     struct tails *tails = context;
     struct pool_gain gain = round_reap(tails->round, run, news, &tails->harvest);
+    uint32_t focus = tail_focus(recipe);
+    pool_set_focus(tails->round->feedback->pool, gain.advanced, focus);
+    /* Inside an input, onward is beyond the parent's focus. */
+    if (gain.advanced && tails->round->focus && focus > tails->round->focus)
+        tails->harvest.onward = MIN(tails->harvest.onward + 1, tails->harvest.advances);
     if (gain.advanced || news->coverage == NOVELTY_EDGE)
         tail_reward(tails->round->feedback->tail, recipe, 1);
     else if (gain.shortened)
@@ -23,7 +28,8 @@ struct harvest round_of_tails(const struct round *round) {
     const struct workbench *bench = round->bench;
     struct tails tails = {.round = round};
     struct havoc_sources sources;
-    struct tail_request request = {round->parent, round->lineage.mirrored, round->havoc, &sources};
+    struct tail_request request = {round->parent, round->lineage.mirrored, round->havoc, &sources,
+                                   round->focus};
     size_t capacity = MIN(round->parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
     struct attempt attempt = round_attempt(round, "frontier", hear, &tails);
     runner_begin(bench->runner, &attempt);

@@ -16,7 +16,7 @@ TEST(mutants_are_never_empty_and_stay_in_their_buffer) {
         size_t size = rng_scaled(&rng, sizeof parent), capacity = size + rng_scaled(&rng, 88) - 1;
         memset(parent, i, size);
         struct havoc_sources sources = {.partner = {parent, i % 3 ? size : 0}};
-        struct tail_request request = {{parent, size}, i % 2, havoc, &sources};
+        struct tail_request request = {{parent, size}, i % 2, havoc, &sources, i % 50};
         buffer[capacity] = GUARD;
         assert_in_range(tail_mutate(tail, &rng, &request, buffer, capacity).size, 1, capacity);
         assert_int_equal(buffer[capacity], GUARD);
@@ -28,7 +28,7 @@ TEST(mutants_are_never_empty_and_stay_in_their_buffer) {
 static int count_of(struct tail *tail, bool mirrored, struct bytes wanted) {
     struct havoc *havoc = havoc_new();
     struct rng rng = {2};
-    struct tail_request request = {BYTES("parent"), mirrored, havoc, &(struct havoc_sources){0}};
+    struct tail_request request = {BYTES("parent"), mirrored, havoc, &(struct havoc_sources){0}, 0};
     uint8_t buffer[256];
     int count = 0;
     for (int i = 0; i < 2000; i++)
