@@ -20,7 +20,7 @@ struct frontier {
     struct havoc *havoc;
     uint8_t *scratch; /* A pool may free an input while its mutants are being made. */
     uint8_t *more_scratch;
-    struct solver *solver;
+    struct finder finder;
     struct message_stores *stores;
     struct feedback *feedback;
 };
@@ -32,7 +32,6 @@ struct frontier *frontier_new(const struct workbench *bench, const struct roster
     frontier->havoc = must(havoc_new());
     frontier->scratch = xcalloc(runner_max_size(bench->runner), 1);
     frontier->more_scratch = xcalloc(runner_max_size(bench->runner), 1);
-    frontier->solver = must(solver_new(NULL, rng_next(bench->rng)));
     frontier->stores = message_stores_new();
     return frontier;
 }
@@ -43,7 +42,6 @@ void frontier_free(struct frontier *frontier) {
     havoc_free(frontier->havoc);
     free(frontier->scratch);
     free(frontier->more_scratch);
-    solver_free(frontier->solver);
     message_stores_free(frontier->stores);
     free(frontier);
 }
@@ -149,7 +147,7 @@ static void tighten(struct frontier *frontier, uint32_t index, bool mirrored) {
 
 static struct harvest run_way(struct frontier *frontier, const struct round *round, enum way way) {
     if (way == WAY_COMPARES)
-        return round_of_compares(round, frontier->solver, frontier->more_scratch);
+        return round_of_compares(round, &frontier->finder, frontier->more_scratch);
     return way == WAY_MESSAGES ? round_of_messages(round, frontier->stores) : round_of_tails(round);
 }
 

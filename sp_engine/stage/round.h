@@ -5,7 +5,7 @@
 
 #include "sp_engine/feedback/feedback.h"
 #include "sp_engine/stage/workbench.h"
-#include "sp_mutate/solver.h"
+#include "sp_mutate/finder.h"
 
 #include <string.h>
 
@@ -26,8 +26,8 @@ struct round {
 struct harvest round_of_tails(const struct round *round);
 
 /* Appends something, sees what the target compares it with, and puts that there.
- * `scratch` has room for the largest input. */
-struct harvest round_of_compares(const struct round *round, struct solver *solver,
+ * The finder is working memory, as is `scratch`, which has room for the largest input. */
+struct harvest round_of_compares(const struct round *round, struct finder *finder,
                                  uint8_t *scratch);
 
 /* Learns the parent's messages from where the feedback's variable takes its steps,

@@ -2,12 +2,14 @@
  * own compare stage stops at the depth where hit counts stop telling states apart. */
 #include "sp_base/alloc.h"
 #include "sp_engine/stage/round.h"
+#include "sp_mutate/operand.h"
+#include "sp_mutate/word.h"
 
 #include <string.h>
 
 #define FILLER_SIZE 16
 #define LAST_COMPARES 96
-#define PATCHES_PER_ROUND 24
+#define SWAPS_PER_ROUND 24
 
 struct comparing {
     const struct round *round;
@@ -45,39 +47,64 @@ static size_t extend(const struct round *round, uint8_t *grown, size_t capacity)
     return size;
 }
 
-static void try_patch(const struct round *round, const struct patch *patch, struct bytes end) {
+/* Adds the grown input with `want` written where its new end holds `have`. */
+static bool try_swap(const struct round *round, const struct finder *end, bool is_integer,
+                     struct bytes have, struct bytes want) {
+    struct spots spots;
+    operand_locate(end, have, is_integer, 0, &spots);
+    if (!spots.count)
+        return false;
+    struct spot spot = spots.items[0];
+    uint8_t text[OPERAND_TEXT_LIMIT];
+    if (is_integer)
+        want = (struct bytes){
+            text, operand_encode(spot, word_load(want.data, want.size, false), want.size, text)};
     struct runner *runner = round->bench->runner;
-    size_t start = round->parent.size;
-    size_t capacity = MIN(start + TAIL_GROWTH_LIMIT, runner_max_size(runner));
-    uint8_t *buffer = memcpy(runner_reserve(runner, capacity), round->parent.data, start);
-    size_t size = patch_apply(patch, end, buffer + start, capacity - start);
-    if (size)
-        runner_commit(runner, start + size, 0);
+    size_t before = round->parent.size + spot.offset;
+    size_t after = end->input.size - MIN(spot.offset + spot.size, end->input.size);
+    size_t size = before + want.size + after;
+    if (!want.size || size > runner_max_size(runner))
+        return false;
+    uint8_t *mutant =
+        memcpy(runner_reserve(runner, size), end->input.data - round->parent.size, before);
+    memcpy(mutant + before, want.data, want.size);
+    memcpy(mutant + before + want.size, end->input.data + end->input.size - after, after);
+    runner_commit(runner, size, 0);
+    return true;
 }
 
-struct harvest round_of_compares(const struct round *round, struct solver *solver,
+/* Latest first. The queue's solver is of no use here: it gives up on a compare whose
+ * wanted value keeps changing, and that is the very kind that a table makes. */
+static void try_swaps(const struct comparing *comparing, const struct finder *end) {
+    const struct round *round = comparing->round;
+    for (size_t i = comparing->count, tried = 0; i-- > 0 && tried < SWAPS_PER_ROUND;) {
+        const struct sp_compare *compare = &comparing->compares[i];
+        struct bytes left = {compare->left, compare->left_size},
+                     right = {compare->right, compare->right_size};
+        if (bytes_equal(left, right))
+            continue;
+        tried += try_swap(round, end, compare->is_integer, left, right);
+        if (!compare->right_is_constant)
+            tried += try_swap(round, end, compare->is_integer, right, left);
+    }
+}
+
+struct harvest round_of_compares(const struct round *round, struct finder *finder,
                                  uint8_t *scratch) {
     struct runner *runner = round->bench->runner;
-    struct comparing comparing;
-    comparing.round = round;
-    comparing.harvest = (struct harvest){0};
-    comparing.count = 0;
+    struct comparing comparing = {.round = round};
     struct bytes grown = {scratch, extend(round, scratch, runner_max_size(runner))};
-    struct bytes end = {scratch + round->parent.size, grown.size - round->parent.size};
-    if (!end.size)
-        return comparing.harvest;
     struct attempt attempt = round_attempt(round, "frontier-compare", hear, &comparing);
     attempt.flags = EXEC_LOG_COMPARES;
     runner_begin(runner, &attempt);
     runner_add(runner, grown, 0);
     runner_end(runner);
 
-    const struct study *study = solver_study(
-        solver, (struct logged_run){end, comparing.compares, comparing.count}, SOLVER_EFFORT_LIMIT);
+    finder_index(finder,
+                 (struct bytes){scratch + round->parent.size, grown.size - round->parent.size});
     attempt.flags = 0;
     runner_begin(runner, &attempt);
-    for (size_t i = 0; i < MIN(study->patch_count, PATCHES_PER_ROUND); i++)
-        try_patch(round, &study->patches[i], end);
+    try_swaps(&comparing, finder);
     runner_end(runner);
     return comparing.harvest;
 }

@@ -7,10 +7,10 @@ enum { SIZE = 256 };
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < SIZE)
         return 0;
-    int rung = 0;
+    int rung = 0, holding = 1;
     for (size_t at = 0; at < SIZE; at++) {
-        int right = data[at] % 8 == (rung * rung / 3 + rung / 7) % 8;
-        rung = (rung + 1) * right;
+        holding &= data[at] % 8 == (rung * rung / 3 + rung / 7) % 8;
+        rung += holding;
         if (rung == 180)
             abort();
     }
