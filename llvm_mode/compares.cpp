@@ -136,8 +136,9 @@ bool isAboutAddresses(Value *V, unsigned Depth = 3) {
 bool steers(const Instruction &Condition, unsigned Depth = 4) {
     return any_of(Condition.users(), [&](const User *U) {
         if (const auto *Branch = dyn_cast<BranchInst>(U))
-            return none_of(successors(Branch),
-                           [](const BasicBlock *To) { return isSanitizerReport(*To); });
+            return !Branch->getMetadata("nosanitize") &&
+                   none_of(successors(Branch),
+                           [](const BasicBlock *To) { return isSanitizerCode(*To); });
         return isa<ReturnInst>(U) || (Depth && (U->getType()->isIntegerTy(1) || isa<ZExtInst>(U)) &&
                                       steers(*cast<Instruction>(U), Depth - 1));
     });

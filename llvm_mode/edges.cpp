@@ -17,7 +17,7 @@ BasicBlock *usualSuccessor(BasicBlock &Block) {
     auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
     if (Branch && Branch->isConditional())
         for (unsigned Side : {0, 1})
-            if (isSanitizerReport(*Branch->getSuccessor(Side)))
+            if (isSanitizerCode(*Branch->getSuccessor(Side)))
                 return Branch->getSuccessor(1 - Side);
     return nullptr;
 }
@@ -29,7 +29,7 @@ BasicBlock *continuationOf(BasicBlock &Block) {
         return nullptr;
     for (BasicBlock *Before : predecessors(Next))
         if (Before != &Block &&
-            !(isSanitizerReport(*Before) && Before->getSinglePredecessor() == &Block))
+            !(isSanitizerCode(*Before) && Before->getSinglePredecessor() == &Block))
             return nullptr;
     return Next;
 }
@@ -60,7 +60,7 @@ class BlockChooser {
     }
 
     bool needsCounter(BasicBlock &Block) const {
-        if (Continuations.count(&Block) || isSanitizerReport(Block) ||
+        if (Continuations.count(&Block) || isSanitizerCode(Block) ||
             !Dominators.isReachableFromEntry(&Block) ||
             Block.getFirstInsertionPt() == Block.end() ||
             isa<UnreachableInst>(Block.getFirstNonPHIOrDbgOrLifetime()))
@@ -105,7 +105,11 @@ void countBlock(BasicBlock &Block, Constant *Counters, uint64_t Number) {
     Value *Counter = Builder.CreateConstInBoundsGEP1_64(Byte, First, Number);
     LoadInst *Old = Builder.CreateLoad(Byte, Counter);
     // Stop at 255. A counter that wrapped would put a hot edge in a random class, or none.
-    Value *HasRoom = Builder.CreateICmpULT(Old, Builder.getInt8(UINT8_MAX));
+    // Said in this way, it becomes a compare and an add with carry.
+    Value *HasRoom =
+        Builder.CreateExtractValue(Builder.CreateBinaryIntrinsic(Intrinsic::usub_with_overflow, Old,
+                                                                 Builder.getInt8(UINT8_MAX)),
+                                   1);
     StoreInst *Store =
         Builder.CreateStore(Builder.CreateAdd(Old, Builder.CreateZExt(HasRoom, Byte)), Counter);
     // Older versions of TSan do not heed `nosanitize`.
@@ -117,7 +121,17 @@ void countBlock(BasicBlock &Block, Constant *Counters, uint64_t Number) {
 
 } // namespace
 
-bool isSanitizerReport(const BasicBlock &Block) {
+bool isSanitizerCode(const BasicBlock &Block) {
+    // The second half of a check, which the first may skip.
+    const BasicBlock *Before = Block.getSinglePredecessor();
+    if (Before && Before->getTerminator()->getMetadata("nosanitize") &&
+        none_of(Block,
+                [](const Instruction &I) {
+                    return I.mayHaveSideEffects() && !I.getMetadata("nosanitize");
+                }) &&
+        any_of(successors(&Block),
+               [&](const BasicBlock *Next) { return !succ_empty(Next) && is_contained(successors(Before), Next); }))
+        return true;
     return any_of(Block, [](const Instruction &I) {
         const auto *Call = dyn_cast<CallInst>(&I);
         const Function *Callee = Call ? Call->getCalledFunction() : nullptr;

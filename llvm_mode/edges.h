@@ -13,8 +13,8 @@ void preserveBranches(Function &F);
 /// After optimisation.
 void countEdges(Function &F, Unit &Output);
 
-/// Whether the block only reports what a sanitizer's check has found.
-bool isSanitizerReport(const BasicBlock &Block);
+/// Whether the block is all a sanitizer's: a part of a check, or its report.
+bool isSanitizerCode(const BasicBlock &Block);
 
 } // namespace sp
 

@@ -71,10 +71,10 @@ void setPointee(const DIType *Pointee, const Label &Pointer, Place &At) {
     } else if (IsFirst && !asArray(Pointee)) {
         At.Name = Pointer.with("*", "");
     } else {
-        // Behind pointers, bytes and what a caller passes to be indexed are buffers.
-        bool IsBuffer = At.Indices.empty()
-                            ? isByte(withoutArrays(Pointee))
-                            : sizeInBits(Pointee) < 32 || Pointer.Kind == SP_VARIABLE_PARAMETER;
+        // A buffer is most likely if a caller passes it, or its elements are narrow.
+        bool IsPassed = Pointer.Kind == SP_VARIABLE_PARAMETER;
+        bool IsBuffer = At.Indices.empty() ? IsPassed && isByte(withoutArrays(Pointee))
+                                           : IsPassed || sizeInBits(Pointee) < 32;
         At.Name = IsBuffer ? Label() : Pointer;
         At.NamedElements = OpenArrayNames;
     }
@@ -259,7 +259,7 @@ std::optional<Slot> Places::receiverOf(CallBase &Method, unsigned Depth) const {
     const Function *Callee = Method.getCalledFunction();
     unsigned This = Method.hasStructRetAttr();
     if (!Callee || !isStandardLibrary(*Callee) || Method.arg_size() <= This ||
-        !Method.getArgOperand(This)->getType()->isPointerTy())
+        !Method.getParamDereferenceableBytes(This)) // Only `this` and references are sure to be.
         return std::nullopt;
     return Types.slotStartingAt(locate(Method.getArgOperand(This), Depth), [](const DIType *T) {
         return asRecord(T) && isInStandardLibrary(asRecord(T));

@@ -43,6 +43,15 @@ bool isAlwaysReadable(Value *Address) {
            (Global && !Global->isConstant() && !Global->hasExternalWeakLinkage());
 }
 
+/// As opposed to a pointer that is only passed on, which could be anything.
+bool isFieldAddress(Value *Address) {
+    const Value *V = stripAddressCasts(Address);
+    for (; isa<GEPOperator>(V); V = cast<GEPOperator>(V)->getPointerOperand())
+        if (cast<GEPOperator>(V)->getSourceElementType()->isStructTy())
+            return cast<GEPOperator>(V)->getNumIndices() > 1;
+    return false;
+}
+
 class VariableMarker {
   public:
     VariableMarker(Module &M, Table &Out)
@@ -54,7 +63,7 @@ class VariableMarker {
         for (Instruction &I : instructions(F))
             Original.push_back(&I);
         // Read-backs are accesses that the program does not make, and could be reported as races.
-        MayReadBack = !F.hasFnAttribute(Attribute::SanitizeThread);
+        MayReadBack = !F.hasFnAttribute(Attribute::SanitizeThread) && Data.isLittleEndian();
         // Before any probe is added, or each value would seem to be handed on to one.
         for (Instruction *I : Original)
             if (auto *Load = dyn_cast<LoadInst>(I))
@@ -263,8 +272,7 @@ class VariableMarker {
 
     void readBackArgument(CallBase &Call, Value *Address) {
         Place At = Pointers.locate(Address);
-        // The callee has probes of its own for a pointer that was only passed on.
-        if (!At.Indices.empty() || isa<LoadInst>(stripAddressCasts(Address)))
+        if (!At.Indices.empty())
             return;
         std::optional<Slot> First = Types.slotStartingAt(
             At, [&](const DIType *T) { return Types.holdsState(withoutArrays(T)); });
@@ -274,8 +282,26 @@ class VariableMarker {
             (First->InArray && (At.NamedElements || isByte(First->Type))) ||
             (asArray(First->Type) && isByte(withoutArrays(First->Type))))
             return;
-        if (isAlwaysReadable(Address) || keepsMemoryAlive(Call))
+        if (isAlwaysReadable(Address))
             readBack(Address, First->Bits);
+        else if (isFieldAddress(Address) && First->HolderOffset && keepsMemoryAlive(Call))
+            readBackUnlessNull(Address, First->Bits);
+    }
+
+    /// The callee of `f(&p->field)` may well know not to touch the field if `p` is null.
+    void readBackUnlessNull(Value *Address, uint64_t Bits) {
+        if (!MayReadBack)
+            return;
+        prepareToInsert();
+        Module &M = *Current->getModule();
+        Type *Room = ArrayType::get(Builder.getInt8Ty(), Bits / 8);
+        auto *Blank = new GlobalVariable(M, Room, true, GlobalValue::PrivateLinkage,
+                                         Constant::getNullValue(Room), "__sp_blank");
+        Value *IsThere =
+            Builder.CreateIsNotNull(stripAddressCasts(Address)->stripInBoundsConstantOffsets());
+        Value *Readable = Builder.CreateSelect(IsThere, asBytes(Address), asBytes(Blank));
+        for (const Slot &S : stateAt(Pointers.locate(Address), 0, Bits))
+            emit(S, Address, load(S, Readable), SP_SITE_INDIRECT, IsThere);
     }
 
     /// The standard library has no probes, so its pairs, atomics and so on are
@@ -305,18 +331,21 @@ class VariableMarker {
     }
 
     void readBack(const Slot &S, Value *Address) {
-        if (!MayReadBack || Data.isBigEndian())
+        if (!MayReadBack)
             return;
         prepareToInsert();
-        unsigned Skipped = S.BitOffset % 8;
-        Type *Loaded = Builder.getIntNTy(alignTo(Skipped + S.Bits, 8));
+        emit(S, Address, load(S, asBytes(Address)), SP_SITE_INDIRECT);
+    }
+
+    Value *load(const Slot &S, Value *Bytes) {
         if (isFloating(S.Type))
-            Loaded = S.Bits == 32 ? Builder.getFloatTy() : Builder.getDoubleTy();
-        else if (isPointerOrReference(S.Type))
-            Loaded = bytePointerType(Builder.getContext());
-        Value *Read = Builder.loadAt(Loaded, asBytes(Address), S.BitOffset / 8);
-        emit(S, Address, Loaded->isIntegerTy() ? extractBits(Read, Skipped, S.Bits) : Read,
-             SP_SITE_INDIRECT);
+            return Builder.loadAt(S.Bits == 32 ? Builder.getFloatTy() : Builder.getDoubleTy(),
+                                  Bytes, S.BitOffset / 8);
+        if (isPointerOrReference(S.Type))
+            return Builder.loadAt(Bytes->getType(), Bytes, S.BitOffset / 8);
+        unsigned Skipped = S.BitOffset % 8;
+        Type *Unit = Builder.getIntNTy(alignTo(Skipped + S.Bits, 8));
+        return extractBits(Builder.loadAt(Unit, Bytes, S.BitOffset / 8), Skipped, S.Bits);
     }
 
     sp_site_kind kindOf(Value *Assigned, const Slot &S, Value *Address) const {
