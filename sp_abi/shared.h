@@ -191,7 +191,7 @@ struct sp_run {
 
 /* The counters begin in the page of the run's state: each further page that a
  * forked child touches is a fault. */
-struct sp_work {
+struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     struct sp_progress progress;
     struct sp_run run;
     uint32_t known_count[SP_CELL_SOURCES];

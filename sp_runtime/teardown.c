@@ -56,7 +56,7 @@ static bool may_register_handlers(const struct link_map *library) {
     address += address < library->l_addr ? library->l_addr : 0;
     const void *names = (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
     size_t size = dynamic_value(library, DT_STRSZ);
-    return memmem(names, size, "atexit", sizeof "atexit") ||
+    return !names || memmem(names, size, "atexit", sizeof "atexit") ||
            memmem(names, size, "on_exit", sizeof "on_exit");
 }
 

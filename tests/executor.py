@@ -21,7 +21,8 @@ BUILDS = {
     "loop": ["-DLOOP"],
     "shared": ["-DSHARED"],
     "static": ["-fsanitize=fuzzer", "-static", "-DSTATIC", "-Wl,--gc-sections"],
-    **{name: [f"-fsanitize=fuzzer,{name}"] for name in ("address", "memory", "thread", "undefined")},
+    **{kind: [f"-fsanitize=fuzzer,{kind}"]
+       for kind in ("address", "memory", "thread", "undefined")},
     "mutator": ["-fsanitize=fuzzer"],
     "one.so": ["-shared", "-DNAME=one"],
     "two.so": ["-shared", "-DNAME=two"],

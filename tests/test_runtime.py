@@ -285,7 +285,8 @@ def test_overwriting_shared_memory_harms_no_other_input(start, way, byte):
     ex = start(way)
     ex.run(b"r\x01")
     results = ex.run(b"r\x01", b"r\x09", b"w" + byte + b".", b"w" + byte + b"!", b"r\x20")
-    assert [(r.index, r.outcome) for r in results] == [(1, "ok"), (2, "ok"), (3, "crash"), (4, "ok")]
+    assert [(r.index, r.outcome) for r in results] == \
+        [(1, "ok"), (2, "ok"), (3, "crash"), (4, "ok")]
     assert results[1].rejected and len(ex.notes) == 1
 
 
@@ -474,7 +475,8 @@ def write_files(folder, *contents):
 def test_a_harness_runs_its_files_in_order_in_one_process(built, tmp_path):
     prime, trip, empty, hinted = write_files(tmp_path, b"p", b"P", b"", b"as1x1m1-.0.k.")
     run(built["harness"], prime, trip, status=-signal.SIGABRT)
-    done = run(built["harness"], "-runs=5", trip, empty, tmp_path, "missing", hinted, "-", input="p")
+    done = run(built["harness"], "-runs=5", trip, empty, tmp_path, "missing", hinted, "-",
+               input="p")
     assert "cleaned up after 3" in done.stdout
     assert "afl-fuzz" in run(built["harness"], input="c").stdout
 

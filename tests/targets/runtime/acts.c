@@ -125,6 +125,7 @@ static int act(const uint8_t *data, size_t size) {
     int argument = size > 1 ? data[1] : 0;
     pthread_t thread;
     struct rlimit core;
+    const char *greeting = getenv("GREETING");
     switch (size ? data[0] : 0) {
     case 'r':
         repeat(argument);
@@ -185,7 +186,7 @@ static int act(const uint8_t *data, size_t size) {
         break;
     case 'u':
         leaked = malloc(4);
-        if (*(int *)leaked)
+        if (*(int *)leaked) /* NOLINT: the bug is the point. */
             tick();
         free(leaked);
         break;
@@ -200,7 +201,7 @@ static int act(const uint8_t *data, size_t size) {
         getrlimit(RLIMIT_CORE, &core);
         exit(core.rlim_cur == 1 || !prctl(PR_GET_DUMPABLE));
     case 'E':
-        exit(getenv("GREETING") ? (int)strlen(getenv("GREETING")) : 0);
+        exit(greeting ? (int)strlen(greeting) : 0);
     case 'S':
         exit((int)size);
     case '#':
@@ -228,7 +229,7 @@ static int act(const uint8_t *data, size_t size) {
             abort();
         break;
     case 'l':
-        leaked = malloc((size_t)argument << 20);
+        leaked = malloc(((size_t)argument << 20) + 1);
         memset(leaked, 1, (size_t)argument << 20);
         break;
     }
