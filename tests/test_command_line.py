@@ -73,6 +73,14 @@ def test_clusterfuzz(tmp_path, gate):
     assert (instance / "cmdline").read_text() == f"{gate}\n2147483647\n"
 
 
+def test_a_target_that_cannot_start_gets_the_phrases_that_scripts_match(tmp_path):
+    printed = fuzz(tmp_path, "/bin/true", executions=1, status=1).stdout
+    assert "PROGRAM ABORT : No instrumentation detected" in printed
+    printed = fuzz(tmp_path, "sh", "-c", "kill -SEGV $$", executions=1, status=1,
+                   env={"AFL_SKIP_BIN_CHECK": "1"}).stdout
+    assert "target binary crashed" in printed
+
+
 def test_fuzzbench(tmp_path, gate):
     run(FUZZ, "-i", make_seeds(tmp_path), "-o", tmp_path / "out", "-d", "-m", "none", "-p", "fast",
         "-t", "1000+", "-E", 2000, "-T", "a: b:", "--", gate, 2147483647)

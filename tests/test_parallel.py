@@ -26,8 +26,8 @@ def turn(folder, fuzzer, role, name, target, seed=b"a", env=None):
     seeds = folder / f"seeds-{name}"
     seeds.mkdir(exist_ok=True)
     (seeds / "seed").write_bytes(seed)
-    run(fuzzer, role, name, "-i", seeds, "-o", folder / "out", "-s", 1, "-E", 3000, "--", target,
-        env={**AFL_ENV, "AFL_IMPORT_FIRST": "1", **(env or {})})
+    run(fuzzer, role, name, "-i", seeds, "-o", folder / "out", "-s", 1, "-E", 3000, "-t", 5000,
+        "--", target, env={**AFL_ENV, "AFL_IMPORT_FIRST": "1", **(env or {})})
     return folder / "out" / name
 
 
@@ -72,7 +72,7 @@ def test_sync_can_be_off_or_last(tmp_path, gate):
 
 def jobs(folder, *arguments, **keywords):
     return Running(folder / "log", "-j", 2, "-i", make_seeds(folder), "-o", folder / "out",
-                   *arguments, **keywords)
+                   "-t", 5000, *arguments, **keywords)
 
 
 def test_jobs_pass_on_a_foreign_find_and_stop_together(tmp_path, gate):
@@ -80,7 +80,7 @@ def test_jobs_pass_on_a_foreign_find_and_stop_together(tmp_path, gate):
     with jobs(tmp_path, "-F", tmp_path / "corpus", gate, start_new_session=True) as fuzzer:
         fuzzer.wait_ready()
         (tmp_path / "corpus" / "any name").write_bytes(SECRET)
-        fuzzer.wait_for(lambda: imported_secret(tmp_path / "out" / "default-2", "default"), "sync")
+        fuzzer.wait_for(lambda: SECRET in contents(tmp_path / "out" / "default-2"), "the import")
         os.killpg(fuzzer.pid, signal.SIGINT)
         assert fuzzer.wait(PATIENCE) == 0
     assert fuzzer.printed().count("Stopped") == 2

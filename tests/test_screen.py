@@ -21,6 +21,7 @@ def test_the_screen_follows_the_terminal_and_leaves_it_as_it_was(tmp_path, gate)
         wait_until(lambda: "epoch" in shown() and "stability" in shown(), "the screen")
         tmux("resize-window", "-x", 40, "-y", 8)
         wait_until(lambda: "stability" not in shown() and "afl-sp" in shown(), "a smaller screen")
+        tmux("clear-history")  # A frame that crossed the resize may have scrolled into it.
         tmux("resize-window", "-x", 90, "-y", 30)
         wait_until(lambda: shown().count("stability") == 1, "the whole screen again")
         tmux("send-keys", "C-c")
