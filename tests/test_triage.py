@@ -86,6 +86,7 @@ def test_the_sanitizer_report_is_kept(bugs, sanitizer, crash, kind, said, tmp_pa
     group, = triage(tmp_path, bugs(f"-fsanitize={sanitizer}"), crash)
     assert group["kind"] == kind and group["frames"][0]["file"].endswith("bugs.c")
     assert said in (tmp_path / "out/default" / group["report"]).read_text()
+    assert shell(group["command"]).returncode != 0
 
 
 @pytest.mark.parametrize("symboliser", ["addr2line", None])
@@ -169,6 +170,12 @@ def test_a_job_that_cannot_run_says_so_in_its_files(bugs, tmp_path):
     broken = ci(tmp_path, tmp_path / "missing", status=1)
     assert broken.junit.get("errors") == "1"
     assert broken.sarif["invocations"] == [{"executionSuccessful": False}]
+
+
+def test_several_instances_share_one_verdict(bugs, tmp_path):
+    done = run(FUZZ, "--ci", "-j", 2, "-i", make_seeds(tmp_path, b"x", b"!a"), "-o",
+               tmp_path / "out", bugs(), status=2)
+    assert "check_balance" in done.stdout and "To reproduce it" in done.stdout
 
 
 def test_a_damaged_summary_is_made_anew(bugs, tmp_path):

@@ -100,6 +100,7 @@ static enum classic_problem spawn_and_greet(struct classic *classic) {
         die("Cannot make the fork server's pipes: %s.\n  Check 'ulimit -n'.", strerror(errno));
     /* A server that answers without reading must not be able to block us. */
     fcntl(classic->orders[1], F_SETFL, O_NONBLOCK);
+    fcntl(answers[0], F_SETFL, O_NONBLOCK);
     classic->answers = answers[0];
     classic->serving = true;
 
@@ -265,13 +266,15 @@ static bool run_served(struct classic *classic, struct bytes input, struct class
         return false;
     classic->child_was_killed = false;
 
-    /* After a quick run both words are there, and one read will do. */
+    /* On one core the server has mostly answered by the time we run again, perhaps
+     * with both words. Reading before waiting saves a system call. */
     struct {
         pid_t pid;
         int status;
     } answer;
     allow(classic, SERVER_PATIENCE_NS + classic->config->timeout_ms * NS_PER_MS);
-    size_t got = receive_some(classic, &answer, sizeof answer);
+    ssize_t early = read(classic->answers, &answer, sizeof answer);
+    size_t got = early > 0 ? (size_t)early : receive_some(classic, &answer, sizeof answer);
     if (got != sizeof answer.pid && got != sizeof answer)
         return false;
     if (answer.pid <= 0) {

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define UBSAN_ERROR ": runtime error: "
 #define CONTEXT_LINES 10
 #define CONTEXT_BYTES 4096
 
@@ -19,7 +20,7 @@ static const char *find_in(const char *line, size_t length, const char *phrase) 
 static const char *sanitizer_error(const char *line, size_t length) {
     if (find_in(line, length, "ERROR: ") || find_in(line, length, "WARNING: "))
         return find_in(line, length, "Sanitizer: ");
-    return find_in(line, length, ": runtime error: ");
+    return find_in(line, length, UBSAN_ERROR);
 }
 
 static bool is_assertion(const char *line, size_t length) {
@@ -64,6 +65,8 @@ static void read_error(struct report *report) {
         (!hook_says || (strncmp(hook_says, "ABRT", 4) == 0 && !found.assertion))) {
         report->begin = (size_t)(found.sanitizer - report->text);
         message = found.sanitizer_says;
+        report->recoverable =
+            find_in(found.sanitizer, (size_t)(message - found.sanitizer), UBSAN_ERROR);
         kind = found.summary_says ? found.summary_says : message;
         kind = isdigit((unsigned char)*kind) ? "memory-leak" : kind; /* "7 byte(s) leaked" */
         if (found.hook)

@@ -36,6 +36,7 @@ struct report {
     size_t begin;         /* Of the error's own first line. */
     char kind[48];        /* Such as "heap-buffer-overflow" or "SEGV"; empty if none is named. */
     char message[256];    /* The line that says most about it. */
+    bool recoverable;     /* UBSan's: outside the fuzzer the program may carry on. */
     struct frame *frames; /* Of all stacks: where the memory was freed, and so on. */
     size_t frame_count;
     size_t crash_depth; /* The first so many are the stack of the crash. */

@@ -66,12 +66,15 @@ static void put_replay(FILE *out, const struct exec_config *target, const char *
         put_word(out, word == target->argv ? "-- " : "", *word);
 }
 
-char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence) {
+char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence,
+                        bool recoverable) {
     bool direct = !is_sequence && !target->preload && !target->target_env &&
                   !target->memory_limit && !target->input_path_fixed && !target->skip_binary_check;
     char *command;
     size_t size;
     FILE *out = must(open_memstream(&command, &size));
+    if (direct && recoverable)
+        fputs("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 ", out);
     if (direct)
         put_direct(out, target, path);
     else

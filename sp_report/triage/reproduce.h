@@ -5,7 +5,9 @@
 #include "sp_engine/exec/exec.h"
 
 /* It runs the target directly where that is enough, and otherwise through
- * afl-sp-replay. `path` is an input, or a sequence of them. The caller frees it. */
-char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence);
+ * afl-sp-replay. `path` is an input, or a sequence of them. If the error is
+ * `recoverable`, UBSan is told to stop at it. The caller frees the command. */
+char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence,
+                        bool recoverable);
 
 #endif

@@ -174,6 +174,7 @@ void group_describe(struct summary *summary, json_t *group, struct examiner *exa
     set_text(group, "kind", finding->report.kind);
     set_text(group, "message", finding->report.message);
     set_number(group, "signal", finding->signal);
+    json_object_set_new(group, "recoverable", json_boolean(finding->report.recoverable));
     describe_stack(group, &finding->report);
 
     char *text = examiner_explain(examiner), *path = group_path(group, "report.txt");
@@ -198,7 +199,8 @@ void group_set_inputs(struct summary *summary, json_t *group, const struct bytes
     for (size_t i = 0; i < count; i++)
         size += inputs[i].size;
     char *path = xformat("%s/%s", summary->dir, name);
-    char *command = reproduce_command(summary->target, path, is_sequence);
+    char *command = reproduce_command(summary->target, path, is_sequence,
+                                      json_is_true(json_object_get(group, "recoverable")));
     set_text(group, "status", is_sequence ? "sequence" : "confirmed");
     set_text(group, "input", name);
     set_number(group, "input_count", (json_int_t)count);
