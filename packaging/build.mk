@@ -19,7 +19,7 @@ summary.afl-sp-cc := compile C and C++ for afl-sp
 summary.afl-showmap := show the coverage of inputs
 summary.afl-cmin := reduce a corpus to the inputs that add coverage
 summary.afl-tmin := make one input as small as it can be
-summary.afl-sp-replay := run a saved sequence of inputs in one process
+summary.afl-sp-replay := run saved inputs again and explain a crash
 summary.afl-sp-report := explain what a fuzzing campaign found
 
 man: $(REAL_PROGRAMS:%=build/man/%.1)
@@ -54,8 +54,7 @@ endef
 
 install: all man
 	$(remove_installed)
-	umask 022 && mkdir -p "$$top/bin" $(manual) $(addprefix $(home)/,bin lib man/man1) \
-	    $(addprefix $(documents)/,docs examples)
+	umask 022 && mkdir -p "$$top/bin" $(manual) $(addprefix $(home)/,bin lib man/man1) $(documents)
 	$(foreach program,$(REAL_PROGRAMS),$(call install_program,$(program)))
 	for name in afl-sp-c++ $(COMPILER_ALIASES); do \
 	    ln -s afl-sp-cc $(home)/bin/$$name && ln -s afl-sp-cc.1 $(home)/man/man1/$$name.1 || exit; \
@@ -63,9 +62,9 @@ install: all man
 	ln -s ../lib/afl-sp/bin/afl-sp-c++ "$$top/bin"
 	ln -s afl-sp-cc.1 $(manual)/afl-sp-c++.1
 	install -m 644 $(sort $(filter build/lib/%,$(SUPPORT_FILES)) $(PLUGINS)) $(home)/lib
-	install -m 644 $(wildcard README.md LICENSE) $(documents)
-	install -m 644 $(wildcard docs/*.*) $(documents)/docs
-	install -m 644 $(wildcard testcases/challenges/*) $(documents)/examples
+	cp -R $(wildcard README.md LICENSE) docs $(documents)
+	cp -R testcases/challenges $(documents)/examples
+	chmod -R u=rwX,go=rX $(documents)
 	@echo "Installed. For AFL's names, put $(PREFIX)/lib/afl-sp/bin first in PATH."
 
 uninstall:
