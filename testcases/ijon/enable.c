@@ -11,7 +11,11 @@ static volatile unsigned sink;
 #define BRANCH                                                                                     \
     if ((digest = digest * 0x5851f42d4c957f2dU + 1) >> 50 == 0)                                    \
         sink = sink + 1;
+#ifdef __clang_analyzer__ /* It would try to follow every path. */
+#define EIGHT(code) code
+#else
 #define EIGHT(code) code code code code code code code code
+#endif
 
 static void log_input(const uint8_t *data, size_t size) {
     uint64_t digest = 0;
