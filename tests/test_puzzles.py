@@ -1,9 +1,9 @@
-"""Every puzzle can be solved, and is not solved already."""
+"""Every puzzle can be solved and is not solved already, and noise is told from state."""
 import signal
 
 import pytest
 
-from support import TESTCASES, run
+from support import TESTCASES, build, fuzz, run, state
 
 PUZZLES = TESTCASES / "puzzles"
 SOURCES = sorted(path for path in PUZZLES.glob("*.c*") if not path.stem.endswith("_lib"))
@@ -27,3 +27,12 @@ def test_the_solution_aborts_and_the_seed_does_not(source, tmp_path):
     assert run(program, input="a", status=None).returncode >= 0
     with open(PUZZLES / "solutions" / source.stem, "rb") as solution:
         run(program, stdin=solution, status=-signal.SIGABRT, cwd=tmp_path)
+
+
+def test_unstable_variables_are_named_and_get_no_feedback(tmp_path):
+    program = build(tmp_path, PUZZLES / "unstable.c")
+    found = state(fuzz(tmp_path, program, executions=200_000).instance)
+    unstable = {x["name"] for x in found["variables"] if x["label"] == "unstable"}
+    assert {"job.started", "job.owner", "job.serial"} <= unstable
+    used = {name for x in found["feedbacks"] if x["status"] != "muted" for name in x["variables"]}
+    assert "job.stage" in used and not used & unstable

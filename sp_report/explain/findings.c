@@ -121,14 +121,15 @@ static struct sighting *make_sighting(struct found_variable *variable, int64_t v
         variable->has_more_values = true;
         if (at > 0 && at < count)
             return NULL;
-        at = MIN(at, count - 1);
-        free(variable->sightings[at].input);
-    } else {
-        variable->sightings = grow(variable->sightings, &variable->sighting_capacity,
-                                   ++variable->sighting_count, sizeof(struct sighting));
-        memmove(variable->sightings + at + 1, variable->sightings + at,
-                (count - at) * sizeof(struct sighting));
+        struct sighting *end = &variable->sightings[MIN(at, count - 1)];
+        free(end->input);
+        *end = (struct sighting){.value = value};
+        return end;
     }
+    variable->sightings = grow(variable->sightings, &variable->sighting_capacity,
+                               ++variable->sighting_count, sizeof(struct sighting));
+    memmove(variable->sightings + at + 1, variable->sightings + at,
+            (count - at) * sizeof(struct sighting));
     variable->sightings[at] = (struct sighting){.value = value};
     return &variable->sightings[at];
 }

@@ -173,7 +173,7 @@ static void put_text_table(const struct page *page, size_t columns) {
 }
 
 void page_table_end(struct page *page) {
-    size_t columns = strlen(page->layout);
+    size_t columns = MAX(strlen(page->layout), 1);
     if (page->html)
         put_html_table(page, columns);
     else

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .. import builds, report
+from .. import report
 from ..programs import LIBPNG, Program
 from ..shell import ROOT, run
 from ..site import Site
@@ -16,7 +16,7 @@ BED = ROOT / "testcases" / "classifier"
 PUBLISHED_LABELS = ("constant", "boolean", "static counter", "dynamic counter", "enum",
                     "size-correlated")
 LABELS = (*PUBLISHED_LABELS, "flags", "walker", "data", "unstable")
-RULES = {"ours": {}, "paper": {"AFL_SP_RULES": "paper"}}
+RULES: dict[str, dict[str, str]] = {"ours": {}, "paper": {"AFL_SP_RULES": "paper"}}
 LIBPNG_EXAMPLES = (("png_check_chunk_name", "i", "static counter"),
                    ("png_check_chunk_name", "c", "enum"),
                    ("png_read_filter_row_up", "i", "dynamic counter"))
@@ -96,7 +96,8 @@ def libpng_rows(site: Site, options: argparse.Namespace) -> list[list[str]]:
     found = {(x["function"], x["name"]): x for x in variables}
     return [[f"`{name}` in `{function}`", published,
              found.get((function, name), {}).get("label", "unseen"),
-             json.dumps(found.get((function, name), {}).get("features"))]
+             ", ".join(f"{key} {value:.3g}" for key, value
+                       in found.get((function, name), {}).get("features", {}).items())]
             for function, name, published in LIBPNG_EXAMPLES]
 
 
