@@ -123,7 +123,8 @@ static struct sighting *make_sighting(struct found_variable *variable, int64_t v
             return NULL;
         struct sighting *end = &variable->sightings[MIN(at, count - 1)];
         free(end->input);
-        *end = (struct sighting){.value = value};
+        end->input = NULL;
+        end->value = value;
         return end;
     }
     variable->sightings = grow(variable->sightings, &variable->sighting_capacity,
