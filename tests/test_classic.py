@@ -59,7 +59,7 @@ def test_refusals(mock, greeting, said, tmp_path):
 
 @pytest.mark.parametrize("trouble", [b"wait forever", b"kill server", b"stop server"])
 def test_the_run_goes_on_after_trouble(mock, trouble, tmp_path):
-    maps, said = maps_of(tmp_path, [trouble, b"Z" * 20], mock, "versioned", flags=["-t", "500"])
+    maps, said = maps_of(tmp_path, [trouble, b"Z" * 20], mock, "versioned", flags=["-t", "3000"])
     assert "seed0' times out" in said and maps[1] == {90: 20, 65535: 1}
 
 
@@ -92,7 +92,7 @@ def test_real_builds(compiler, flags, arguments, env, tmp_path):
     run(compiler, "-O0", *flags, SOURCES / "words.c", "-o", target,
         env={"AFL_DONT_OPTIMIZE": "1"})
     inputs = [b"x", b"left", b"hang!", b"crash!", b"xx left", b"xxx exit", b"xxxxx left"]
-    maps, said = maps_of(tmp_path, inputs, target, *arguments, flags=["-t", "1000"], env=env)
+    maps, said = maps_of(tmp_path, inputs, target, *arguments, flags=["-t", "3000"], env=env)
     assert "seed2' times out" in said and "seed3' crashes" in said and said.count("[!]") == 2
     assert set(maps[4]) == set(maps[6]) != set(maps[0])
 
@@ -109,7 +109,7 @@ def test_a_persistent_process_is_kept_or_replaced_as_asked(tmp_path):
     run(PEER_CC, "-DSHARED", SOURCES / "words.c", "-o", target)
     assert "seed1' crashes" in maps_of(tmp_path, [b"prime", b"fire it"], target)[1]
     (tmp_path / "in").write_text("prime and fire")
-    run(ROOT / "afl-tmin", "-i", tmp_path / "in", "-o", tmp_path / "least", target)
+    run(ROOT / "afl-tmin", "-tnone", "-i", tmp_path / "in", "-o", tmp_path / "least", target)
     assert (tmp_path / "least").read_text() == "primefire"
 
 

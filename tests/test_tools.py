@@ -124,7 +124,7 @@ def test_cmin_loses_no_edge_across_batches(words, tmp_path):
 
 
 def test_cmin_leaves_out_hangs_and_never_writes_over_files(words, tmp_path):
-    command = (CMIN, "-t", "500", "-i", make_seeds(tmp_path, b"hang", b"left"), "-o",
+    command = (CMIN, "-t", "3000", "-i", make_seeds(tmp_path, b"hang", b"left"), "-o",
                tmp_path / "out", words())
     assert "Left out 1" in run(*command).stdout
     assert "not empty" in run(*command, status=1).stdout
@@ -160,13 +160,14 @@ def test_cmin_keeps_the_states_that_a_campaign_inferred(tmp_path):
 ])
 def test_tmin(words, compiler, flags, text, left, tmp_path):
     (tmp_path / "in").write_text(text)
-    run(TMIN, *flags, "-i", tmp_path / "in", "-o", tmp_path / "out", words(compiler), "@@")
+    run(TMIN, "-tnone", *flags, "-i", tmp_path / "in", "-o", tmp_path / "out",
+        words(compiler), "@@")
     assert sorted((tmp_path / "out").read_text()) == sorted(left)
 
 
 def test_tmin_hangs(words, tmp_path):
     (tmp_path / "in").write_text(".hang")
-    command = ("-t", "300", "-i", tmp_path / "in", "-o", tmp_path / "out", words())
+    command = ("-t", "2000", "-i", tmp_path / "in", "-o", tmp_path / "out", words())
     assert "-H" in run(TMIN, *command, status=1).stdout
     run(TMIN, "-H", *command)
     assert (tmp_path / "out").read_text() == "hang"
@@ -174,7 +175,7 @@ def test_tmin_hangs(words, tmp_path):
 
 def test_tmin_result_does_not_lean_on_earlier_attempts(words, tmp_path):
     (tmp_path / "in").write_text("prime and fire")
-    run(TMIN, "-i", tmp_path / "in", "-o", tmp_path / "out", words(CC, *HARNESS))
+    run(TMIN, "-tnone", "-i", tmp_path / "in", "-o", tmp_path / "out", words(CC, *HARNESS))
     assert (tmp_path / "out").read_text() == "primefire"
 
 

@@ -63,7 +63,8 @@ def measure(site: Site, program: Program, scratch: Path,
             outcome[name] = len(list(kept.iterdir())), edges(kept)
     in_all = edges(corpus)
     return [[program.name, name, stats.spread(times), stats.ratio(seconds["AFL++"], times),
-             outcome[name][0], f"{outcome[name][1]} of {in_all}"] for name, times in seconds.items()]
+             outcome[name][0], f"{outcome[name][1]} of {in_all}"]
+            for name, times in seconds.items()]
 
 
 def main(site: Site, options: argparse.Namespace) -> None:

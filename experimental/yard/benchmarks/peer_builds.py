@@ -19,8 +19,8 @@ class OnPeerBuild(fuzzers.Fuzzer):
         self.name = "afl-sp-on-peer-build" if ours else "afl++-without-cmplog"
 
     def prepare(self, site: Site, program: Program) -> fuzzers.Launch:
-        launch = fuzzers.afl_launch([site.checkout / "afl-fuzz" if self.ours else "/usr/bin/afl-fuzz"],
-                                    site.peer_build(program, builds.AFLPP), program, {},
+        fuzz = site.checkout / "afl-fuzz" if self.ours else "/usr/bin/afl-fuzz"
+        launch = fuzzers.afl_launch([fuzz], site.peer_build(program, builds.AFLPP), program, {},
                                     fuzzers.package_version("afl++"))
         return replace(launch, version=site.commit()) if self.ours else launch
 
