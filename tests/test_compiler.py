@@ -257,7 +257,8 @@ def test_settings_reach_the_compiler():
     assert "__SSP_ALL__" not in macros(AFL_HARDEN="")
     assert "_FORTIFY_SOURCE" not in macros("-D_FORTIFY_SOURCE=2", AFL_USE_ASAN="1")
     assert "__AFL" not in macros(AFL_NOOPT="1") + macros("--afl-noopt")
-    assert "__AFL_LOOP" in macros("--afl-llvm")
+    assert all(f"{name} 1\n" in macros("--afl-llvm") for name in (
+        "__AFL_COMPILER", "__AFL_HAVE_MANUAL_CONTROL", "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"))
     shown = run(CC, "-c", "main.c", env={"AFL_NO_BUILTIN": "1", "AFL_DEBUG": "1"}).stdout
     assert "-fno-builtin-strcmp" in shown
 
@@ -298,7 +299,8 @@ def test_variants_are_noted_only_on_a_terminal():
     ({"AFL_LLVM_WHITELIST": "a", "AFL_GCC_DENYLIST": "b"}, "not both"),
 ])
 def test_refusals_go_to_stderr(env, cause):
-    done = subprocess.run([CC, "-c", "main.c"], env=environment(env), capture_output=True, text=True)
+    done = subprocess.run([CC, "-c", "main.c"], env=environment(env), capture_output=True,
+                          text=True)
     assert (done.returncode, done.stdout) == (1, "") and cause in done.stderr
 
 

@@ -104,6 +104,7 @@ extern void __sp_ijon_leave(unsigned *) __asm__("__sp_ijon_leave");
 #define __AFL_FUZZ_INIT()                                                                          \
     __SP_DEFINE(extern unsigned char __afl_fuzz_alt[1 << 20];                                      \
                 unsigned char __afl_fuzz_alt[1 << 20])                                             \
+    __SP_DEFINE(extern unsigned char *__afl_fuzz_ptr; extern unsigned *__afl_fuzz_len)             \
     __SP_SWITCH_ON(__afl_sharedmem_fuzzing)
 #define __AFL_FUZZ_TESTCASE_BUF (__sp_fuzz_ptr ? __sp_fuzz_ptr : __afl_fuzz_alt)
 #define __AFL_FUZZ_TESTCASE_LEN                                                                    \
@@ -113,7 +114,10 @@ extern void __sp_ijon_leave(unsigned *) __asm__("__sp_ijon_leave");
         (unsigned)(__sp_size < 0 ? 0 : __sp_size);                                                 \
     })
 
-#define __AFL_COVERAGE() __SP_SWITCH_ON(__afl_selective_coverage)
+#define __AFL_COVERAGE()                                                                           \
+    __SP_DEFINE(void __afl_coverage_on(void), __afl_coverage_off(void),                            \
+                __afl_coverage_discard(void), __afl_coverage_skip(void))                           \
+    __SP_SWITCH_ON(__afl_selective_coverage)
 #define __AFL_COVERAGE_START_OFF() __SP_SWITCH_ON(__afl_selective_coverage_start_off)
 #define __AFL_COVERAGE_ON() __SP_CALL_IF_LINKED(__sp_coverage_on)
 #define __AFL_COVERAGE_OFF() __SP_CALL_IF_LINKED(__sp_coverage_off)

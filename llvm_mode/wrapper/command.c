@@ -42,10 +42,10 @@ static bool uses_prelude(const struct words *sources) {
 /* Builds also run the preprocessor over linker scripts and lists, and read what
  * it prints; and no declaration may come before that of a C++20 module. */
 static bool declarations_do_harm(const struct request *request) {
-    if (request->product != PRODUCT_TEXT)
-        return request->has_module;
-    return !request->sources.count ||
-           (request->no_line_markers && !uses_prelude(&request->sources));
+    bool text = request->product == PRODUCT_TEXT;
+    bool delicate =
+        text ? !request->sources.count || request->no_line_markers : request->has_module;
+    return delicate && !uses_prelude(&request->sources);
 }
 
 /* clang swaps only the first -include for its precompiled form. */

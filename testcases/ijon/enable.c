@@ -24,11 +24,10 @@ static void log_input(const uint8_t *data, size_t size) {
     EIGHT(EIGHT(EIGHT(BRANCH)))
 }
 
-/* The table keeps the wanted bytes out of the compares. */
-#define REQUIRE(at, wanted)                                                                        \
-    if (size <= (at) || classes[data[at] % 16] != (wanted))                                        \
+#define REQUIRE(wanted)                                                                            \
+    if (at == size || classes[data[at++] % 16] != (wanted))                                        \
         return 0;                                                                                  \
-    sink = at;
+    sink = at
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint8_t classes[16] = {9, 4, 14, 1, 11, 6, 0, 13, 3, 8, 15, 5, 10, 2, 7, 12};
@@ -36,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     log_input(data, size);
     HINT(IJON_ENABLE());
     REQUIRE(0, 3)
-    REQUIRE(1, 12) REQUIRE(2, 7) REQUIRE(3, 0) REQUIRE(4, 9) REQUIRE(5, 14) REQUIRE(6, 5)
-        REQUIRE(7, 10) REQUIRE(8, 1) REQUIRE(9, 6) REQUIRE(10, 15) REQUIRE(11, 2) abort();
+    REQUIRE(1, 12)
+    REQUIRE(2, 7) REQUIRE(3, 0) REQUIRE(4, 9) REQUIRE(5, 14) REQUIRE(6, 5) REQUIRE(7, 10)
+        REQUIRE(8, 1) REQUIRE(9, 6) REQUIRE(10, 15) REQUIRE(11, 2) abort();
 }

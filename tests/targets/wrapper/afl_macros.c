@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#if !__AFL_COMPILER || !FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION || !__AFL_HAVE_MANUAL_CONTROL ||  \
-    !defined(__AFL_LOOP) || !defined(__AFL_INIT) || !defined(_USE_IJON)
+#if !defined(__AFL_LOOP) || !defined(__AFL_INIT) || !defined(_USE_IJON)
 #error a macro is missing
 #endif
 
@@ -41,6 +40,8 @@ int main(int argc, char **argv) {
         ijon_max(ijon_hashstr(0, argv[0]), size);
         IJON_SET(ijon_hashint(argc, 1));
         __AFL_COVERAGE_OFF();
+        if (__afl_fuzz_ptr && *__afl_fuzz_len == 0)
+            __afl_coverage_discard();
         if (argc > 1)
             __AFL_COVERAGE_SKIP();
         __AFL_LEAK_CHECK();

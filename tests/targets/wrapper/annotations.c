@@ -18,10 +18,11 @@ static void expect(int holds, int line) {
 /* Whether a statement leaves the same mark for x = a as for x = b. */
 #define SAME_MARK(statement, a, b, same)                                                           \
     do {                                                                                           \
+        const int64_t values[2] = {a, b};                                                          \
         uint64_t marks[2];                                                                         \
         volatile int turn;                                                                         \
         for (turn = 0; turn < 2; turn = turn + 1) {                                                \
-            int64_t x = turn ? (b) : (a);                                                          \
+            int64_t x = values[turn];                                                              \
             statement;                                                                             \
             marks[turn] = recorded.hash;                                                           \
         }                                                                                          \
@@ -56,7 +57,7 @@ static void check_marks(void) {
 
 #define RAISES(statement, expected) (statement, EXPECT(recorded.value == (expected)))
 #define RAISES_AT(statement, at, expected)                                                         \
-    (RAISES(statement, expected), EXPECT(recorded.slot == at))
+    (RAISES(statement, expected), EXPECT(recorded.slot == (at)))
 
 static void check_maxima(void) {
     uint32_t slot;
