@@ -39,8 +39,8 @@ static void take_cells(void *context, size_t number, const struct exec_result *r
     struct holder holder = survey->running[number];
     if (holder.pooled.data && result->outcome != EXEC_OK)
         return;
-    for (const struct sp_cell *cell = result->cells; cell != result->cells + result->cell_count;
-         cell++) {
+    for (size_t i = 0; i < result->cell_count; i++) {
+        const struct sp_cell *cell = &result->cells[i];
         struct sp_cell_best *best = sp_cell_find(survey->best, SLOTS - 1, cell->key);
         if (cell->source != survey->source || !best || (best->key && cell->value <= best->value))
             continue;

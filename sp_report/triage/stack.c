@@ -69,8 +69,8 @@ static bool is_library(struct call call) {
 void stack_of_user(const struct report *report, struct stack *stack) {
     static const struct source_place unknown = {"", "", 0};
     stack->count = 0;
-    for (const struct frame *frame = report->frames; frame != report->frames + report->crash_depth;
-         frame++)
+    for (size_t depth = 0; depth < report->crash_depth; depth++) {
+        const struct frame *frame = &report->frames[depth];
         for (size_t i = 0; i < MAX(frame->place_count, 1) && stack->count < STACK_LIMIT; i++) {
             struct call call = {frame, frame->place_count ? &frame->places[i] : &unknown};
             if (!is_library(call))
@@ -79,6 +79,7 @@ void stack_of_user(const struct report *report, struct stack *stack) {
             if (strcmp(call.place->function, "LLVMFuzzerTestOneInput") == 0)
                 return;
         }
+    }
 }
 
 static char *call_name(struct call call) {

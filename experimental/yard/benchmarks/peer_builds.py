@@ -2,6 +2,7 @@
 import argparse
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 from .. import builds, fuzzers, report, series, stats
 from ..programs import EMPTY_HARNESS, EMPTY_MAIN, JSONCPP, READELF, Program
@@ -19,7 +20,7 @@ class OnPeerBuild(fuzzers.Fuzzer):
         self.name = "afl-sp-on-peer-build" if ours else "afl++-without-cmplog"
 
     def prepare(self, site: Site, program: Program) -> fuzzers.Launch:
-        fuzz = site.checkout / "afl-fuzz" if self.ours else "/usr/bin/afl-fuzz"
+        fuzz = site.checkout / "afl-fuzz" if self.ours else Path("/usr/bin/afl-fuzz")
         launch = fuzzers.afl_launch([fuzz], site.peer_build(program, builds.AFLPP), program, {},
                                     fuzzers.package_version("afl++"))
         return replace(launch, version=site.commit()) if self.ours else launch
