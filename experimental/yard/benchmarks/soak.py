@@ -17,7 +17,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def is_in_source(variable: dict[str, Any], source: Path) -> bool:
     """Whether the last part of the name stands on the line that the state file gives for it."""
     file = source / variable["file"]
-    names = re.findall(r"[A-Za-z_]\w*", variable["name"])
+    names = re.findall(r"[A-Za-z_]\w*", variable["name"].removesuffix(".size()"))
     if not file.is_file() or not names:
         return False
     line = file.read_text(errors="replace").split("\n")[variable["line"] - 1:variable["line"]]
