@@ -14,6 +14,7 @@
 /* The most of all turns' time that these stages take, in percent. */
 #define TRIM_SHARE 5
 #define COMPARE_SHARE 30
+#define COMPARE_SHARE_WHEN_AHEAD 60 /* While it finds edges faster than havoc. */
 /* What either may spend on one entry, in havoc turns. */
 #define TRIM_TURNS 4
 #define COMPARE_TURNS 16
@@ -22,6 +23,11 @@
  * Some may reach a limit that doubles whenever edges have stalled. */
 #define FIRST_SIZE_LIMIT 128
 #define LEAST_STALL_NS (200 * NS_PER_MS)
+
+/* A stage's new edges over its last second or so. */
+struct pay {
+    double edges, ns;
+};
 
 struct coverage_turns {
     const struct workbench *bench;
@@ -32,6 +38,7 @@ struct coverage_turns {
     uint32_t current, turns_in_cycle;
     uint64_t spent_ns, stalled_ns;
     size_t size_limit;
+    struct pay compare_pay, havoc_pay;
 };
 
 struct coverage_turns *coverage_turns_new(const struct workbench *bench) {
@@ -84,14 +91,25 @@ static void trim(struct coverage_turns *turns, const struct entry *entry) {
         trim_entry(turns->bench, entry, TRIM_TURNS * turn_ns(entry));
 }
 
+static void note_pay(struct pay *pay, uint64_t edges, uint64_t ns) {
+    double kept = (double)NS_PER_SECOND / (double)(NS_PER_SECOND + ns);
+    *pay = (struct pay){kept * (pay->edges + (double)edges), kept * (pay->ns + (double)ns)};
+}
+
+static uint64_t compare_share(const struct coverage_turns *turns, const struct entry *entry) {
+    struct pay compare = turns->compare_pay, havoc = turns->havoc_pay;
+    uint64_t share = compare.edges * havoc.ns > havoc.edges * compare.ns ? COMPARE_SHARE_WHEN_AHEAD
+                                                                         : COMPARE_SHARE;
+    return entry->new_edge ? share : share / 2;
+}
+
 /* At an entry's first turn, and again each time its turns have grown eightfold. */
 static void study(struct coverage_turns *turns, const struct entry *entry) {
     if (!turns->compares)
         return;
     uint32_t studies = compare_stage_studies(turns->compares, entry);
     bool due = studies == 0 || (studies < 8 && entry->turns >= UINT32_C(4) << 3 * studies);
-    if (due &&
-        within_share(turns, ACTIVITY_COMPARE, entry->new_edge ? COMPARE_SHARE : COMPARE_SHARE / 2))
+    if (due && within_share(turns, ACTIVITY_COMPARE, compare_share(turns, entry)))
         compare_stage_run(turns->compares, entry, COMPARE_TURNS * turn_ns(entry));
 }
 
@@ -139,11 +157,18 @@ static void havoc_stage(struct coverage_turns *turns, const struct entry *entry)
 }
 
 static void work_on(struct coverage_turns *turns, const struct entry *entry) {
+    const struct runner_totals *now = runner_totals(turns->bench->runner);
     trim(turns, entry);
+    struct runner_totals before = *now;
     study(turns, entry);
+    note_pay(&turns->compare_pay, now->new_edges - before.new_edges,
+             now->spent_ns[ACTIVITY_COMPARE] - before.spent_ns[ACTIVITY_COMPARE]);
+    before = *now;
     custom_stage_fuzz(turns->custom, entry, mutants_for(entry));
     if (!turns->bench->options->mutation.custom_only)
         havoc_stage(turns, entry);
+    note_pay(&turns->havoc_pay, now->new_edges - before.new_edges,
+             now->spent_ns[ACTIVITY_FUZZ] - before.spent_ns[ACTIVITY_FUZZ]);
 }
 
 static void settle(struct coverage_turns *turns, struct turn_result result) {
