@@ -16,7 +16,7 @@ static double merit(const struct mix_arm *arm, double mean_rate) {
 }
 
 static void fill_wheel(struct mix *mix, double mean_rate) {
-    double bounds[MIX_ARM_LIMIT], total = 0;
+    double bounds[MIX_ARM_LIMIT] = {0}, total = 0;
     for (uint32_t i = 0; i < mix->arm_count; i++)
         bounds[i] = total += mix->arms[i].weight * merit(&mix->arms[i], mean_rate);
     uint32_t spare = MIX_WHEEL_SIZE - mix->arm_count, begin = 0;

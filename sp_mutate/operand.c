@@ -28,13 +28,14 @@ static void add_matches(struct spots *spots, const uint32_t *offsets, size_t cou
                         enum encoding encoding, uint32_t near) {
     for (size_t i = 0; i < count; i++) {
         uint32_t distance_bits = 31 - __builtin_clz(2 * finder_distance(near, offsets[i]) + 1);
-        add_spot(spots, (struct spot){
-                            .offset = offsets[i],
-                            .size = (uint8_t)size,
-                            .encoding = encoding,
-                            .rivals = (uint8_t)(count - 1),
-                            .doubt = (uint8_t)(count + i + distance_bits + 6 / size),
-                        });
+        add_spot(spots,
+                 (struct spot){
+                     .offset = offsets[i],
+                     .size = (uint8_t)size,
+                     .encoding = encoding,
+                     .rivals = (uint8_t)(count - 1),
+                     .doubt = (uint8_t)(count + i + distance_bits + (size > 1 ? 6 / size : 6)),
+                 });
     }
 }
 

@@ -121,9 +121,10 @@ static void learn_token(struct solver *solver, const struct side *side, struct s
         bool is_small = value < 256 || -(uint64_t)word_signed(value, side->want.size) < 256;
         token = (struct bytes){text, is_small ? 0 : operand_encode(spot, value, token.size, text)};
     } else if (!side->compare->right_is_constant) {
-        /* What the input holds already is the input's own, not the target's. */
+        /* A string is the target's own if it comes up again and is not in the input. */
         uint32_t offset;
-        if (finder_find(&solver->finder, token, 0, &offset, 1))
+        if (goal_at(&solver->goals, side->key)->attempts < 2 ||
+            finder_find(&solver->finder, token, 0, &offset, 1))
             return;
     }
     if (token.size > 1)

@@ -77,6 +77,12 @@ def test_a_library_trims(tmp_path, target):
     assert 4 <= len(done.queue[0]) <= 8 and done.queue[0].startswith(b"<<<<")
 
 
+def test_hooks_may_share_one_buffer(tmp_path, target):
+    done = campaign(tmp_path, target, library(tmp_path, "FUZZ", "TRIM", 'POST="<"'),
+                    {**ONLY, "AFL_POST_PROCESS_KEEP_ORIGINAL": "1"}, 10, seeds=[b"abcdefghijkl"])
+    assert b"abcdefghijk".startswith(done.queue[0])
+
+
 def test_a_library_hears_of_entries_and_may_rewrite_or_skip_them(tmp_path, target):
     done = campaign(tmp_path, target, library(tmp_path, "FUZZ", 'QUEUE="id:000001"'), ONLY)
     seed, child = saved(done.instance, "queue")

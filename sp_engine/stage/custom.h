@@ -42,7 +42,7 @@ struct custom {
 
 /* Heads a loop over the libraries that have the function. */
 #define CUSTOM_EACH_WITH(function, library, custom)                                                \
-    for (const struct custom_library *library = (custom)->libraries;                               \
+    for (const struct custom_library *(library) = (custom)->libraries;                             \
          (library) && (library) < (custom)->libraries + (custom)->count; (library)++)              \
         if ((library)->function)
 

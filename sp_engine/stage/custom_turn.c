@@ -82,7 +82,10 @@ static void trim_with(struct custom_stage *stage, const struct custom_library *l
     for (int32_t step = 0; step >= 0 && step < steps && !runner_stopped(stage->bench->runner);) {
         uint8_t *shorter = NULL;
         size_t size = library->trim(library->data, &shorter);
-        bool kept = shorter && trim_offer(trimming, (struct bytes){shorter, size});
+        /* Copied, as the run calls hooks that may reuse the library's buffer. */
+        bool kept =
+            shorter && size <= input.size &&
+            trim_offer(trimming, (struct bytes){memcpy(stage->partner, shorter, size), size});
         step = library->post_trim(library->data, kept);
     }
     trim_end(trimming);
@@ -115,8 +118,10 @@ static void fuzz_with(struct custom_stage *stage, const struct custom_library *l
     struct runner *runner = stage->bench->runner;
     if (library->fuzz_count)
         count = library->fuzz_count(library->data, entry->input.data, entry->input.size);
-    /* These two speak of the library's latest mutant, so none may wait in a batch. */
-    bool one_by_one = library->describe || library->queue_new_entry;
+    /* Some hooks speak of the library's latest mutant, and any may reuse its buffer,
+     * so then none waits in a batch while the next is made. */
+    bool one_by_one = library->describe || library->queue_new_entry || library->post_process ||
+                      library->fuzz_send || library->post_run;
     struct attempt attempt = {.operation = "custom", .parent = entry};
     runner_begin(runner, &attempt);
     for (size_t i = 0; i < count && !runner_stopped(runner); i++) {

@@ -99,8 +99,10 @@ TEST(what_is_compared_becomes_tokens_and_hot_bytes) {
     struct solver *solver = solver_new(learnt, 1);
     struct sp_compare log[] = {integers(4, 0x61626364, 0x49484452),
                                strings(LITERAL_BYTES("xy"), LITERAL_BYTES("end"))};
-    const struct study *study =
-        solver_study(solver, (struct logged_run){LITERAL_BYTES("..abcd..xy"), log, 2}, 2);
+    struct logged_run run = {LITERAL_BYTES("..abcd..xy"), log, 2};
+    solver_study(solver, run, 2);
+    assert_int_equal(tokens_count(learnt), 1); /* A string met once may be a digest. */
+    const struct study *study = solver_study(solver, run, 2);
     assert_int_equal(tokens_count(learnt), 2);
     assert_true(bytes_equal(tokens_get(learnt, 0), LITERAL_BYTES("IHDR")));
     assert_true(bytes_equal(tokens_get(learnt, 1), LITERAL_BYTES("end")));

@@ -8,7 +8,7 @@
 struct state {
     FILE *log;
     unsigned serial;
-    uint8_t buffer[4096];
+    uint8_t buffer[4096], trimmed[1000];
     size_t size;
 };
 
@@ -87,14 +87,13 @@ size_t afl_custom_post_process(struct state *state, uint8_t *data, size_t size, 
 
 #ifdef TRIM
 int32_t afl_custom_init_trim(struct state *state, uint8_t *data, size_t size) {
-    memcpy(state->buffer, data, state->size = size < 1000 ? size : 1000);
+    memcpy(state->trimmed, data, state->size = size < 1000 ? size : 1000);
     state->serial = 0;
     return 100;
 }
 
 size_t afl_custom_trim(struct state *state, uint8_t **out) {
-    *out = state->buffer;
-    return state->size - 1;
+    return give(state, out, "", state->trimmed, state->size - 1);
 }
 
 int32_t afl_custom_post_trim(struct state *state, uint8_t success) {

@@ -72,7 +72,8 @@ OBSTACLE(strings) {
 }
 
 OBSTACLE(letters) {
-    const char *word = (const char *)opaque((uintptr_t) "incomprehensibilities");
+    static const char *volatile hidden = "incomprehensibilities";
+    const char *word = hidden;
     const char *text = as_text(data, size);
     while (*word && *word == *text)
         word++, text++;
