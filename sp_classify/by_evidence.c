@@ -6,6 +6,7 @@
 #include "sp_classify/proposals.h"
 
 #define HISTORY_VALUE_LIMIT 128
+#define FEW_VALUES 12
 #define PAIRS_PER_VARIABLE 3
 #define LEAST_PAIR_PRIOR 0.004
 #define SHIFT_STEP 4    /* Coarse, so that a plan survives the growth of a range. */
@@ -113,16 +114,30 @@ static void propose_alone(struct proposals *proposals, uint32_t v) {
                            candidate_of_one(FEEDBACK_SET, SP_PLAN_TUPLE, v, promise * fit->set));
     propose_both_directions(
         proposals, candidate_of_one(FEEDBACK_MAX, SP_PLAN_EXTREME, v, promise * fit->extreme));
+    /* The more values there are, the fewer of their orders can ever be tried. */
+    double tractable = fmin(1, FEW_VALUES / (double)features->nuniq);
     if (features->nuniq > 1 && features->nuniq <= HISTORY_VALUE_LIMIT)
-        propose_histories(
-            proposals, candidate_of_one(FEEDBACK_PERM, SP_PLAN_HISTORY, v, promise * fit->history));
+        propose_histories(proposals,
+                          candidate_of_one(FEEDBACK_PERM, SP_PLAN_HISTORY, v,
+                                           promise * fit->history * tractable * tractable / 2));
+}
+
+/* Declared alike and behaving alike, they are likely to be parts of one state. */
+static bool are_twins(const struct survey *survey, uint32_t a, uint32_t b) {
+    const struct variable *first = &survey->catalog->variables[a],
+                          *second = &survey->catalog->variables[b];
+    return first->scope_id == second->scope_id && first->bits == second->bits &&
+           first->site_count == second->site_count && first->site_count > 1 &&
+           survey->verdicts[a].label == survey->verdicts[b].label;
 }
 
 static void propose_pair(struct proposals *proposals, uint32_t a, struct pick neighbour) {
     const struct survey *survey = proposals->survey;
     uint32_t b = neighbour.variable;
-    double prior = sqrt(survey->profiles[a].promise) * neighbour.weight *
-                   fit_of(survey, a)->coordinate * fit_of(survey, b)->coordinate;
+    double fit = fit_of(survey, a)->coordinate * fit_of(survey, b)->coordinate;
+    if (are_twins(survey, a, b))
+        fit = sqrt(sqrt(fit));
+    double prior = sqrt(survey->profiles[a].promise) * neighbour.weight * fit;
     if (prior < LEAST_PAIR_PRIOR)
         return;
     /* Where one of them only ever advances, the farthest point says more than every point. */
@@ -171,9 +186,10 @@ void propose_by_evidence(struct proposals *proposals) {
         propose_accepted(proposals);
 }
 
-static void propose_deeper(struct proposals *proposals, struct candidate deeper) {
+static void propose_deeper(struct proposals *proposals, struct candidate deeper,
+                           size_t cell_count) {
     deeper.plan.depth += deeper.plan.depth < 8 ? 2 : 4;
-    deeper.prior *= 0.9;
+    deeper.prior *= 1 / (1 + (double)cell_count / FINE_CELLS);
     if (deeper.plan.depth <= SP_HISTORY_LIMIT)
         propose(proposals, deeper);
 }
@@ -225,7 +241,7 @@ void propose_wider(struct proposals *proposals, const struct candidate *saturate
         cell_count < (saturated->plan.kind == SP_PLAN_EXTREME ? 1 : 2))
         return;
     if (saturated->kind == FEEDBACK_PERM) {
-        propose_deeper(proposals, *saturated);
+        propose_deeper(proposals, *saturated, cell_count);
         return;
     }
     propose_finer(proposals, *saturated);

@@ -79,7 +79,8 @@ static void show_progress(struct campaign *campaign, bool last) {
 static bool keep_waiting(void *context) {
     struct campaign *campaign = context;
     if (!campaign->stopped)
-        campaign->stopped = stopping_by_time(&campaign->bench.options->stop, &campaign->clock);
+        campaign->stopped = stopping_by_time(&campaign->bench.options->stop, &campaign->clock,
+                                             campaign->bench.ledger);
     if (campaign->fuzzing && monotonic_ns() >= campaign->next_progress_ns)
         show_progress(campaign, false);
     return !campaign->stopped || monotonic_ns() < campaign->reprieve_until_ns;

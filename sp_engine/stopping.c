@@ -32,11 +32,15 @@ bool stopping_was_signalled(void) {
     return stop_signal;
 }
 
-const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock) {
+const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock,
+                             const struct ledger *ledger) {
+    uint64_t run_ms = (monotonic_ns() - clock->start_ns) / NS_PER_MS;
     if (stop_signal)
         return "a signal asked for it";
-    if (limits->after_ms && monotonic_ns() - clock->start_ns >= limits->after_ms * NS_PER_MS)
+    if (limits->after_ms && run_ms >= limits->after_ms)
         return "the time limit was reached";
+    if (limits->idle_ms && (ledger ? ledger_idle_ms(ledger) : run_ms) >= limits->idle_ms)
+        return "nothing new was found for the time allowed";
     return NULL;
 }
 
@@ -44,8 +48,6 @@ const char *stopping_by_work(const struct stop_options *limits, uint64_t executi
                              const struct ledger *ledger, const struct queue_counts *queue) {
     if (limits->after_executions && executions >= limits->after_executions)
         return "the execution limit was reached";
-    if (limits->idle_ms && ledger_idle_ms(ledger) >= limits->idle_ms)
-        return "nothing new was found for the time allowed";
     if (limits->after_one_entry && queue->pending < queue->usable)
         return "one entry was fuzzed";
     if (limits->when_done && !queue->pending &&

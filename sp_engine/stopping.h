@@ -10,8 +10,9 @@ void stopping_catch_signals(void);
 bool stopping_was_signalled(void);
 
 /* These return why the campaign should stop, as a static phrase, or NULL. The first
- * is for any moment, even before the target has started; the second for when it runs. */
-const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock);
+ * is for any moment; its ledger is NULL until the target has started. */
+const char *stopping_by_time(const struct stop_options *limits, const struct clock *clock,
+                             const struct ledger *ledger);
 const char *stopping_by_work(const struct stop_options *limits, uint64_t executions,
                              const struct ledger *ledger, const struct queue_counts *queue);
 

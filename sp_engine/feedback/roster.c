@@ -147,6 +147,10 @@ void roster_reweigh_one(struct roster *roster, struct feedback *feedback) {
 }
 
 void roster_reweigh(struct roster *roster) {
+    /* Small weights take long strides, and a double would in time lose the short ones. */
+    for (size_t i = 0; i < roster->count; i++)
+        roster->members[i]->place -= roster->now;
+    roster->now = 0;
     for (size_t i = 0; i < roster->count; i++)
         reweigh(roster, roster->members[i]);
 }
