@@ -55,6 +55,7 @@ bool mayChangeItsObject(const CallBase &Call) {
     StringRef Name = Source ? bareName(Source->getName()) : "";
     // The store that follows an accessor has a probe of its own.
     bool IsAccessor = Name == "get" || Name == "at" || Name == "begin" || Name == "end" ||
+                      Name == "operator*" ||
                       (Name == "operator[]" && bareName(Source->getScope()->getName()) == "array");
     return !IsAccessor && !startsWith(Name, "~");
 }

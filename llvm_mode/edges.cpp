@@ -129,8 +129,9 @@ bool isSanitizerCode(const BasicBlock &Block) {
                 [](const Instruction &I) {
                     return I.mayHaveSideEffects() && !I.getMetadata("nosanitize");
                 }) &&
-        any_of(successors(&Block),
-               [&](const BasicBlock *Next) { return !succ_empty(Next) && is_contained(successors(Before), Next); }))
+        any_of(successors(&Block), [&](const BasicBlock *Next) {
+            return !succ_empty(Next) && is_contained(successors(Before), Next);
+        }))
         return true;
     return any_of(Block, [](const Instruction &I) {
         const auto *Call = dyn_cast<CallInst>(&I);

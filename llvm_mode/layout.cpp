@@ -20,6 +20,16 @@ SmallVector<int64_t, 2> extentsOf(const DICompositeType *Array) {
     return Extents;
 }
 
+/// The array that a type is, or that a std::array holds.
+const DICompositeType *arrayBehind(const DIType *T) {
+    const DICompositeType *Record = asRecord(T);
+    if (Record && bareName(Record->getName()) == "array" && isInStandardLibrary(Record))
+        for (const DINode *Element : Record->getElements())
+            if (const DIDerivedType *Member = asDataMember(Element))
+                return asArray(Member->getBaseType());
+    return asArray(T);
+}
+
 std::string subscripts(ArrayRef<int64_t> Extents, int64_t Element) {
     std::string Text;
     for (size_t I = Extents.size(); I-- > 1;) {
@@ -61,8 +71,12 @@ class Descent {
 
     void visitArray(const DIType *Element, SmallVector<int64_t, 2> Extents, Path Here,
                     Slots &Found) const {
-        for (; asArray(Element); Element = asArray(Element)->getBaseType())
-            Extents.append(extentsOf(asArray(Element)));
+        bool PassedRecord = false;
+        while (const DICompositeType *Inner = Wanted(Element) ? nullptr : arrayBehind(Element)) {
+            PassedRecord |= !asArray(Element);
+            Extents.append(extentsOf(Inner));
+            Element = Inner->getBaseType();
+        }
         auto Stride = static_cast<int64_t>(sizeInBits(Element));
         if (Stride < 8)
             return;
@@ -72,6 +86,8 @@ class Descent {
         int64_t First = floorDivide(Low - Here.Start, Stride);
         int64_t Last = floorDivide(High - 1 - Here.Start, Stride);
         Here.InArray = true;
+        // The IR may show a std::array, which is passed over here.
+        Here.MetRecord |= PassedRecord;
 
         auto *Own = partition(Here.Indices, [&](Term T) { return T.Scale % (Stride / 8) != 0; });
         if (Own != Here.Indices.end()) {
@@ -262,7 +278,7 @@ std::optional<Slot> Layout::slotStartingAt(const Place &At, Filter Wanted) const
         return Bits != 0;
     });
     Slots Found = Bits ? slotsAt(At, 0, Bits, Wanted) : Slots();
-    if (Found.size() != 1 || Found.front().BitOffset != 0 || Found.front().Names.size() != 1)
+    if (Found.size() != 1 || Found.front().BitOffset != 0)
         return std::nullopt;
     return Found.front();
 }

@@ -62,7 +62,7 @@ struct Slot {
     SmallVector<Label, 1> Names;
     int64_t FirstElement = 0;
     Terms Indices;
-    const DIType *Type = nullptr;
+    const DIType *Type = nullptr; ///< Null in a global that another unit defines.
     int64_t BitOffset = 0;
     uint64_t Bits = 0;
     /// Of the record that directly holds a field, when Indices are zero.

@@ -25,7 +25,9 @@ class InnerLoop {
         size_t Before = Markers.size();
         if (onlyMovesData())
             erase_if(Markers, [&](Marker M) {
-                bool IsData = Probes.probe(M.probe()).MayBeBulk && !indexOf(M) && !outlivesLoop(M);
+                const Probe &P = Probes.probe(M.probe());
+                bool IsData =
+                    P.MayBeBulk && P.Kind != SP_SITE_STEP && !indexOf(M) && !outlivesLoop(M);
                 if (IsData)
                     M.call().eraseFromParent();
                 return IsData;
@@ -78,7 +80,9 @@ class InnerLoop {
 
     /// Each round writes to a new place, and hands nothing to the next but indices.
     bool onlyMovesData() const {
-        return Exiting.size() == 1 && !Stores.empty() &&
+        // A run is what is left of an inner loop, whose index must keep all its stores.
+        return Exiting.size() == 1 && none_of(Markers, [](Marker M) { return M.isRun(); }) &&
+               !Stores.empty() &&
                all_of(L.getHeader()->phis(), [&](PHINode &Phi) { return stepOf(Phi); }) &&
                all_of(Stores, [&](StoreInst *Store) {
                    return changeOf(Store->getPointerOperand()) == Change::WithIndex;

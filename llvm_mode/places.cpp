@@ -80,17 +80,54 @@ void setPointee(const DIType *Pointee, const Label &Pointer, Place &At) {
     }
 }
 
-/// Adds the values that a local is given. Fails if its address is used for more than that.
-bool addAssignedValues(AllocaInst &Local, SetVector<Value *> &Values) {
-    for (User *U : Local.users()) {
+/// Adds the values that a variable is given. Fails if its address is used for more than that.
+bool addAssignedValues(Value &Variable, SetVector<Value *> &Values) {
+    for (User *U : Variable.users()) {
         auto *Store = dyn_cast<StoreInst>(U);
-        if (Store && Store->getValueOperand() != &Local)
+        auto *I = dyn_cast<Instruction>(U);
+        if (Store && Store->getValueOperand() != &Variable)
             Values.insert(stripAddressCasts(Store->getValueOperand()));
-        else if (!isa<LoadInst>(U) && !cast<Instruction>(U)->isLifetimeStartOrEnd() &&
-                 !(isa<BitCastInst>(U) && onlyUsedByLifetimeMarkers(U)))
+        else if (!I || (!isa<LoadInst>(I) && !I->isLifetimeStartOrEnd() &&
+                        !(isa<BitCastInst>(I) && onlyUsedByLifetimeMarkers(I))))
             return false;
     }
     return true;
+}
+
+/// Adds the values among which a phi or select chooses. Fails if it is neither.
+bool addChoices(Value *V, SetVector<Value *> &Values) {
+    if (!isa<PHINode>(V) && !isa<SelectInst>(V))
+        return false;
+    for (Value *Choice : drop_begin(cast<User>(V)->operands(), isa<SelectInst>(V)))
+        Values.insert(stripAddressCasts(Choice));
+    return true;
+}
+
+/// Whether all that a pointer variable is given comes from globals, by some arithmetic.
+bool isMovedWithinGlobals(Value *Variable) {
+    SetVector<Value *> Reached;
+    auto AddValuesOf = [&](Value *Holder) {
+        auto *Global = dyn_cast<GlobalVariable>(Holder);
+        bool IsStatic = Global && Global->hasLocalLinkage();
+        if (IsStatic)
+            Reached.insert(Global->getInitializer());
+        return (IsStatic || isa<AllocaInst>(Holder)) && addAssignedValues(*Holder, Reached);
+    };
+    if (!AddValuesOf(Variable))
+        return false;
+    bool Moves = false;
+    for (size_t I = 0; I < Reached.size(); I++) {
+        Value *V = Reached[I];
+        auto *Load = dyn_cast<LoadInst>(V);
+        if (auto *Step = dyn_cast<GetElementPtrInst>(V)) {
+            Moves = true;
+            Reached.insert(stripAddressCasts(Step->getPointerOperand()));
+        } else if (Load ? !AddValuesOf(Load->getPointerOperand())
+                        : !isa<Constant>(V) && !addChoices(V, Reached)) {
+            return false;
+        }
+    }
+    return Moves;
 }
 
 } // namespace
@@ -213,12 +250,30 @@ void Places::setLoadedRoot(LoadInst &Load, Place &At, unsigned Depth) const {
         return;
     const Slot &Pointer = Found.front();
     Label Name = Pointer.Names.size() == 1 && !isStepped(Load) ? Pointer.Names.front() : Label();
+    if (isReference(Pointer.Type) && setReferent(Load, At, Depth))
+        return;
     if (isReference(Pointer.Type)) {
         At.Type = pointeeOf(Pointer.Type);
         At.Name = Name;
     } else {
         setPointee(pointeeOf(Pointer.Type), Name, At);
     }
+}
+
+/// A local reference is bound once, so it can stand for what it was bound to.
+bool Places::setReferent(LoadInst &Reference, Place &At, unsigned Depth) const {
+    auto *Local = dyn_cast<AllocaInst>(Reference.getPointerOperand());
+    SetVector<Value *> Bound;
+    if (!Local || At.RecordSize || !addAssignedValues(*Local, Bound) || Bound.size() != 1)
+        return false;
+    Place Whole = locate(Bound.front(), Depth);
+    if (!Whole.Type || !Whole.Indices.empty() || (Whole.Name.Name.empty() && !asRecord(Whole.Type)))
+        return false;
+    Whole.Offset += At.Offset;
+    Whole.RecordOffset += At.Offset;
+    Whole.Indices = At.Indices;
+    At = Whole;
+    return true;
 }
 
 void Places::setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const {
@@ -240,12 +295,15 @@ void Places::setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const {
             At.NamedElements = OpenArrayNames;
             return;
         }
+        bool IsOptional = bareName(plainType(Owner->Type)->getName()) == "optional";
         if (Accessor == "get" && isReference(resultOf(Source)))
             Name = Label(); // Its caller reads the tuple back.
-        else if (Accessor != "operator*" && Accessor != "operator->")
-            Name = Name.with("", "." + Accessor + "()");
-        else if (isReference(resultOf(Source)))
+        else if (Accessor == "operator[]")
+            Name = Name.with("", "[]");
+        else if (Accessor == "operator*" && !IsOptional)
             Name = Name.with("*", "");
+        else if (Accessor != "operator->" && !IsOptional)
+            Name = Name.with("", "." + Accessor + "()");
     }
     if (isReference(resultOf(Source))) {
         At.Type = Pointee;
@@ -261,9 +319,20 @@ std::optional<Slot> Places::receiverOf(CallBase &Method, unsigned Depth) const {
     if (!Callee || !isStandardLibrary(*Callee) || Method.arg_size() <= This ||
         !Method.getParamDereferenceableBytes(This)) // Only `this` and references are sure to be.
         return std::nullopt;
-    return Types.slotStartingAt(locate(Method.getArgOperand(This), Depth), [](const DIType *T) {
-        return asRecord(T) && isInStandardLibrary(asRecord(T));
-    });
+    auto Object =
+        Types.slotStartingAt(locate(Method.getArgOperand(This), Depth), [](const DIType *T) {
+            return asRecord(T) && isInStandardLibrary(asRecord(T));
+        });
+    return Object && Object->Names.size() == 1 ? Object : std::nullopt;
+}
+
+bool Places::walksStaticData(Value *Variable) const {
+    if (!isa<AllocaInst>(Variable) && !isa<GlobalVariable>(Variable))
+        return false;
+    auto [Entry, IsNew] = Walkers.try_emplace(Variable);
+    if (IsNew)
+        Entry->second = isMovedWithinGlobals(Variable);
+    return Entry->second;
 }
 
 SmallVector<Value *, 2> Places::targetsOf(Value *Pointer) const {
@@ -274,10 +343,9 @@ SmallVector<Value *, 2> Places::targetsOf(Value *Pointer) const {
         Value *V = Reached[I];
         auto *Load = dyn_cast<LoadInst>(V);
         auto *Local = Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr;
-        if (isa<PHINode>(V) || isa<SelectInst>(V)) {
-            for (Value *Choice : drop_begin(cast<User>(V)->operands(), isa<SelectInst>(V)))
-                Reached.insert(stripAddressCasts(Choice));
-        } else if (Local) {
+        if (addChoices(V, Reached))
+            continue;
+        if (Local) {
             if (isStepped(*Load) || !addAssignedValues(*Local, Reached))
                 return {};
         } else if (isa<Argument>(V) || I == 0) {

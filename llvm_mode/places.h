@@ -19,16 +19,21 @@ class Places {
     /// the function shows them all and they are few.
     SmallVector<Value *, 2> targetsOf(Value *Pointer) const;
 
+    /// Whether a local or static pointer moves about in static data, and so is as good as an index.
+    bool walksStaticData(Value *Variable) const;
+
   private:
     Place locate(Value *Pointer, unsigned Depth) const;
     std::optional<Slot> receiverOf(CallBase &Method, unsigned Depth) const;
     bool addOffset(GEPOperator &Step, Place &At) const;
     void setLoadedRoot(LoadInst &Load, Place &At, unsigned Depth) const;
+    bool setReferent(LoadInst &Reference, Place &At, unsigned Depth) const;
     void setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const;
 
     const DataLayout &Data;
     const Layout &Types;
     DenseMap<const Value *, const DILocalVariable *> Locals;
+    mutable DenseMap<const Value *, bool> Walkers;
 };
 
 /// The place of a global that is defined in this unit.

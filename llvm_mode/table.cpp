@@ -129,7 +129,7 @@ class Table::Writer {
     DenseMap<const DIType *, uint32_t> FirstEnumerators;
 };
 
-unsigned Table::addVariable(const Label &Name, const DIType *Type, unsigned Bits, bool IsSigned) {
+unsigned Table::addVariable(const Slot &S, const Label &Name) {
     std::string Scope = scopeKey(Name.Scope);
     uint64_t Id = xxHash64(Scope + "\n" + Name.Name);
     auto [Entry, IsNew] = VariablesById.try_emplace(Id, Variables.size());
@@ -139,9 +139,10 @@ unsigned Table::addVariable(const Label &Name, const DIType *Type, unsigned Bits
         Scope = fileKey(Name.File) + ":"; // As for the static globals of that file.
     else if (isa<DIType>(Name.Scope) && Name.Scope->getName().empty())
         Scope += StringRef(Name.Name).ltrim('*').split('.').first; // The record's typedef.
-    uint8_t Flags = (IsSigned ? SP_VARIABLE_SIGNED : 0) | (isBool(Type) ? SP_VARIABLE_BOOL : 0) |
-                    (Type ? 0 : SP_VARIABLE_UNDECLARED);
-    Variables.push_back({Name, Type, Id, xxHash64(Scope), uint8_t(std::min(Bits, 64U)), Flags});
+    uint8_t Flags = (S.IsSigned ? SP_VARIABLE_SIGNED : 0) |
+                    (isBool(S.Type) ? SP_VARIABLE_BOOL : 0) | (S.Type ? 0 : SP_VARIABLE_UNDECLARED);
+    uint8_t Bits = isFloating(S.Type) ? 64 : std::min<uint64_t>(S.Bits, 64);
+    Variables.push_back({Name, S.Type, Id, xxHash64(Scope), Bits, Flags});
     return Entry->second;
 }
 

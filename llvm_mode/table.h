@@ -26,8 +26,8 @@ struct Probe {
 
 class Table {
   public:
-    /// Returns the variable's number. `Type` is null for an extern global.
-    unsigned addVariable(const Label &Name, const DIType *Type, unsigned Bits, bool IsSigned);
+    /// Returns the number of the variable with this, one of the slot's names.
+    unsigned addVariable(const Slot &S, const Label &Name);
     /// Writes the variable even if this unit has no site for it, adding `Flags`.
     void publish(unsigned Variable, uint8_t Flags);
 

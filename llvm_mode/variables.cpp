@@ -2,16 +2,14 @@
 
 #include "llvm_mode/containers.h"
 #include "llvm_mode/debug_types.h"
-#include "llvm_mode/markers.h"
 #include "llvm_mode/places.h"
-#include "llvm_mode/quiet_builder.h"
+#include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
 #include "llvm_mode/selection.h"
 #include "llvm_mode/writes.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 namespace sp {
 namespace {
@@ -52,25 +50,25 @@ bool isFieldAddress(Value *Address) {
     return false;
 }
 
+/// The call, if the address comes from this method or function of the standard library.
+CallBase *standardCallFor(Value *Address, std::initializer_list<StringRef> Names) {
+    auto *Call = dyn_cast<CallBase>(stripAddressCasts(Address));
+    return Call && is_contained(Names, standardCallee(*Call)) ? Call : nullptr;
+}
+
 class VariableMarker {
   public:
     VariableMarker(Module &M, Table &Out)
-        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Out(Out), Builder(M.getContext()) {
-    }
+        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Out(Out) {}
 
     void markFunction(Function &F) {
-        SmallVector<Instruction *, 64> Original;
-        for (Instruction &I : instructions(F))
-            Original.push_back(&I);
-        // Read-backs are accesses that the program does not make, and could be reported as races.
-        MayReadBack = !F.hasFnAttribute(Attribute::SanitizeThread) && Data.isLittleEndian();
+        SmallVector<Instruction *, 64> Original(make_pointer_range(instructions(F)));
         // Before any probe is added, or each value would seem to be handed on to one.
         for (Instruction *I : Original)
             if (auto *Load = dyn_cast<LoadInst>(I))
                 noteRead(*Load);
         for (Instruction *I : Original) {
-            Current = I;
-            HasInsertPoint = false;
+            After.emplace(*I, Out);
             if (auto *Store = dyn_cast<StoreInst>(I))
                 markStore(*Store);
             else if (auto *Update = dyn_cast<AtomicRMWInst>(I))
@@ -90,7 +88,7 @@ class VariableMarker {
         if (Global.hasLocalLinkage() || Global.isConstant() || asRecord(withoutArrays(At.Type)))
             return;
         for (const Slot &S : stateAt(At, 0, sizeInBits(At.Type)))
-            Out.publish(variableOf(S, S.Names.front()), 0);
+            publish(S, 0);
     }
 
   private:
@@ -144,11 +142,10 @@ class VariableMarker {
         Place At = Pointers.locate(Address);
         if (!At.Type)
             return externSlot(Address, Accessed);
+        if (Accessed->isPointerTy() && Pointers.walksStaticData(Address))
+            return Types.slotStartingAt(
+                At, [](const DIType *T) { return isPointerOrReference(T) && !isReference(T); });
         return exactSlot(At, Accessed, 0, Data.getTypeStoreSizeInBits(Accessed).getKnownMinValue());
-    }
-
-    unsigned variableOf(const Slot &S, const Label &Name) {
-        return Out.addVariable(Name, S.Type, isFloating(S.Type) ? 64 : S.Bits, S.IsSigned);
     }
 
     void markStore(StoreInst &Store) {
@@ -157,14 +154,13 @@ class VariableMarker {
             return;
         std::optional<Slot> S = slotAccessed(Address, Stored->getType());
         if (S && isNamed(*S))
-            return emit(*S, Address, Stored, kindOf(Stored, *S, Address));
+            return After->probe(*S, Address, Stored, kindOf(Stored, *S, Address));
         // Small structs are passed and returned in registers, and stored as such.
         for (const Slot &Field : stateAt(Pointers.locate(Address), 0, bitsOf(Stored)))
             if (!S && !Field.InArray && (Field.HolderOffset || Field.Bits < bitsOf(Stored)))
-                readBack(Field, Address);
+                After->readBack(Field, Address);
         // As in `std::get<0>(position) = 1`.
-        auto *Accessor = dyn_cast<CallBase>(stripAddressCasts(Address));
-        if (Accessor && standardCallee(*Accessor) == "get")
+        if (CallBase *Accessor = standardCallFor(Address, {"get"}))
             readBackStandardObject(*Accessor);
     }
 
@@ -177,9 +173,8 @@ class VariableMarker {
             exactSlot(Pointers.locate(Address), Unit->getType(), Field->Offset, Field->Width);
         if (!S || !isNamed(*S) || Data.isBigEndian())
             return false;
-        prepareToInsert();
-        emit(*S, Address, extractBits(Unit, Field->Offset, Field->Width),
-             kindOf(Field->Assigned, *S, Address));
+        After->probe(*S, Address, After->extractBits(Unit, Field->Offset, Field->Width),
+                     kindOf(Field->Assigned, *S, Address));
         return true;
     }
 
@@ -194,29 +189,15 @@ class VariableMarker {
                 AllNamed = false;
                 continue;
             }
-            prepareToInsert();
             for (Term &T : S->Indices)
-                T.Index = lastValueOf(T.Index, Target);
+                T.Index = After->lastValueOf(T.Index, Target);
             Value *Taken = nullptr;
             if (Targets.size() > 1)
-                Taken =
-                    Builder.CreateICmpEQ(asBytes(Address), asBytes(lastValueOf(Target, Target)));
-            emit(*S, Address, Stored, kindOf(Stored, *S, Address), Taken);
+                Taken = After->builder().CreateICmpEQ(
+                    After->asBytes(Address), After->asBytes(After->lastValueOf(Target, Target)));
+            After->probe(*S, Address, Stored, kindOf(Stored, *S, Address), Taken);
         }
         return AllNamed;
-    }
-
-    /// The value that `V` had when `Target` was last computed, which need not dominate the use.
-    Value *lastValueOf(Value *V, Value *Target) {
-        auto *Definition = dyn_cast<Instruction>(Target);
-        if (!Definition || (isa<AllocaInst>(V) && cast<AllocaInst>(V)->isStaticAlloca()))
-            return V;
-        QuietBuilder Early(&*Definition->getFunction()->getEntryBlock().begin());
-        AllocaInst *Copy = Early.CreateAlloca(V->getType());
-        Early.CreateStore(Constant::getNullValue(V->getType()), Copy);
-        Early.SetInsertPoint(Definition->getNextNode());
-        Early.CreateStore(V, Copy);
-        return Builder.CreateLoad(V->getType(), Copy);
     }
 
     void markUpdate(AtomicRMWInst &Update) {
@@ -224,9 +205,8 @@ class VariableMarker {
         std::optional<Slot> S = slotAccessed(Update.getPointerOperand(), Operand->getType());
         if (!S || !isNamed(*S))
             return;
-        prepareToInsert();
-        if (Value *Stored = valueAfter(Update, Builder))
-            emit(*S, Update.getPointerOperand(), Stored, kindOfUpdate(Update));
+        if (Value *Stored = valueAfter(Update, After->builder()))
+            After->probe(*S, Update.getPointerOperand(), Stored, kindOfUpdate(Update));
     }
 
     void noteRead(LoadInst &Load) {
@@ -244,7 +224,7 @@ class VariableMarker {
     void publish(const Slot &S, uint8_t Flags) {
         for (const Label &Name : S.Names)
             if (!Name.Name.empty())
-                Out.publish(variableOf(S, Name), Flags);
+                Out.publish(Out.addVariable(S, Name), Flags);
     }
 
     void noteSwitch(SwitchInst &Switch) {
@@ -261,91 +241,85 @@ class VariableMarker {
                 readBack(Write->Destination, Write->Size * 8);
             return;
         }
-        if (isa<IntrinsicInst>(Call))
+        if (isa<IntrinsicInst>(Call) || standardCallee(Call) == "tie")
             return;
         if (mayChangeItsObject(Call) && readBackStandardObject(Call))
+            return;
+        if (standardCallee(Call) == "operator=")
+            readBackTied(Call.getArgOperand(0));
+        // As in `std::rotate(dials.begin(), ...)` or `std::swap(dials[i], dials[j])`.
+        CallBase *Accessor = nullptr;
+        if (!standardCallee(Call).empty() && Call.arg_size() && mayWriteScalar(Call, 0))
+            Accessor = standardCallFor(Call.getArgOperand(0), {"begin", "operator[]"});
+        if (Accessor && readBackStandardObject(*Accessor))
             return;
         for (unsigned I = 0; I < Call.arg_size(); I++)
             if (mayWriteScalar(Call, I))
                 readBackArgument(Call, Call.getArgOperand(I));
     }
 
-    void readBackArgument(CallBase &Call, Value *Address) {
-        Place At = Pointers.locate(Address);
-        if (!At.Indices.empty())
-            return;
-        std::optional<Slot> First = Types.slotStartingAt(
-            At, [&](const DIType *T) { return Types.holdsState(withoutArrays(T)); });
-        if (!First) // Perhaps an element within an array.
-            First = Types.slotStartingAt(At, [&](const DIType *T) { return Types.holdsState(T); });
-        if (!First || isConst(First->Type) || isConst(withoutArrays(First->Type)) ||
-            (First->InArray && (At.NamedElements || isByte(First->Type))) ||
-            (asArray(First->Type) && isByte(withoutArrays(First->Type))))
-            return;
-        if (isAlwaysReadable(Address))
-            readBack(Address, First->Bits);
-        else if (isFieldAddress(Address) && First->HolderOffset && keepsMemoryAlive(Call))
-            readBackUnlessNull(Address, First->Bits);
+    /// `std::tie(x, y) = ...` assigns to a temporary that refers to the variables.
+    void readBackTied(Value *Tuple) {
+        for (User *U : make_early_inc_range(Tuple->users()))
+            if (CallBase *Tie = isa<AllocaInst>(Tuple) ? standardCallFor(U, {"tie"}) : nullptr)
+                for (Value *Address : drop_begin(Tie->args()))
+                    readBackArgument(*Tie, Address);
     }
 
-    /// The callee of `f(&p->field)` may well know not to touch the field if `p` is null.
-    void readBackUnlessNull(Value *Address, uint64_t Bits) {
-        if (!MayReadBack)
+    /// The scalar or small array that an address stands for, if it can change and is no buffer.
+    std::optional<Slot> slotPassed(const Place &At) const {
+        auto Passed = Types.slotStartingAt(
+            At, [&](const DIType *T) { return Types.holdsState(withoutArrays(T)); });
+        if (!Passed) // Perhaps an element within an array.
+            Passed = Types.slotStartingAt(At, [&](const DIType *T) { return Types.holdsState(T); });
+        if (!Passed)
+            return std::nullopt;
+        const DIType *Element = withoutArrays(Passed->Type);
+        bool IsBuffer = Passed->InOpenArray || (isByte(Element) && asArray(Passed->Type));
+        return IsBuffer || isConst(Passed->Type) || isConst(Element) ? std::nullopt : Passed;
+    }
+
+    void readBackArgument(CallBase &Call, Value *Address) {
+        Place At = Pointers.locate(Address);
+        std::optional<Slot> Passed = slotPassed(At);
+        if (!Passed)
             return;
-        prepareToInsert();
-        Module &M = *Current->getModule();
-        Type *Room = ArrayType::get(Builder.getInt8Ty(), Bits / 8);
-        auto *Blank = new GlobalVariable(M, Room, true, GlobalValue::PrivateLinkage,
-                                         Constant::getNullValue(Room), "__sp_blank");
-        Value *IsThere =
-            Builder.CreateIsNotNull(stripAddressCasts(Address)->stripInBoundsConstantOffsets());
-        Value *Readable = Builder.CreateSelect(IsThere, asBytes(Address), asBytes(Blank));
-        for (const Slot &S : stateAt(Pointers.locate(Address), 0, Bits))
-            emit(S, Address, load(S, Readable), SP_SITE_INDIRECT, IsThere);
+        if (isAlwaysReadable(Address))
+            return readBack(Address, Passed->Bits);
+        bool IsChosenElement =
+            !Passed->Indices.empty() && isa<GEPOperator>(stripAddressCasts(Address));
+        bool IsField = At.Indices.empty() && Passed->HolderOffset && isFieldAddress(Address);
+        if ((IsChosenElement || IsField) && keepsMemoryAlive(Call))
+            for (const Slot &S : stateAt(At, 0, Passed->Bits))
+                After->readBackIfValid(S, Address);
     }
 
     /// The standard library has no probes, so its pairs, atomics and so on are
     /// read back after each call that may change them, as is the size of a container.
     bool readBackStandardObject(CallBase &Call) {
         std::optional<Slot> Object = Pointers.receiverOf(Call);
-        if (!Object || !isNamed(*Object) || !MayReadBack)
+        if (!Object || !isNamed(*Object))
             return false;
         Value *Address = Call.getArgOperand(Call.hasStructRetAttr());
         if (isPlainValue(Object->Type)) {
             readBack(Address, Object->Bits);
-        } else if (std::optional<Container> Sized = Container::resizedBy(Call, Object->Type)) {
-            prepareToInsert();
-            Value *Size = Sized->loadSize(Builder, asBytes(Address));
-            Object->Names.front() = Object->Names.front().with("", ".size()");
-            Object->Type = Sized->sizeType();
-            Object->Bits = bitsOf(Size);
-            Object->IsSigned = false;
-            emit(*Object, Address, Size, SP_SITE_INDIRECT);
+            return true;
         }
+        std::optional<Container> Sized = Container::resizedBy(Call, Object->Type);
+        if (!Sized)
+            return false;
+        Value *Size = Sized->loadSize(After->builder(), After->asBytes(Address));
+        Object->Names.front() = Object->Names.front().with("", ".size()");
+        Object->Type = Sized->sizeType();
+        Object->Bits = bitsOf(Size);
+        Object->IsSigned = false;
+        After->probe(*Object, Address, Size, SP_SITE_INDIRECT);
         return true;
     }
 
     void readBack(Value *Address, uint64_t Bits) {
         for (const Slot &S : stateAt(Pointers.locate(Address), 0, Bits))
-            readBack(S, Address);
-    }
-
-    void readBack(const Slot &S, Value *Address) {
-        if (!MayReadBack)
-            return;
-        prepareToInsert();
-        emit(S, Address, load(S, asBytes(Address)), SP_SITE_INDIRECT);
-    }
-
-    Value *load(const Slot &S, Value *Bytes) {
-        if (isFloating(S.Type))
-            return Builder.loadAt(S.Bits == 32 ? Builder.getFloatTy() : Builder.getDoubleTy(),
-                                  Bytes, S.BitOffset / 8);
-        if (isPointerOrReference(S.Type))
-            return Builder.loadAt(Bytes->getType(), Bytes, S.BitOffset / 8);
-        unsigned Skipped = S.BitOffset % 8;
-        Type *Unit = Builder.getIntNTy(alignTo(Skipped + S.Bits, 8));
-        return extractBits(Builder.loadAt(Unit, Bytes, S.BitOffset / 8), Skipped, S.Bits);
+            After->readBack(S, Address);
     }
 
     sp_site_kind kindOf(Value *Assigned, const Slot &S, Value *Address) const {
@@ -359,85 +333,11 @@ class VariableMarker {
         });
     }
 
-    /// New code goes after the current instruction, in the order of its making.
-    void prepareToInsert() {
-        if (std::exchange(HasInsertPoint, true))
-            return;
-        if (auto *Invoke = dyn_cast<InvokeInst>(Current)) {
-            SplitCriticalEdge(Invoke, 0);
-            Builder.SetInsertPoint(&*Invoke->getNormalDest()->getFirstInsertionPt());
-        } else {
-            Builder.SetInsertPoint(Current->getNextNode());
-        }
-        Builder.SetCurrentDebugLocation(Current->getDebugLoc());
-    }
-
-    Value *asBytes(Value *Address) {
-        return Builder.CreatePointerCast(Address, bytePointerType(Builder.getContext()));
-    }
-
-    Value *extractBits(Value *Unit, unsigned Offset, unsigned Width) {
-        return Builder.CreateTrunc(Offset ? Builder.CreateLShr(Unit, Offset) : Unit,
-                                   Builder.getIntNTy(Width));
-    }
-
-    /// The stores that set up parameters have no location of their own.
-    const DILocation *locationFor(const Label &Name) const {
-        const DILocation *Location = Current->getDebugLoc();
-        if (Location && Location->getLine())
-            return Location;
-        DISubprogram *Source = Current->getFunction()->getSubprogram();
-        unsigned Line = Name.Kind == SP_VARIABLE_PARAMETER ? Name.Line : Source->getLine();
-        return DILocation::get(Source->getContext(), Line, 0, Source);
-    }
-
-    /// If `Taken` is given and false, the store was to another variable.
-    void emit(const Slot &S, Value *Address, Value *Stored, sp_site_kind Kind,
-              Value *Taken = nullptr) {
-        const Label &Name = S.Names.front();
-        // A pointer that is only handed in, such as a callback, is not state.
-        if (Stored->getType()->isPointerTy() && Kind == SP_SITE_ENTRY)
-            return;
-        prepareToInsert();
-        Probe P;
-        for (const Label &Each : S.Names)
-            P.Variables.push_back(variableOf(S, Each));
-        P.Kind = Kind;
-        P.Location = locationFor(Name);
-        P.IsSigned = S.IsSigned;
-        P.MayBeBulk = S.InArray
-                          ? S.InOpenArray || isByte(S.Type)
-                          : Name.Kind == SP_VARIABLE_LOCAL || Name.Kind == SP_VARIABLE_PARAMETER;
-
-        Value *Index = nullptr, *Object = nullptr;
-        auto Size = static_cast<int64_t>(S.Bits / 8);
-        for (const Term &T : S.Indices) {
-            Value *Part = Builder.CreateSExtOrTrunc(T.Index, Builder.getInt64Ty());
-            Part = Builder.CreateMul(Part, Builder.getInt64(T.Scale / Size));
-            Index = Index ? Builder.CreateAdd(Index, Part) : Part;
-        }
-        if (S.HolderOffset) {
-            Value *Offset = Builder.getInt64(*S.HolderOffset);
-            if (Index)
-                Offset =
-                    Builder.CreateSub(Offset, Builder.CreateMul(Index, Builder.getInt64(Size)));
-            Object = Builder.CreateGEP(Builder.getInt8Ty(), asBytes(Address), Offset);
-        }
-        if (Index)
-            Index = Builder.CreateAdd(Index, Builder.getInt64(S.FirstElement));
-        if (Taken)
-            Index = Builder.CreateSelect(Taken, Index ? Index : Builder.getInt64(0),
-                                         Builder.getInt64(S.Names.size()));
-        Marker::createStore(Builder, Out.addProbe(std::move(P)), Stored, Object, Index);
-    }
-
     const DataLayout &Data;
     Layout Types;
     Places Pointers;
     Table &Out;
-    QuietBuilder Builder;
-    Instruction *Current = nullptr;
-    bool HasInsertPoint = false, MayReadBack = true;
+    std::optional<Prober> After; ///< The instruction in hand.
 };
 
 } // namespace

@@ -11,6 +11,7 @@ from support import CC, CXX, ROOT, TARGETS, run
 
 SOURCES = TARGETS / "plugin"
 VERSIONS = sorted(re.sub(r"\D", "", x.name) for x in ROOT.glob("build/lib/afl-sp-llvm*.so"))
+assert VERSIONS, "no plugin is built: run make"
 Store = collections.namedtuple("Store", "name value kind line object")
 Variable = collections.namedtuple(
     "Variable", "name kind type width file line function switched id scope enumerators")
@@ -150,6 +151,12 @@ def test_a_field_comes_with_the_address_of_its_holder(compiler):
     assert objects["point.y=4"] == player + 4
     assert objects["player.mode=5"] != player
     assert objects["total=7"] == 0
+
+
+def test_pointers_into_static_data_have_the_same_values_in_every_process(compiler):
+    program = compiler.build("kinds.c", "-O2")
+    before, after = program.values("walker", "ab")
+    assert program.values("walker", "ab") == [before, before + 2] == [before, after]
 
 
 def test_ids_survive_an_edit_and_a_move(compiler, tmp_path):

@@ -96,7 +96,7 @@ static void arrays(const char *text) {
 }
 
 static void advance(int *step) {
-    *step += 1; /* expect *step=2 *step=7 */
+    *step += 1; /* expect *step=2 *step=7 *step=5 */
 }
 
 static point origin(void) {
@@ -111,13 +111,14 @@ static void indirect(const char *text) {
     int *axis = *text == 'a' ? &y : &x;
     *axis = 8; /* expect y=8 */
     uint16_t tag;
-    memcpy(&tag, text, 2);     /* expect tag=25185 */
-    point a = {1, 2};          /* expect point.x=1 point.y=2 */
-    hero.at = a;               /* expect point.x=1 point.y=2 */
-    memset(&a, 0, sizeof a);   /* expect point.x=0 point.y=0 */
-    point b = origin();        /* expect point.x=10 point.y=20 */
-    int pair[2] = {3, 4};      /* expect pair[0]=3 pair[1]=4 */
-    total = pair[0] + b.x + x; /* expect total=15 */
+    memcpy(&tag, text, 2);        /* expect tag=25185 */
+    point a = {1, 2};             /* expect point.x=1 point.y=2 */
+    hero.at = a;                  /* expect point.x=1 point.y=2 */
+    memset(&a, 0, sizeof a);      /* expect point.x=0 point.y=0 */
+    point b = origin();           /* expect point.x=10 point.y=20 */
+    int pair[2] = {3, 4};         /* expect pair[0]=3 pair[1]=4 */
+    advance(&pair[*text == 'a']); /* expect pair[1]=5 */
+    total = pair[0] + b.x + x;    /* expect total=15 */
 }
 
 static void pointers(void) {
@@ -126,6 +127,13 @@ static void pointers(void) {
     node = node->next;                /* expect node=* */
     handler = node ? NULL : handler;  /* expect handler=0 */
     (void)handler;
+    static const char corridor[] = "   #";
+    const char *walker = corridor;           /* expect walker=* */
+    const char *ahead = walker + 2;          /* expect ahead=* */
+    walker = *ahead == ' ' ? ahead : walker; /* expect walker=* */
+    uint8_t *memory = calloc(8, 1);
+    memory[5] = *walker; /* expect memory[5]=32 */
+    free(memory);
 }
 
 void subject(const char *text) {

@@ -1,5 +1,6 @@
 // Every way in which C++ holds state. Each "expect" gives the stores that its
 // line must report, in order; any other line must report none.
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bitset>
@@ -100,6 +101,20 @@ void values() {
     std::get<0>(single) = 7;      // expect single=7
 }
 
+void idioms(int one) { // expect one=1
+    int x, y;
+    std::tie(x, y) = std::make_pair(3, 4); // expect x=3 y=4
+    std::array<std::array<char, 5>, 3> board;
+    board[one][2] = 5;                        // expect board[1][2]=5
+    std::array<int, 2> tiles{6, 7};           // expect tiles[0]=6 tiles[1]=7
+    std::swap(tiles[one], tiles[one - 1]);    // expect tiles[0]=7 tiles[1]=6
+    std::reverse(tiles.begin(), tiles.end()); // expect tiles[0]=6 tiles[1]=7
+    auto &same = tiles;
+    same[one] = 8;              // expect tiles[1]=8
+    std::optional<int> held(9); // expect held=9 held+4=1
+    *held += 1;                 // expect held=10
+}
+
 void containers() {
     std::vector<int> dials(3);
     dials[1] = 4;          // expect dials[1]=4
@@ -135,6 +150,7 @@ extern "C" void subject(const char *) {
     members();
     references();
     values();
+    idioms(1);
     containers();
     exceptions();
 }

@@ -74,6 +74,13 @@ APART int walk(const char *text) {
     return first.x + second.x + first.y;
 }
 
+/* The outer loop is innermost once the other has been unrolled. */
+APART void stir(char *block, int size) {
+    for (int row = 0; row < size; row += 4)
+        for (int lane = 3; lane >= 0; lane--)
+            block[row + lane] += 1;
+}
+
 int sink;
 
 void subject(const char *text) {
@@ -81,6 +88,7 @@ void subject(const char *text) {
     static char bytes[64];
     brighten(out, in, strlen(text));
     copy(bytes, text, (int)strlen(text));
+    stir(bytes, (int)strlen(text));
     sink = nest(text, bytes) + scan(text, (int)strlen(text) - 2) + walk(text);
     sink += spin((int)strlen(text), bytes) + bytes[0] + (int)out[0];
 }
