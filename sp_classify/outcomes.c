@@ -22,9 +22,10 @@ struct record {
     uint32_t step; /* The last that stored it. */
     uint32_t time;
     enum value_class last;
-    uint32_t steps[VALUE_CLASSES]; /* By the value that they ended with. */
-    double work[VALUE_CLASSES];    /* Sums of the logarithm of their lengths. */
-    double lateness;               /* Sum of where in the step the last store lay, 0 to 1. */
+    uint32_t steps[VALUE_CLASSES];    /* By the value that they ended with. */
+    double work[VALUE_CLASSES];       /* Sums of the logarithm of their lengths. */
+    uint32_t followed[VALUE_CLASSES]; /* Of those steps, the ones that another came after. */
+    double lateness;                  /* Sum of where in the step the last store lay, 0 to 1. */
 };
 
 struct search {
@@ -44,8 +45,17 @@ static double command_weight(const struct survey *survey, uint32_t v) {
     if (!choice || verdict->features.nuniq < 3 || verdict->features.nuniq > VALUE_CAP ||
         profile->traits.self_updating || profile->traits.same_every_run)
         return 0;
-    /* It is stored in one place or two, once per message, and has many cases. */
-    return sqrt(profile->promise) * fmin(1, 2.0 / verdict->features.nmod) *
+    const struct variable *variable = &survey->catalog->variables[v];
+    double reach = (double)verdict->features.traces / (double)survey->summaries->trace_count;
+    bool is_amount = verdict->label == LABEL_SIZE_CORRELATED || verdict->label == LABEL_DATA ||
+                     verdict->features.mvisc > 0.6;
+    double kind = outlives_calls(variable) || variable->switched_on ? 1
+                  : variable->kind == VARIABLE_LOCAL                ? 0.5
+                                                                    : 0.25;
+    /* Nearly every run stores it, in one place or two and once per message; it has many
+     * cases, and chooses among them. */
+    return fmin(1, 2 * reach * reach) * (is_amount ? 0.2 : 1) * (variable->decides ? 1 : 0.5) *
+           kind * fmin(1, 2.0 / verdict->features.nmod) *
            fmin(1, 32 / verdict->features.mean_events) * fmin(1, verdict->features.nuniq / 8.0);
 }
 
@@ -58,11 +68,12 @@ static bool may_be_status(const struct survey *survey, uint32_t v) {
            verdict->label != LABEL_STATIC_COUNTER && verdict->label != LABEL_DYNAMIC_COUNTER;
 }
 
-static void end_step(struct search *search, uint32_t begin, uint32_t end) {
+static void end_step(struct search *search, uint32_t begin, uint32_t end, bool followed) {
     double work = log2(end - begin);
     for (uint32_t i = 0; i < search->pending_count; i++) {
         struct record *record = &search->records[search->pending[i]];
         record->steps[record->last]++;
+        record->followed[record->last] += followed;
         record->work[record->last] += work;
         record->lateness += (double)(record->time + 1 - begin) / (end - begin);
     }
@@ -80,7 +91,7 @@ static uint32_t follow_steps(struct search *search, uint32_t command) {
         uint32_t v = mark->store.variable;
         if (v == command || v == END_OF_TRACE) {
             if (in_step)
-                end_step(search, begin, mark->time);
+                end_step(search, begin, mark->time, v == command);
             in_step = v == command;
             step += in_step;
             begin = mark->time;
@@ -125,6 +136,11 @@ static double status_weight(const struct search *search, uint32_t v, uint32_t st
     if (stored < 0.6 * steps || record->steps[success] == 0 || record->steps[success] == stored)
         return 0;
     double work = fmax(0.05, fmin(1, 0.25 + extra_work(record, success) / 2));
+    /* If a failure ends the run, the plain history holds few failures anyway. */
+    if (record->followed[VALUE_ZERO] + record->followed[VALUE_ONE] +
+            record->followed[VALUE_OTHER] ==
+        record->followed[success])
+        work *= 0.2;
     /* Codes are sparse or negative, or come from many places; a dense range is more often data. */
     bool codes = verdict->features.least < 0 || verdict->features.nmod >= 3 ||
                  verdict->features.greatest >= 2 * (int64_t)verdict->features.nuniq ||

@@ -4,9 +4,11 @@
 
 #include <string.h>
 
-#define LEAST_TRACES 24
+#define LEAST_TRACES 40
 #define MOST_TRACES 2048
 #define MUTANTS_PER_PARENT 3
+#define CHAIN_LINKS 4
+#define CHAIN_SIZE_LIMIT 2048
 #define WITNESSES 4
 /* A witness is kept between epochs, so its trace must be small. */
 #define WITNESS_EVENT_LIMIT (1 << 17)
@@ -118,6 +120,24 @@ static void add_family(struct tracing *tracing) {
     }
 }
 
+/* Where each seed is one message, only joining them shows what carries over between
+ * messages. Early entries are the seeds, or close to them. */
+static void add_chain(struct tracing *tracing) {
+    const struct workbench *bench = tracing->bench;
+    size_t size = 0, capacity = MIN(CHAIN_SIZE_LIMIT, runner_max_size(bench->runner));
+    uint8_t *buffer = runner_reserve(bench->runner, capacity);
+    for (int i = 0; i < CHAIN_LINKS; i++) {
+        uint32_t id = rng_scaled(bench->rng, queue_counts(bench->queue)->entries) - 1;
+        struct bytes link = queue_get(bench->queue, id)->input;
+        if (link.size && link.size <= capacity - size) {
+            memcpy(buffer + size, link.data, link.size);
+            size += link.size;
+        }
+    }
+    if (size)
+        runner_commit(bench->runner, size, 0);
+}
+
 size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint64_t budget_ns) {
     const struct workbench *bench = tracing->bench;
     uint64_t end_ns = clock_now(bench->clock) + budget_ns;
@@ -126,8 +146,9 @@ size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint
     begin(tracing, EXEC_TRACE, hear_sample);
     for (size_t runs = 0; runs < MOST_TRACES && !runner_stopped(bench->runner) &&
                           (runs < LEAST_TRACES || clock_now(bench->clock) < end_ns);
-         runs += 1 + MUTANTS_PER_PARENT) {
+         runs += 2 + MUTANTS_PER_PARENT) {
         add_family(tracing);
+        add_chain(tracing);
         runner_flush(bench->runner);
     }
     runner_end(bench->runner);

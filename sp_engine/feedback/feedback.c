@@ -7,6 +7,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#define LIKELY_PRIOR 0.25
+
 struct feedback_identity feedback_identity_of(const struct candidate *candidate,
                                               const struct catalog *catalog) {
     struct feedback_identity identity = {SP_CELL_PLANNED, candidate->kind, candidate->plan, {0}};
@@ -68,7 +70,11 @@ bool feedback_maximises(const struct feedback *feedback) {
 }
 
 double feedback_weight(const struct feedback *feedback) {
-    double weight = merit(&feedback->account, feedback->prior, pool_count(feedback->pool));
+    /* Few candidates have both a command and its status, so a likely one stands out. */
+    bool vetted =
+        feedback->identity.plan.kind == SP_PLAN_ACCEPTED && feedback->prior > LIKELY_PRIOR;
+    double weight = merit(&feedback->account, feedback->prior, pool_count(feedback->pool), vetted);
+    weight *= vetted ? pow(feedback->prior / LIKELY_PRIOR, 2) : 1;
     weight *= pow(1.0 / 16, MIN(feedback->retirements, 8));
     return feedback->elsewhere ? weight / 16 : weight;
 }

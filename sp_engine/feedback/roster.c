@@ -126,7 +126,7 @@ void roster_make_room(struct roster *roster, size_t room) {
 }
 
 /* What is left of its wait shrinks or stretches with its weight. A newcomer waits
- * a random part of one stride, so that a low prior delays it but not for ever. */
+ * most of one stride, so that the likeliest are tried first. */
 static void reweigh(struct roster *roster, struct member *member) {
     const struct feedback *feedback = &member->feedback;
     bool can_run = feedback->standing == STANDING_PLANNED &&
@@ -134,8 +134,7 @@ static void reweigh(struct roster *roster, struct member *member) {
     double weight = can_run ? fmax(feedback_weight(feedback), 1e-12) : 0;
     double wait_ns = fmax(member->place - roster->now, 0) * member->weight;
     if (!member->weight)
-        wait_ns =
-            NOMINAL_TURN_NS * (double)(sp_mix(feedback->id + roster->donations) % 1024) / 1024;
+        wait_ns = NOMINAL_TURN_NS * (0.5 + (double)(sp_mix(feedback->id) % 1024) / 2048);
     member->place = weight ? roster->now + wait_ns / weight : 0;
     member->weight = weight;
     roster->bytes += feedback_bytes(feedback) - member->bytes;

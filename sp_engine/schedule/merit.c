@@ -69,11 +69,11 @@ static double falling(double amount, double scale) {
     return 1 / (1 + amount / scale * (amount / scale));
 }
 
-double merit(const struct account *account, double prior, uint32_t cells) {
+double merit(const struct account *account, double prior, uint32_t cells, bool vetted) {
     double vigour = pow(1 + (double)account->dry / patience(account, cells), -1.5);
     double depth = 1 + fmin((double)account->generation, 32) / 2;
-    double calm = falling(account->advance_rate, 0.15);
-    double thrift = falling(account->step_bytes, 32);
+    double calm = falling(account->advance_rate, vetted ? 0.6 : 0.15);
+    double thrift = falling(account->step_bytes, vetted ? 256 : 32);
     double onward = 0.1 + pow(1 - account->sideways, 2) * 0.9;
     /* A long chain is better evidence than the traces that the prior came from. */
     double belief = pow(prior, 1 - fmin((double)account->generation, 32) / 128);

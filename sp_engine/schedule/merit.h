@@ -49,7 +49,8 @@ bool account_is_saturated(const struct account *account, uint32_t cells);
 bool account_is_roomy(const struct account *account, uint32_t cells);
 bool account_is_noise(const struct account *account, uint32_t cells);
 
-/* A weight above 0. An untried feedback's is its prior. */
-double merit(const struct account *account, double prior, uint32_t cells);
+/* A weight above 0. An untried feedback's is its prior. If the target has `vetted` each
+ * step, then advances that are many or long are no sign of noise. */
+double merit(const struct account *account, double prior, uint32_t cells, bool vetted);
 
 #endif

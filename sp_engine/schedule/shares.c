@@ -21,7 +21,8 @@ double shares_due_to_state(const struct shares *shares) {
     /* State is credited with one find that it has not made, since it pays late. */
     double state = yield(shares, SIDE_STATE) + 1, edges = yield(shares, SIDE_EDGES);
     double share = state * state / (state * state + edges * edges);
-    return fmin(fmax(share, STATE_FLOOR), STATE_CEILING);
+    /* However well state pays, it gets most of the time only once edges have stalled. */
+    return fmin(fmax(share, STATE_FLOOR), STATE_CEILING * (1 + 1 / (1 + edges)) / 2);
 }
 
 double shares_had_by_state(const struct shares *shares) {

@@ -44,9 +44,10 @@ TEST(real_state_outweighs_its_imitations) {
     struct account noise = after_rounds((struct harvest){28, 20}, 2);
     struct account dead_ends = after_rounds((struct harvest){2, 0}, 2);
     struct account length = after_rounds((struct harvest){2, 2}, 200);
-    double tenth = merit(&real, 0.5, 100) / 10;
-    assert_true(merit(&trivial, 0.5, 4) < tenth && merit(&noise, 0.5, 2800) < tenth);
-    assert_true(merit(&dead_ends, 0.5, 200) < tenth && merit(&length, 0.5, 1) < tenth);
+    double tenth = merit(&real, 0.5, 100, false) / 10;
+    assert_true(merit(&trivial, 0.5, 4, false) < tenth && merit(&noise, 0.5, 2800, false) < tenth);
+    assert_true(merit(&dead_ends, 0.5, 200, false) < tenth &&
+                merit(&length, 0.5, 1, false) < tenth);
     assert_true(account_is_saturated(&trivial, 4) && !account_is_saturated(&real, 100));
     assert_true(account_is_noise(&noise, 2800) && !account_is_noise(&real, 2800));
 }
