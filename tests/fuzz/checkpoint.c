@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct checkpoint_head head;
     struct checkpoint_reader reader = {.pool_byte_limit = 1 << 16, .take = check};
     checkpoint_unpack((struct bytes){data, size}, &head, &reader);
-    struct packer *packer = packer_new(BYTES("afl-sp state\1"));
+    struct packer *packer = packer_new(LITERAL_BYTES("afl-sp state\1"));
     pack_bytes(packer, data, size);
     struct bytes packed = packer_finish(packer);
     checkpoint_unpack(packed, &head, &reader);

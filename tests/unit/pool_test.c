@@ -10,12 +10,12 @@ static struct pool_gain offer(struct pool *pool, uint32_t key, uint64_t value, s
 
 TEST(a_greater_value_or_a_shorter_input_takes_the_cell) {
     struct pool *pool = pool_new(1 << 20);
-    assert_int_equal(offer(pool, 7, 5, BYTES("first")).advanced, 1);
-    struct pool_gain none = offer(pool, 7, 4, BYTES("a"));
+    assert_int_equal(offer(pool, 7, 5, LITERAL_BYTES("first")).advanced, 1);
+    struct pool_gain none = offer(pool, 7, 4, LITERAL_BYTES("a"));
     assert_int_equal(none.advanced + none.shortened, 0);
-    assert_int_equal(offer(pool, 7, 5, BYTES("equal")).shortened, 0);
-    assert_int_equal(offer(pool, 7, 5, BYTES("less")).shortened, 1);
-    assert_int_equal(offer(pool, 7, 6, BYTES("much longer")).advanced, 1);
+    assert_int_equal(offer(pool, 7, 5, LITERAL_BYTES("equal")).shortened, 0);
+    assert_int_equal(offer(pool, 7, 5, LITERAL_BYTES("less")).shortened, 1);
+    assert_int_equal(offer(pool, 7, 6, LITERAL_BYTES("much longer")).advanced, 1);
     assert_int_equal(pool_count(pool), 1);
     assert_memory_equal(pool_cell(pool, 0)->input.data, "much longer", 11);
     pool_free(pool);
@@ -24,7 +24,7 @@ TEST(a_greater_value_or_a_shorter_input_takes_the_cell) {
 TEST(cells_of_another_source_are_ignored) {
     struct pool *pool = pool_new(1 << 20);
     struct sp_cell cell = {.key = 1, .source = SP_CELL_MAX, .value = 1};
-    pool_offer(pool, SP_CELL_MARK, &cell, 1, BYTES("x"), (struct lineage){0});
+    pool_offer(pool, SP_CELL_MARK, &cell, 1, LITERAL_BYTES("x"), (struct lineage){0});
     assert_int_equal(pool_count(pool), 0);
     pool_free(pool);
 }
@@ -33,7 +33,7 @@ TEST(it_is_bounded_in_cells_and_bytes) {
     struct pool *many = pool_new(64 << 20), *small = pool_new(100000);
     static const uint8_t long_input[1000];
     for (uint32_t key = 1; key <= POOL_CELL_LIMIT + 100; key++) {
-        offer(many, key, 1, BYTES("x"));
+        offer(many, key, 1, LITERAL_BYTES("x"));
         offer(small, key, 1, (struct bytes){long_input, sizeof long_input});
     }
     assert_int_equal(pool_count(many), POOL_CELL_LIMIT);
@@ -47,7 +47,7 @@ TEST(the_newest_cell_is_picked_first_and_none_starves) {
     struct pool *pool = pool_new(1 << 20);
     struct rng rng = {1};
     for (uint32_t key = 1; key <= 100; key++)
-        offer(pool, key, 1, BYTES("x"));
+        offer(pool, key, 1, LITERAL_BYTES("x"));
     assert_int_equal(pool_pick(pool, &rng), 99);
     for (int i = 0; i < 2000; i++)
         pool_pick(pool, &rng);
@@ -61,8 +61,8 @@ TEST(cells_that_share_an_input_are_listed_together) {
     struct pool *pool = pool_new(1 << 20);
     struct sp_cell three[] = {
         {.key = 1, .value = 1}, {.key = 2, .value = 1}, {.key = 3, .value = 1}};
-    pool_offer(pool, SP_CELL_PLANNED, three, 3, BYTES("shared"), (struct lineage){0});
-    offer(pool, 2, 1, BYTES("own"));
+    pool_offer(pool, SP_CELL_PLANNED, three, 3, LITERAL_BYTES("shared"), (struct lineage){0});
+    offer(pool, 2, 1, LITERAL_BYTES("own"));
     uint32_t *order = pool_order_by_input(pool);
     assert_memory_equal(order, ((uint32_t[]){0, 2, 1}), 3 * sizeof *order);
     free(order);

@@ -82,6 +82,16 @@ TEST(coordinates_lead_and_noise_trails) {
     assert_true(best(FEEDBACK_SET, 1 << FIXED).prior == 0);
 }
 
+TEST(a_variable_that_nothing_reads_ranks_low) {
+    play_walk(false);
+    rank(RULES_DEFAULT);
+    double read = best(FEEDBACK_MAX, 1 << FUEL).prior;
+    model.variables[FUEL].decides = false;
+    rank(RULES_DEFAULT);
+    double unread = best(FEEDBACK_MAX, 1 << FUEL).prior;
+    assert_true(unread > 0 && unread < read / 10);
+}
+
 TEST(a_count_down_is_minimised_in_signed_order) {
     play_walk(false);
     rank(RULES_DEFAULT);
@@ -229,6 +239,7 @@ TEST(candidates_stay_linear_in_one_huge_scope) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         MODEL_TEST(coordinates_lead_and_noise_trails),
+        MODEL_TEST(a_variable_that_nothing_reads_ranks_low),
         MODEL_TEST(a_count_down_is_minimised_in_signed_order),
         MODEL_TEST(published_pairs_need_equal_store_counts),
         MODEL_TEST(published_filters),

@@ -11,7 +11,7 @@ TEST(mutants_are_never_empty_and_stay_in_their_buffer) {
     struct havoc *havoc = havoc_new();
     struct rng rng = {1};
     uint8_t parent[40], buffer[129];
-    tail_learn_move(tail, BYTES("a step"), false);
+    tail_learn_move(tail, LITERAL_BYTES("a step"), false);
     for (int i = 0; i < 300000; i++) {
         size_t size = rng_scaled(&rng, sizeof parent), capacity = size + rng_scaled(&rng, 88) - 1;
         memset(parent, i, size);
@@ -28,7 +28,8 @@ TEST(mutants_are_never_empty_and_stay_in_their_buffer) {
 static int count_of(struct tail *tail, bool mirrored, struct bytes wanted) {
     struct havoc *havoc = havoc_new();
     struct rng rng = {2};
-    struct tail_request request = {BYTES("parent"), mirrored, havoc, &(struct havoc_sources){0}, 0};
+    struct tail_request request = {LITERAL_BYTES("parent"), mirrored, havoc,
+                                   &(struct havoc_sources){0}, 0};
     uint8_t buffer[256];
     int count = 0;
     for (int i = 0; i < 2000; i++)
@@ -40,11 +41,11 @@ static int count_of(struct tail *tail, bool mirrored, struct bytes wanted) {
 
 TEST(a_learnt_move_is_added_at_the_end_that_grows) {
     struct tail *forward = tail_new(), *backward = tail_new();
-    assert_int_equal(count_of(forward, false, BYTES("parentXYZ")), 0);
-    tail_learn_move(forward, BYTES("XYZ"), false);
-    tail_learn_move(backward, BYTES("XYZ"), true);
-    assert_true(count_of(forward, false, BYTES("parentXYZ")) > 20);
-    assert_true(count_of(backward, true, BYTES("XYZparent")) > 20);
+    assert_int_equal(count_of(forward, false, LITERAL_BYTES("parentXYZ")), 0);
+    tail_learn_move(forward, LITERAL_BYTES("XYZ"), false);
+    tail_learn_move(backward, LITERAL_BYTES("XYZ"), true);
+    assert_true(count_of(forward, false, LITERAL_BYTES("parentXYZ")) > 20);
+    assert_true(count_of(backward, true, LITERAL_BYTES("XYZparent")) > 20);
     tail_free(forward);
     tail_free(backward);
 }
@@ -52,10 +53,10 @@ TEST(a_learnt_move_is_added_at_the_end_that_grows) {
 TEST(messages_are_inserted_repeated_deleted_and_swapped_whole) {
     struct message_store *store = message_store_new();
     struct rng rng = {3};
-    message_store_add(store, &rng, BYTES("<new>"), 1, true);
-    assert_int_equal(message_store_match(store, BYTES("<new><a>")), 5);
-    assert_int_equal(message_store_match(store, BYTES("<new")), 0);
-    struct script parent = {2, {BYTES("<a>"), BYTES("<bb>")}};
+    message_store_add(store, &rng, LITERAL_BYTES("<new>"), 1, true);
+    assert_int_equal(message_store_match(store, LITERAL_BYTES("<new><a>")), 5);
+    assert_int_equal(message_store_match(store, LITERAL_BYTES("<new")), 0);
+    struct script parent = {2, {LITERAL_BYTES("<a>"), LITERAL_BYTES("<bb>")}};
     struct message_request request = {&parent, store, havoc_new(), &(struct havoc_sources){0}};
     const char *wanted[] = {"<a><new><bb>", "<a><a><bb>", "<bb>", "<bb><a>", "<a><bb><new>"};
     unsigned seen = 0;

@@ -45,6 +45,7 @@ static inline uint32_t declare(enum variable_kind kind, uint64_t scope) {
                                            .kind = kind,
                                            .bits = 32,
                                            .is_signed = true,
+                                           .decides = true,
                                            .sites = model.site_lists[v]};
     return v;
 }
