@@ -30,12 +30,23 @@ static void log_input(const uint8_t *data, size_t size) {
     sink = at
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    /* The table keeps the wanted bytes out of the compares. */
     static const uint8_t classes[16] = {9, 4, 14, 1, 11, 6, 0, 13, 3, 8, 15, 5, 10, 2, 7, 12};
     HINT(IJON_DISABLE());
     log_input(data, size);
     HINT(IJON_ENABLE());
-    REQUIRE(0, 3)
-    REQUIRE(1, 12)
-    REQUIRE(2, 7) REQUIRE(3, 0) REQUIRE(4, 9) REQUIRE(5, 14) REQUIRE(6, 5) REQUIRE(7, 10)
-        REQUIRE(8, 1) REQUIRE(9, 6) REQUIRE(10, 15) REQUIRE(11, 2) abort();
+    size_t at = 0;
+    REQUIRE(3);
+    REQUIRE(12);
+    REQUIRE(7);
+    REQUIRE(0);
+    REQUIRE(9);
+    REQUIRE(14);
+    REQUIRE(5);
+    REQUIRE(10);
+    REQUIRE(1);
+    REQUIRE(6);
+    REQUIRE(15);
+    REQUIRE(2);
+    abort();
 }
