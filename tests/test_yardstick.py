@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, TESTCASES, run
 
 sys.path.insert(0, str(ROOT / "experimental"))
-from yard import record, series, stats  # noqa: E402
+from yard import programs, record, series, stats  # noqa: E402
 from yard.meters import Meters, Tally  # noqa: E402
 
 START, UPDATE, COMPLETE, OTHER = 0x186, 0x15c, 0x13e, 0x17b
@@ -66,3 +66,8 @@ def test_a_trial_counts_as_run_only_once_its_record_is_saved(tmp_path):
     saved = record.Record(tmp_path, "abc", "noon", 1, samples=[record.Sample(2, 9, 90, 1, 1, 7)])
     saved.save()
     assert record.load(tmp_path) == saved
+
+
+def test_only_programs_are_taken_for_challenges_and_puzzles():
+    assert list(programs.CHALLENGES) == ["maze", "nesting", "runner", "sequence", "session"]
+    assert set(programs.PUZZLES) == {x.name for x in (TESTCASES / "puzzles/solutions").iterdir()}

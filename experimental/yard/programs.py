@@ -89,7 +89,7 @@ def small_programs(folder: str) -> dict[str, Program]:
     return {file.stem: Program(file.stem, (str(file),),
                                shared_files=tuple(file.parent.glob(f"{file.stem}_lib.c")),
                                arguments=() if "int main(" in file.read_text() else None)
-            for file in sorted(ROOT.glob(f"testcases/{folder}/*.c*"))
+            for file in sorted(ROOT.glob(f"testcases/{folder}/[!.]*.c*"))
             if not file.stem.endswith("_lib")}
 
 
