@@ -47,8 +47,7 @@ static double command_weight(const struct survey *survey, uint32_t v) {
         return 0;
     const struct variable *variable = &survey->catalog->variables[v];
     double reach = (double)verdict->features.traces / (double)survey->summaries->trace_count;
-    bool is_amount = verdict->label == LABEL_SIZE_CORRELATED || verdict->label == LABEL_DATA ||
-                     verdict->features.mvisc > 0.6;
+    bool is_amount = verdict->label == LABEL_SIZE_CORRELATED || verdict->features.mvisc > 0.85;
     double kind = outlives_calls(variable) || variable->switched_on ? 1
                   : variable->kind == VARIABLE_LOCAL                ? 0.5
                                                                     : 0.25;

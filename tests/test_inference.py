@@ -75,8 +75,11 @@ def test_whole_messages_are_learnt_and_rearranged(tmp_path):
         while len(sealed) < 12:
             sealed.append((sealed[-1] * 167 + 13) % 251)
         return bytes(sealed)
-    solve(tmp_path, build(tmp_path, STATE / "sealed.c"), 5_000_000,
-          seeds=[message(command) for command in (1, 2, 3)])
+    done = solve(tmp_path, build(tmp_path, STATE / "sealed.c"), 500_000,
+                 seeds=[message(command) for command in (1, 2, 3)],
+                 env={"AFL_SP_INCLUDE": "command,status"})
+    assert "op:messages" in saved(done.instance, "crashes")[0].name
+    assert re.search(r"reached through perm\d+\(command, status\)", done.stdout)
 
 
 def test_edges_alone_do_not_solve_the_maze(tmp_path, maze):
@@ -147,7 +150,7 @@ def test_epochs_can_be_fixed(tmp_path, maze):
 @pytest.mark.parametrize("percent, least, most", [(0, 0, 0), (100, 0.9, 1)])
 def test_the_share_of_the_max_queue_can_be_set(tmp_path, percent, least, most):
     program = build(tmp_path, CHALLENGES / "runner.c", "-DHINTED")
-    done = fuzz(tmp_path, program, executions=10_000,
+    done = fuzz(tmp_path, program, executions=10_000, flags=["-G", 256],
                 env={**OFF, "IJON_SCHEDULE_MAXMAP": str(percent)})
     [hints] = state(done.instance)["feedbacks"]
     assert least <= hints["executions"] / int(stats(done.instance)["execs_done"]) <= most
@@ -173,7 +176,8 @@ def test_unstable_variables_are_named_and_muted(tmp_path):
 
 def test_noise_is_retired_and_pools_stay_within_the_cap(tmp_path):
     program = build(tmp_path, STATE / "flood.c")
-    done = fuzz(tmp_path, program, executions=500_000, env={"AFL_SP_MEMORY": "8M"})
+    done = fuzz(tmp_path, program, executions=200_000, flags=["-G", 1024],
+                env={"AFL_SP_MEMORY": "8M"})
     assert any(each["status"] == "noisy" and "hash" in each["variables"]
                for each in inferred(done.instance))
     assert 0 < sum(each["bytes"] for each in inferred(done.instance)) <= 8 << 20

@@ -1,12 +1,12 @@
-/* Messages of 12 bytes carry a hash that no mutation can mend, so only whole messages from the
- * seeds are valid. One order of seven of them is fatal; all orders run the same code. */
+/* There are three commands, each a message of 12 bytes with a seal, so that a message is valid
+ * only if it is whole. One order of seven of them is fatal; all orders run the same code. */
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { MESSAGE_SIZE = 12 };
+enum { MESSAGE_SIZE = 12, COMMANDS = 3 };
 
 static int check(const uint8_t *message) {
-    unsigned wrong = 0, seal = message[0];
+    unsigned wrong = message[0] - 1U >= COMMANDS, seal = message[0];
     for (int i = 1; i < MESSAGE_SIZE; i++) {
         seal = (seal * 167 + 13) % 251;
         wrong |= seal ^ message[i];
