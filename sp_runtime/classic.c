@@ -89,12 +89,19 @@ static void place_state_map(void) {
     sp_rt.annotations = &commons->annotations;
 }
 
+static bool took_an_edge(void) {
+    typedef uint64_t eight __attribute__((may_alias));
+    for (uint32_t at = 0, size = sp_edges_in_use(); at < size; at += sizeof(eight))
+        if (*(const eight *)(sp_rt.edges + at))
+            return true;
+    return false;
+}
+
 static void finish_run(void) {
-    if (!commons->annotations.used)
-        return;
-    sp_annotations_finish();
+    if (commons->annotations.used)
+        sp_annotations_finish();
     /* The tools take an empty map for a target without instrumentation. */
-    if (commons->annotations.edges_off && !commons->annotations.stashed)
+    if (!took_an_edge())
         sp_rt.states[0] |= 1;
 }
 

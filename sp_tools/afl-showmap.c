@@ -210,7 +210,8 @@ static void run_many(struct showmap *map, struct exec_config *target) {
 
 /* The wording is AFL++'s, because scripts match it. */
 static void print_summary(const struct showmap *map) {
-    if (!map->reached_count && map->outcome == EXEC_OK)
+    bool native = exec_info(map->ex)->native;
+    if (native ? !edge_count(map) : !map->reached_count && map->outcome == EXEC_OK)
         die("No instrumentation detected\n  Build the target with afl-sp-cc.");
     printf("[+] Captured %zu tuples (map size %u, highest value %u, total values %" PRIu64
            ") in '%s'.\n",

@@ -180,13 +180,23 @@ static _Noreturn void die_without_seeds(const struct loading *loading) {
         loading->crashed, loading->slow, loading->empty, loading->unreadable, cure);
 }
 
+/* A harness may reject every seed, and an allow list may name code that none reaches. */
+static void explain_no_hits(const struct workbench *bench) {
+    const struct exec_config *target = &bench->options->target;
+    bool unproven = target->no_fork_server && target->skip_binary_check;
+    if (unproven || !exec_info(bench->executor)->edge_count)
+        die("No instrumentation detected: no seed reached instrumented code.\n"
+            "  Build the code under test with afl-sp-cc, and check any allow or deny list.");
+    note("No seed shows any coverage, so fuzzing is blind until a mutant does. Add one that the "
+         "harness accepts and that reaches instrumented code.");
+}
+
 static void sum_up(const struct loading *loading) {
     const struct workbench *bench = loading->bench;
     if (!queue_counts(bench->queue)->usable)
         die_without_seeds(loading);
     if (!loading->saw_hits && !bench->options->target.uninstrumented)
-        die("No instrumentation detected: no seed reached instrumented code.\n"
-            "  Build the code under test with afl-sp-cc, and check any allow or deny list.");
+        explain_no_hits(bench);
     if (loading->notes > NOTE_LIMIT)
         note("%zu more inputs were left out for such reasons.", loading->notes - NOTE_LIMIT);
     if (loading->empty)
