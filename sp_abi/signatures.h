@@ -14,5 +14,7 @@
 #define SP_DEFERRED_VARIABLE "__AFL_DEFER_FORKSRV"
 #define SP_CLASSIC_MAP_VARIABLE "__AFL_SHM_ID"
 #define SP_CLASSIC_INPUT_VARIABLE "__AFL_SHM_FUZZ_ID"
+/* Without a fork server: a System V segment for the SP_MAX_SLOTS maxima. */
+#define SP_MAXIMA_VARIABLE "__AFL_SP_MAXIMA_ID"
 
 #endif

@@ -83,10 +83,10 @@ void sp_hint_mark(uint64_t hash, bool counted) {
 
 void sp_hint_max(uint32_t slot, uint64_t value) {
     slot %= SP_MAX_SLOTS;
-    if (!sp_rt.shared || value <= sp_rt.shared->work.maxima[slot] || !use())
+    if (!sp_rt.maxima || value <= sp_rt.maxima[slot] || !use())
         return;
     set_bit(sp_rt.annotations->max_slots, slot);
-    sp_rt.shared->work.maxima[slot] = value;
+    sp_rt.maxima[slot] = value;
 }
 
 uint32_t sp_hint_state(void) {
@@ -130,7 +130,7 @@ void sp_annotations_finish(void) {
     if (!sp_rt.shared)
         return;
     FOR_EACH_BIT(slot, notes->max_slots, MAX_WORDS) {
-        uint64_t *maximum = &sp_rt.shared->work.maxima[slot];
+        uint64_t *maximum = &sp_rt.maxima[slot];
         sp_cell_offer(&(struct sp_cell){.key = slot + 1, .source = SP_CELL_MAX, .value = *maximum});
         *maximum = 0;
     }
@@ -151,13 +151,13 @@ void sp_coverage_discard(void) {
         for (uint32_t i = 0; i < SP_GROUP_SIZE; i++)
             sp_rt.states[(group * SP_GROUP_SIZE + i) & sp_rt.state_mask] = 0;
     }
-    if (!sp_rt.shared)
-        return;
     FOR_EACH_BIT(slot, notes->max_slots, MAX_WORDS) {
-        sp_rt.shared->work.maxima[slot] = 0;
+        if (sp_rt.maxima)
+            sp_rt.maxima[slot] = 0;
         notes->max_slots[slot / 64] &= ~(UINT64_C(1) << slot % 64);
     }
-    sp_rt.shared->work.run.cell_count = 0;
+    if (sp_rt.shared)
+        sp_rt.shared->work.run.cell_count = 0;
 }
 
 void __afl_coverage_on(void) {

@@ -64,6 +64,8 @@ bool sp_classic_attach(void) {
     sp_rt.stash = commons->stash;
     sp_rt.edges = map;
     sp_rt.edge_room = size;
+    uint64_t *maxima = attach_segment(SP_MAXIMA_VARIABLE, &size);
+    sp_rt.maxima = size >= SP_MAX_SLOTS * sizeof *maxima ? maxima : NULL;
     return true;
 }
 

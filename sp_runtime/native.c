@@ -56,6 +56,7 @@ bool sp_native_attach(void) {
     sp_rt.edges = shared->work.counters;
     sp_rt.edge_room = SP_STATE_BASE;
     sp_rt.stash = sp_scratch()->stash;
+    sp_rt.maxima = shared->work.maxima;
     sp_teardown_install();
     return true;
 }

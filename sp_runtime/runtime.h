@@ -36,7 +36,8 @@ struct sp_runtime {
     struct sp_scan *scan;
     uint8_t *edges;
     uint32_t edge_room;
-    uint8_t *stash; /* Holds the run's edges so far while its state changes. */
+    uint8_t *stash;   /* Holds the run's edges so far while its state changes. */
+    uint64_t *maxima; /* SP_MAX_SLOTS of them; NULL under AFL's own tools. */
 
     /* Likewise, but only once start-up is over. */
     struct sp_annotations *annotations;

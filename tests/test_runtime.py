@@ -437,6 +437,14 @@ def test_without_a_fork_server_edges_keep_their_numbers(start, way):
     assert start(way, "-a").one(b"r\x09").hits == start(way).one(b"r\x09").hits
 
 
+@both_ways
+def test_without_a_fork_server_maxima_count(start, way):
+    ex = start(way, "-a")
+    assert ex.one(b"am5m9m3").cells == [[MAX, 8, ord("9"), 0]]
+    ex.call("known", MAX)
+    assert ex.one(b"am80.m2").cells == [[MAX, 8, ord("2"), 0]]
+
+
 @pytest.mark.parametrize("settings, target, at_start, phrase", [
     ([], "./missing", "", "not found"),
     ([], "missing", "", "not found in PATH"),

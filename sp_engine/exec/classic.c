@@ -28,7 +28,8 @@ struct classic {
     struct launch *launch;
     struct exec_info *info;
     struct classic_map map;
-    struct segment input; /* A length word, then the bytes. */
+    struct segment input;  /* A length word, then the bytes. */
+    struct segment maxima; /* For a target of ours that runs without a fork server. */
     struct classic_hello hello;
 
     bool serving;
@@ -188,6 +189,8 @@ struct classic *classic_open(const struct exec_config *config, struct launch *la
     segment_make(&classic->input, sizeof(uint32_t) + config->max_input_size);
     if (!has_server(classic)) {
         learn_layout(classic);
+        if (launch_program(launch)->native)
+            segment_make(&classic->maxima, SP_MAX_SLOTS * sizeof(uint64_t));
     } else if (start_server(classic)) {
         info->persistent = launch_program(launch)->persistent;
         info->deferred = launch_program(launch)->deferred;
@@ -206,6 +209,7 @@ void classic_close(struct classic *classic) {
     stop_server(classic);
     segment_drop(&classic->map.segment);
     segment_drop(&classic->input);
+    segment_drop(&classic->maxima);
     free(classic->hello.tokens);
     free(classic);
 }
@@ -323,6 +327,9 @@ static bool run_with_server(struct classic *classic, struct bytes input, bool fr
 static bool run_by_exec(struct classic *classic, struct bytes input, struct classic_run *run) {
     launch_write_input(classic->launch, input);
     struct spawn_extras extras = map_extras(classic);
+    if (classic->maxima.data)
+        snprintf(extras.variables[2], sizeof *extras.variables, SP_MAXIMA_VARIABLE "=%d",
+                 classic->maxima.id);
     launch_start(classic->launch, &extras);
     allow(classic, classic->config->timeout_ms * NS_PER_MS);
     enum launch_event event = launch_wait(classic->launch, -1, classic->deadline_ns);
@@ -351,6 +358,6 @@ bool classic_run(struct classic *classic, struct bytes input, bool fresh, struct
         return done;
     (done ? classic_map_settle : classic_map_clear)(map);
     run->counters = map->segment.data;
-    run->maxima = map->ijon ? map->maxima : NULL;
+    run->maxima = map->ijon ? map->maxima : (uint64_t *)classic->maxima.data;
     return done;
 }
