@@ -35,6 +35,8 @@ def test_cargo_afl_finds_a_version():
     (["-i", "-"], {}, "no run to resume"),
     (["-o", "seeds/seed0/out"], {}, "Not a directory"),
     ([], {"AFL_SP_EPOCH": "often"}, "Bad value 'often' for AFL_SP_EPOCH"),
+    ([], {"AFL_POST_LIBRARY": "post.so"}, "export afl_custom_post_process"),
+    ([], {"AFL_CUSTOM_MUTATOR_LATE_SEND": "1"}, "LATE_SEND is not supported"),
     ([], {"AFL_TMPDIR": "absent"}, "AFL_TMPDIR"),
 ])
 def test_bad_input_gets_its_cause(tmp_path, gate, flags, env, cause):

@@ -227,6 +227,7 @@ const struct option_def option_table[] = {
     {"AFL_NO_WARN_INSTABILITY", NULL, NULL, IGNORED},
     {"AFL_NO_FASTRESUME", NULL, NULL, IGNORED},
     {"AFL_IJON_*", NULL, NULL, IGNORED},
+    {"AFL_NO_IJON", NULL, "annotations always count; build without them", IGNORED},
     {"AFL_STATSD*", NULL, "no metrics are sent; read fuzzer_stats", IGNORED},
 
     {HEADING("AFL and AFL++ variables that are refused")},
@@ -235,6 +236,9 @@ const struct option_def option_table[] = {
     {"AFL_POST_LIBRARY", NULL,
      "AFL's post-processors are not supported; export afl_custom_post_process from a library in "
      "AFL_CUSTOM_MUTATOR_LIBRARY",
+     REFUSED},
+    {"AFL_CUSTOM_MUTATOR_LATE_SEND", NULL,
+     "afl_custom_fuzz_send is always called before the run; have it send from a thread of its own",
      REFUSED},
 };
 
