@@ -24,7 +24,7 @@ bool __sp_harness_warm_up(void);
 /* Defined by the driver, whose presence defers the fork server. */
 extern const bool __sp_harness_linked;
 
-/* LLVMFuzzerCustomMutator, with LLVMFuzzerMutate seeded alike. */
+/* LLVMFuzzerCustomMutator or LLVMFuzzerCustomCrossOver, with LLVMFuzzerMutate seeded alike. */
 sp_mutator __sp_harness_mutate;
 
 #pragma GCC visibility pop

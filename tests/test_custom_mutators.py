@@ -114,6 +114,14 @@ def test_a_harness_mutates_for_itself(tmp_path):
     assert all(entry.startswith(b"sealed:") for entry in done.queue[1:])
 
 
+@pytest.mark.parametrize("flags", [[], ["-DIDLE_MUTATOR", "-fsanitize=memory"]])
+def test_a_harness_crosses_inputs_over_for_itself(tmp_path, flags):
+    target = build(tmp_path, SOURCES / "sealed.c", "-DOWN_CROSSOVER", *flags)
+    done = campaign(tmp_path, target, "", {**ONLY, "AFL_BENCH_UNTIL_CRASH": "1"},
+                    executions=100_000, seeds=[b"<<a", b"b"])
+    assert done.crashes[0].startswith(b"sealed:<")
+
+
 def test_unusable_settings_are_refused(tmp_path, target):
     for libraries, env, phrase in [
         (tmp_path / "absent.so", {}, "Cannot load the custom mutator"),

@@ -49,7 +49,7 @@ struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
     bool deferred, shared_input, sanitized;
-    bool custom_mutator; /* Has LLVMFuzzerCustomMutator. */
+    bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
     uint32_t edge_count; /* Grows when the target loads a library. */
     uint32_t unit_count; /* Likewise. */
     uint64_t executions; /* Runs since exec_open(). */

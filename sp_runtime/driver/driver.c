@@ -170,7 +170,8 @@ static void print_help(const char *name) {
 int LLVMFuzzerRunDriver(int *argc, char ***argv, sp_test *test) {
     static const char signatures[] = SP_PERSISTENT_SIGNATURE "\0" SP_DEFERRED_SIGNATURE;
     SP_KEEP(signatures);
-    sp_mutator *mutate = LLVMFuzzerCustomMutator ? __sp_harness_mutate : NULL;
+    sp_mutator *mutate =
+        LLVMFuzzerCustomMutator || LLVMFuzzerCustomCrossOver ? __sp_harness_mutate : NULL;
     arrange_output();
     if (getenv("AFL_DRIVER_DONT_DEFER"))
         __sp_harness_start(mutate);

@@ -11,6 +11,9 @@ SP_OPTIONAL int LLVMFuzzerInitialize(int *argc, char ***argv);
 SP_OPTIONAL void LLVMFuzzerCleanup(void);
 SP_OPTIONAL size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size,
                                            unsigned seed);
+SP_OPTIONAL size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size,
+                                             const uint8_t *second, size_t second_size,
+                                             uint8_t *out, size_t max_size, unsigned seed);
 
 SP_EXPORT int LLVMFuzzerRunDriver(int *argc, char ***argv, sp_test *test);
 SP_EXPORT size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);

@@ -1,11 +1,22 @@
-/* Our mutations, for a harness's own mutator to build on. */
+/* Calls a harness's own mutators, and gives them our mutations to build on. */
 #include "sp_mutate/havoc.h"
 #include "sp_runtime/driver/libfuzzer.h"
 #include "sp_runtime/harness.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#define PARENT_COUNT 16
+#define CROSSOVER_PERCENT 25
+
 SP_OPTIONAL void __msan_unpoison(const void *memory, size_t size);
 
 static struct rng rng;
+
+/* Copies of the last inputs that this process was asked to mutate, newest first.
+ * They are queue entries, and so serve as partners for a crossover. */
+static struct bytes parents[PARENT_COUNT];
+static size_t parent_count;
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) {
     static struct havoc *havoc;
@@ -18,11 +29,43 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) {
     return size;
 }
 
+/* Returns whether the input is now the first of the parents. */
+static bool remember_parent(const uint8_t *data, size_t size) {
+    if (parent_count && parents[0].size == size && memcmp(parents[0].data, data, size) == 0)
+        return true;
+    uint8_t *copy = size ? malloc(size) : NULL;
+    if (!copy)
+        return false;
+    if (parent_count == PARENT_COUNT)
+        free((void *)parents[--parent_count].data);
+    memmove(parents + 1, parents, parent_count++ * sizeof *parents);
+    parents[0] = (struct bytes){memcpy(copy, data, size), size};
+    return true;
+}
+
+/* Returns 0, with the input as it was, if no crossover is made. */
+static size_t cross_over(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    if (!remember_parent(data, size) || parent_count < 2 ||
+        (LLVMFuzzerCustomMutator && !rng_percent(&rng, CROSSOVER_PERCENT)))
+        return 0;
+    struct bytes partner = parents[1 + rng_below(&rng, parent_count - 1)];
+    sp_vouch_for_arguments(7);
+    size_t crossed = LLVMFuzzerCustomCrossOver(parents[0].data, size, partner.data, partner.size,
+                                               data, max_size, seed);
+    if (!crossed)
+        memcpy(data, parents[0].data, size);
+    return crossed;
+}
+
 size_t __sp_harness_mutate(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
     rng.state = seed;
-    sp_vouch_for_arguments(4);
-    size = LLVMFuzzerCustomMutator(data, size, max_size, seed);
+    size_t made = LLVMFuzzerCustomCrossOver ? cross_over(data, size, max_size, seed) : 0;
+    if (!made) {
+        sp_vouch_for_arguments(4);
+        made = LLVMFuzzerCustomMutator ? LLVMFuzzerCustomMutator(data, size, max_size, seed)
+                                       : LLVMFuzzerMutate(data, size, max_size);
+    }
     if (__msan_unpoison)
         __msan_unpoison(data, max_size);
-    return size;
+    return made;
 }

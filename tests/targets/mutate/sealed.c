@@ -1,6 +1,7 @@
 /* Has an edge for each of the first few '<' of an input. Aborts for an input that begins
  * with a seal, which is checked in a way that gives nothing away. With -DMAILBOX it reads
- * that file instead of its input; with -DOWN_MUTATOR it can seal inputs itself. */
+ * that file instead of its input; with -DOWN_MUTATOR it can seal inputs itself, and with
+ * -DOWN_CROSSOVER it seals the second of two inputs that differ. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,5 +45,22 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     memmove(data + SEAL_SIZE, data, size);
     memcpy(data, SEAL, SEAL_SIZE);
     return size + SEAL_SIZE;
+}
+#endif
+
+#ifdef OWN_CROSSOVER
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
+                                 size_t second_size, uint8_t *out, size_t max_size, unsigned seed) {
+    if (seed % 2 || SEAL_SIZE + second_size > max_size || first[0] == second[0])
+        return 0;
+    memcpy(out, SEAL, SEAL_SIZE);
+    memcpy(out + SEAL_SIZE, second, second_size);
+    return SEAL_SIZE + second_size;
+}
+#endif
+
+#ifdef IDLE_MUTATOR
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    return size;
 }
 #endif
