@@ -19,6 +19,7 @@ static const struct tool_flag flags[] = {
     {'s', NULL, NULL, "the same as -r"},
     {'b', NULL, NULL, "write the map as bytes, one for each edge"},
     {'Z', NULL, NULL, "write the form that AFL's corpus scripts read; implies -q"},
+    {'H', NULL, "FILE", "for those scripts: like -f, but a single run's input is in FILE"},
     {'c', NULL, NULL, "let the target dump core"},
     {0},
 };
@@ -135,14 +136,17 @@ static bool on_single_run(void *context, const struct exec_result *result) {
     return true;
 }
 
-/* With "@@" or -f, our stdin is copied to the file. Otherwise it must be left
- * unread, since the target may not want it and it may never end. */
+/* With "@@" or -f, our stdin or the file of -H is copied to the target's file. Otherwise
+ * stdin must be left unread, since the target may not want it and it may never end. */
 static void run_single(struct showmap *map, struct exec_config *target) {
     target->no_fork_server = true;
     target->show_output |= !map->quiet;
     target->inherit_stdin = !target->input_path_fixed;
     for (char *const *word = target->argv; *word; word++)
         target->inherit_stdin &= !strstr(*word, "@@");
+    const char *ready = map->flag['H'];
+    if (ready && !target->inherit_stdin && !freopen(ready, "r", stdin))
+        die("Cannot read '%s': %s.\n  Check the value of -H.", ready, strerror(errno));
     map->ex = session_open(target);
     uint8_t *input = exec_reserve(map->ex, SESSION_FILE_LIMIT);
     exec_commit(map->ex, target->inherit_stdin ? 0 : fread(input, 1, SESSION_FILE_LIMIT, stdin));
@@ -200,6 +204,10 @@ static void run_many(struct showmap *map, struct exec_config *target) {
         die("Cannot make the folder '%s': %s.\n  Check the value of -o, or give -C for one file.",
             map->flag['o'], strerror(errno));
     map->outputs = session_output_paths(map->flag['o'], &map->inputs);
+    if (map->flag['H']) {
+        target->input_path = map->flag['H'];
+        target->input_path_fixed = true;
+    }
     map->ex = session_open(target);
     session_run_files(map->ex, &map->inputs, EXEC_REPORT_ALL, on_file, map);
     if (map->flag['C'])

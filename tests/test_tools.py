@@ -53,6 +53,16 @@ def test_showmap_forms(words, compiler, tmp_path):
     assert f"6{edge}" in show("-Z").read_text().split()
 
 
+@pytest.mark.parametrize("script, flags, arguments", [
+    ("afl-cmin", [], ["@@"]), ("afl-cmin.bash", [], ["@@"]),
+    ("afl-cmin.bash", ["-f", "in"], ["in"])])
+def test_the_peers_corpus_scripts_run_on_our_showmap(words, script, flags, arguments, tmp_path):
+    seeds = make_seeds(tmp_path, b"x", b"left", b"x", b"left")
+    run(f"/usr/bin/{script}", "-i", seeds, "-o", "small", *flags, "--", words(), *arguments,
+        env={"PATH": f"{ROOT}:{os.environ['PATH']}", "AFL_ALLOW_TMP": "1"}, cwd=tmp_path)
+    assert sorted(path.read_bytes() for path in (tmp_path / "small").iterdir()) == [b"left", b"x"]
+
+
 @both_compilers
 def test_showmap_exit_status_and_output(words, compiler):
     def show(text, status, *flags):
