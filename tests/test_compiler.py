@@ -351,8 +351,22 @@ def test_lists(tmp_path, variable, content, watched):
     assert watched_parts({variable: "list"}) == watched
 
 
+@pytest.mark.parametrize("entry", ["fun: io::Reader::skip", "Reader::s*", "_ZN2io6Reader4skip*"])
+def test_a_list_may_name_a_method(tmp_path, entry):
+    (tmp_path / "list").write_text(entry)
+    (tmp_path / "reader.cc").write_text(
+        "namespace io { struct Reader { int skip(int, char), take(); }; }\n"
+        "int io::Reader::skip(int, char) { return 1; }\n"
+        "int io::Reader::take() { return 2; }\n"
+        "int main(int argc, char **) { io::Reader r; argc > 1 ? r.skip(0, 0) : r.take(); }\n")
+    run(CXX, "-O0", "reader.cc", env={"AFL_LLVM_ALLOWLIST": "list"})
+    skipping, taking = (run(ROOT / "afl-showmap", "-q", "-o-", "./a.out", *more).stdout
+                        for more in (["skip"], []))
+    assert skipping.startswith("00000") and not taking.startswith("00000")
+
+
 @pytest.mark.parametrize("line, cause", [("type:a", "unknown prefix"), ("fun:", "no pattern"),
-                                         ("fun:A::b", "mangled"), ('"a.c"', "quotes"),
+                                         ("A::b:c", "unknown prefix"), ('"a.c"', "quotes"),
                                          ("a\0b", "NUL")])
 def test_a_mistake_in_a_list_is_placed(tmp_path, line, cause):
     (tmp_path / "list.txt").write_text(f"# mine\r\nmain\r\n{line}\r\n")

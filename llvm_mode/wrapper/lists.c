@@ -25,6 +25,14 @@ static void squeeze(char *line) {
     *out = 0;
 }
 
+/* Two together belong to a C++ name. */
+static bool has_lone_colon(const char *text) {
+    for (; (text = strchr(text, ':')); text += 2)
+        if (text[1] != ':')
+            return true;
+    return false;
+}
+
 /* Returns what is wrong with the entry, or NULL once it is written. */
 static const char *put_entry(FILE *out, char *entry) {
     bool file = strpbrk(entry, "/.");
@@ -38,9 +46,7 @@ static const char *put_entry(FILE *out, char *entry) {
     }
     if (!*pattern)
         return "has no pattern after its prefix";
-    if (strstr(pattern, "::"))
-        return "is a C++ name; write it mangled, or as a pattern such as *Class*method*";
-    if (strchr(pattern, ':'))
+    if (has_lone_colon(pattern))
         return "has an unknown prefix; use src: or fun:";
     if (strchr("\"'", *pattern))
         return "is in quotes; remove them";
