@@ -18,6 +18,8 @@ BUILDS = {
     "harness": ["-fsanitize=fuzzer"],
     "plain": ["-DPLAIN"],
     "destructor": ["-DPLAIN", "-DDESTRUCTOR"],
+    "plain-off": ["-DPLAIN", "-DSTART_OFF"],
+    "harness-off": ["-fsanitize=fuzzer", "-DSTART_OFF"],
     "loop": ["-DLOOP"],
     "shared": ["-DSHARED"],
     "static": ["-fsanitize=fuzzer", "-static", "-DSTATIC", "-Wl,--gc-sections"],

@@ -78,6 +78,20 @@ def test_the_offered_dictionary_is_used(mock, greeting, tmp_path):
     assert b"open sesame!!" in saved(done.instance, "crashes")[0].read_bytes()
 
 
+def test_the_offered_dictionary_can_be_declined(mock, tmp_path):
+    done = fuzz(tmp_path, mock, "versioned", "tokens", "shm", executions=10,
+                env={"AFL_NO_AUTODICT": "1"})
+    assert stats(done.instance)["auto_dict_entries"] == "0"
+    done = fuzz(tmp_path, mock, "versioned", "tokens", "shm", executions=10)
+    assert stats(done.instance)["auto_dict_entries"] == "2"
+
+
+@pytest.mark.parametrize("name", ["AFL_MAP_SIZE", "AFL_MAPSIZE"])
+def test_a_map_size_that_the_greeting_lacks_can_be_given(mock, name, tmp_path):
+    maps, _ = maps_of(tmp_path, [b"A"], mock, "bare", "size=100001", env={name: "100001"})
+    assert maps == [{65: 1, 100000: 1}]
+
+
 @pytest.mark.parametrize("compiler, flags, arguments, env", [
     ("/usr/bin/afl-gcc", [], ["@@"], {}),
     (PEER_CC, [], [], {}),

@@ -218,6 +218,23 @@ def test_state_and_switches_shape_the_edges(start, way):
 
 
 @both_ways
+@pytest.mark.parametrize("settings", [[], ["-a"]], ids=["served", "exec"])
+def test_each_run_may_start_with_coverage_off(start, way, settings):
+    ex = start(f"{way}-off", *settings)
+    inputs = [b"ar\x40n.r\x10", b"ar\x40", b"an.r\x10f.r\x40"]
+    most = [max(result.hits.values(), default=0) for result in ex.run(*inputs, flags=ALL)]
+    assert most[0] in (0x10, 0x11) and most[1] <= 1 and most[2] in (0x10, 0x11)
+
+
+@both_ways
+def test_an_interesting_value_is_a_count(start, way):
+    ex = start(way)
+    first, _, other = ex.run(b"av\x01", b"av\x01", b"av\x40", flags=ALL)
+    (index, count), = states(first).items()
+    assert count == 1 and states(other) == {index: 0x40} and not states(ex.one(b"ar\x01"))
+
+
+@both_ways
 def test_libraries_keep_their_numbers(start, built, tmp_path, way):
     for name in ("one.so", "two.so"):
         shutil.copy(built[name], tmp_path)

@@ -96,6 +96,15 @@ static void annotate(const uint8_t *data, size_t size) {
         case '0':
             __AFL_COVERAGE_DISCARD();
             break;
+        case 'n':
+            __AFL_COVERAGE_ON();
+            break;
+        case 'f':
+            __AFL_COVERAGE_OFF();
+            break;
+        case 'v':
+            __afl_coverage_interesting(value, 1234);
+            break;
         case 'k':
             __AFL_COVERAGE_SKIP();
             break;
@@ -247,6 +256,10 @@ static __attribute__((constructor)) void start_up(void) {
 static __attribute__((destructor)) void tear_down(void) {
     abort();
 }
+#endif
+
+#ifdef START_OFF
+__AFL_COVERAGE_START_OFF();
 #endif
 
 #if defined SHARED
