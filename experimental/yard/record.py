@@ -1,6 +1,5 @@
 """What is kept of one trial. A trial without its record counts as not run."""
 import json
-import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,8 +41,13 @@ class Record:
     def branches_at(self, seconds: float) -> int | None:
         return next((x.branches for x in self.samples if x.seconds == seconds), None)
 
-    def tally_after(self, executions: float = math.inf) -> Tally:
+    def tally_after(self, executions: int) -> Tally:
         return Tally.of(max(row for row in self.tally if row[0] <= executions))
+
+    def tally_at(self, seconds: float) -> Tally:
+        if seconds == self.samples[-1].seconds:
+            return Tally.of(self.tally[-1])
+        return self.tally_after(next(x.executions for x in self.samples if x.seconds == seconds))
 
     def state(self) -> Any:
         """What afl-sp inferred."""

@@ -24,8 +24,7 @@ def cell(program: str, records: list[Record], options: argparse.Namespace) -> st
     branches = stats.middle(series.branches(records, options.seconds))
     if program != LIBTPMS.name:
         return branches
-    runs = [x.tally_after(sample.executions).runs[3]
-            for x in records for sample in x.samples if sample.seconds == options.seconds]
+    runs = [x.tally_at(options.seconds).runs[3] for x in records]
     return f"{branches}; {stats.middle(runs)}"
 
 

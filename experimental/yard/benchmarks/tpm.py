@@ -43,10 +43,12 @@ def main(site: Site, options: argparse.Namespace) -> None:
     parts = [f"After {options.seconds} s:", report.table(
         ["Build", "Fuzzer", "Branches", *HEADER],
         ([*key, stats.spread(series.branches(records, options.seconds)),
-          *cells([x.tally_after() for x in records])] for key, records in results.items()))]
+          *cells([x.tally_at(options.seconds) for x in records])]
+         for key, records in results.items()))]
 
     if ours := {key: records for key, records in results.items() if key[1] not in fuzzers.PEERS}:
-        fewest = min(x.tally_after().executions for records in ours.values() for x in records)
+        fewest = min(x.tally_at(options.seconds).executions
+                     for records in ours.values() for x in records)
         parts += ["At equal executions:", report.table(
             ["Build", "Fuzzer", *HEADER],
             ([*key, *cells([x.tally_after(fewest) for x in records])]
