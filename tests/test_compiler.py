@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support import CC, CXX, ROOT, TARGETS, environment, fuzz, run, saved
+from support import CC, CXX, ROOT, TARGETS, environment, fuzz, make_seeds, run, saved
 
 HERE = TARGETS / "wrapper"
 PROJECT = HERE / "project"
@@ -321,6 +321,15 @@ def test_files_are_found_in_a_flat_folder_or_through_afl_path(tmp_path):
     shutil.move("afl-clang-fast", flat)
     run(flat / "afl-clang-fast", "main.c", env={"AFL_PATH": "/usr/lib/afl"})
     assert has_runtime("a.out")
+
+
+def test_a_harness_is_built_and_fuzzed_in_oss_fuzzs_layout(tmp_path):
+    run("sh", "-c", 'cp -a afl-* build/lib/* "$0"', tmp_path, cwd=ROOT)
+    shutil.copy("libAFLDriver.a", "libFuzzingEngine.a")
+    run("./afl-clang-fast", "-fsanitize=fuzzer-no-link", "-c", TARGETS / "front" / "gate.c")
+    run("./afl-clang-fast++", "gate.o", "libFuzzingEngine.a", "-o", "gate")
+    done = run("./afl-fuzz", "-i", make_seeds(tmp_path), "-o", "out", "-E", 100, "./gate")
+    assert "persistent" in done.stdout and "All set and ready to roll" in done.stdout
 
 
 def watched_parts(env):

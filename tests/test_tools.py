@@ -175,6 +175,13 @@ def test_tmin(words, compiler, flags, text, left, tmp_path):
     assert sorted((tmp_path / "out").read_text()) == sorted(left)
 
 
+def test_tmin_can_keep_the_coverage_of_a_crash(words, tmp_path):
+    (tmp_path / "in").write_text("left crash")
+    for exact, left in (({}, False), ({"AFL_TMIN_EXACT": "1"}, True)):
+        run(TMIN, "-tnone", "-i", tmp_path / "in", "-o", tmp_path / "out", words(), env=exact)
+        assert ("left" in (tmp_path / "out").read_text()) == left
+
+
 def test_tmin_hangs(words, tmp_path):
     (tmp_path / "in").write_text(".hang")
     command = ("-t", "2000", "-i", tmp_path / "in", "-o", tmp_path / "out", words())
