@@ -15,8 +15,8 @@ HARNESSES = {name: x for name, x in REAL.items() if x.arguments is None}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    series.add_options(parser, seconds=5, trials=5, programs=HARNESSES)
-    parser.add_argument("--each", default="1", help="seconds for each measurement (default: 1)")
+    series.add_options(parser, seconds=5, trials=15, programs=HARNESSES)
+    parser.add_argument("--each", default="0.2", help="seconds for each replay (default: 0.2)")
 
 
 def measure(site: Site, program: Program, corpus: Path, options: argparse.Namespace) -> list[str]:
@@ -35,7 +35,9 @@ def measure(site: Site, program: Program, corpus: Path, options: argparse.Namesp
     with site.core_to_ourselves():
         ours, limit = zip(*([float(run(*site.pinned(), *x)) for x in commands]
                             for _ in range(options.trials)))
-    return [stats.spread(ours), stats.spread(limit), stats.ratio(ours, limit)]
+    # Ratios of neighbouring measurements cancel a machine's changes of speed.
+    return [stats.middle(ours), stats.middle(limit),
+            stats.spread([a / b for a, b in zip(ours, limit)])]
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
