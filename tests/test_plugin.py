@@ -203,8 +203,9 @@ def test_optimised_loops_report_all_but_bulk_data(compiler):
     ("shape.c", "UBSAN", "-O1 -fsanitize=shift,pointer-overflow -fsanitize-trap=all"),
     ("shape.c", "UBSAN", "-O1 -fsanitize=shift,pointer-overflow")])
 def test_the_shape_of_the_code(compiler, source, prefix, flags):
-    run(compiler.tool("FileCheck"), SOURCES / source, "--check-prefix", prefix, "--dump-input=never",
-        "--implicit-check-not=_marker", "--input-file", compiler.ir(source, *flags.split()))
+    run(compiler.tool("FileCheck"), SOURCES / source, "--check-prefix", prefix,
+        "--dump-input=never", "--implicit-check-not=_marker",
+        "--input-file", compiler.ir(source, *flags.split()))
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -D_GLIBCXX_USE_CXX11_ABI=0"])
@@ -247,8 +248,8 @@ def test_edges_alone_leaves_out_the_rest(compiler):
 
 @pytest.mark.parametrize("flags", ["-O0 -fsanitize=address", "-O2 -g"])
 def test_awkward_constructs_still_work(compiler, flags):
-    compiler.ir("awkward.cpp", *flags.split())
-    program = compiler.build("awkward.cpp", *flags.split())
+    compiler.ir("cxx20/awkward.cpp", *flags.split())
+    program = compiler.build("cxx20/awkward.cpp", *flags.split())
     for mode in "edges", "stores", "compares":
         assert "result 4 5 2 7 15 13 6 7" in program.lines(mode, "abc")
     assert program.values("stage", "abc") == [1, 2, 4]
@@ -281,7 +282,8 @@ def test_only_the_debug_information_asked_for_is_left(compiler, flags, lines, va
 
 
 @pytest.mark.parametrize("setting, entry, probed", [
-    ("ALLOWLIST", "fun:look_up", {"letter"}), ("DENYLIST", "fun:*_up", {"value", "result", "rounds"}),
+    ("ALLOWLIST", "fun:look_up", {"letter"}),
+    ("DENYLIST", "fun:*_up", {"value", "result", "rounds"}),
     ("DENYLIST", "src:plugin/branches.c", set()), ("ALLOWLIST", "src:other.c", set())])
 def test_lists_hold_despite_inlining(compiler, tmp_path, setting, entry, probed):
     (tmp_path / "list").write_text(entry)

@@ -79,6 +79,8 @@ static struct record *find_record(const struct tables *tables, uint64_t id) {
 }
 
 static void add_record(struct tables *tables, struct record record) {
+    tables->records =
+        grow(tables->records, &tables->record_capacity, tables->record_count + 1, sizeof record);
     if (tables->record_count * 2 >= tables->slot_count) {
         free(tables->slots);
         tables->slot_count *= 2;
@@ -86,8 +88,6 @@ static void add_record(struct tables *tables, struct record record) {
         for (size_t i = 0; i < tables->record_count; i++)
             *slot_of(tables, tables->records[i].variable.id) = i + 1;
     }
-    tables->records =
-        grow(tables->records, &tables->record_capacity, tables->record_count + 1, sizeof record);
     tables->records[tables->record_count++] = record;
     *slot_of(tables, record.variable.id) = tables->record_count;
 }

@@ -1,14 +1,9 @@
-"""What dormant probes and compare hooks cost: run time against edge counters alone, and compile
-time against afl-clang-fast."""
+"""What dormant probes and compare hooks add to the run time of edge counters alone."""
 import argparse
-import resource
-import shutil
 from dataclasses import replace
-from pathlib import Path
 from statistics import geometric_mean, median
 
 from .. import builds, report, series, stats
-from ..builds import Toolchain
 from ..fuzzers import AflPlusPlus
 from ..programs import NATIVE, REAL, Program
 from ..shell import run
@@ -16,24 +11,11 @@ from ..site import Site
 from ..trial import Trial
 
 PROGRAMS = ("jsoncpp", "libpng", "stb_image", "nlohmann_json")
-PEER = Toolchain("afl-clang-fast", "/usr/bin/afl-clang-fast", "/usr/bin/afl-clang-fast++")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     series.add_options(parser, seconds=60, trials=9, programs=PROGRAMS)
     parser.add_argument("--each", default="0.5", help="seconds for each replay (default: 0.5)")
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def timed_build(site: Site, program: Program, tools: Toolchain) -> tuple[Path, float]:
-    """Builds from nothing. Returns the executable and the CPU seconds that it took."""
-    shutil.rmtree(site.results / "builds" / program.name / tools.name, ignore_errors=True)
-    before = children_seconds()
-    return site.our_build(program, tools), children_seconds() - before
 
 
 def measure(site: Site, program: Program, options: argparse.Namespace) -> tuple[float, list[str]]:
@@ -46,25 +28,19 @@ def measure(site: Site, program: Program, options: argparse.Namespace) -> tuple[
         "-o", loop)
     ours = replace(builds.afl_sp(site.checkout),
                    driver=(str(loop), str(site.checkout / "build/libsp.a")))
-    full, seconds = timed_build(site, program, replace(ours, name="dormant"))
+    full = site.our_build(program, replace(ours, name="dormant"))
     edges = site.our_build(program, replace(ours, name="edges", env={"AFL_SP_INSTRUMENT": "edges"}))
-    # afl-clang-fast always adds -g, and we do not.
-    _, debug_seconds = timed_build(site, program, replace(ours, name="dormant-g", flags=("-g",)))
-    _, peer_seconds = timed_build(site, program, PEER)
 
     with site.core_to_ourselves():
         rates = [[float(run(*site.pinned(), x, record.folder / "snapshots", options.each))
                   for x in (edges, full)] for _ in range(options.trials)]
     slowdown = median(alone / dormant for alone, dormant in rates)
-    return slowdown, [program.name, *map(stats.spread, zip(*rates)), f"{slowdown - 1:+.1%}",
-                      f"{peer_seconds:.1f}", f"{seconds / peer_seconds:.2f}",
-                      f"{debug_seconds / peer_seconds:.2f}"]
+    return slowdown, [program.name, *map(stats.spread, zip(*rates)), f"{slowdown - 1:+.1%}"]
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
     slowdowns, rows = zip(*(measure(site, REAL[name], options) for name in options.programs))
-    header = ["Program", "Edges alone, exec/s", "With dormant hooks, exec/s", "Added run time",
-              "afl-clang-fast, CPU seconds", "Our build, ratio", "With -g, ratio"]
+    header = ["Program", "Edges alone, exec/s", "With dormant hooks, exec/s", "Added run time"]
     report.publish(site, "overhead", report.table(header, rows),
                    f"Geometric mean of added run time: {geometric_mean(slowdowns) - 1:+.1%}",
                    f"Commit: {site.commit()}")

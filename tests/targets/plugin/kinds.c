@@ -48,7 +48,7 @@ static void scalars(int8_t small, bool flag) { /* expect small=-3 flag=1 */
     total += 7;             /* expect total=7 */
     wide = 1ULL << 40;      /* expect wide=1099511627776 */
     calls++;                /* expect calls=1 */
-    own = flag;             /* expect own=1 */
+    own = flag && small;    /* expect own=1 */
     turns += 2;             /* expect turns=2 */
     double height = total;  /* expect height=7 */
     height *= -1.5;         /* expect height=-10 */

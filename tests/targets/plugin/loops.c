@@ -64,7 +64,7 @@ APART int spin(int rounds, char *out) {
  * CHECK-NOT: alloca
  * CHECK: {{^}}}
  */
-APART int walk(const char *text) {
+APART int walk(const uint8_t *text) {
     struct walker {
         int x, y;
     } first, second;
@@ -89,6 +89,6 @@ void subject(const char *text) {
     brighten(out, in, strlen(text));
     copy(bytes, text, (int)strlen(text));
     stir(bytes, (int)strlen(text));
-    sink = nest(text, bytes) + scan(text, (int)strlen(text) - 2) + walk(text);
+    sink = nest(text, bytes) + scan(text, (int)strlen(text) - 2) + walk((const uint8_t *)text);
     sink += spin((int)strlen(text), bytes) + bytes[0] + (int)out[0];
 }
