@@ -30,7 +30,7 @@ def cells(tallies: Sequence[Tally]) -> list[str]:
 
 
 def favourites(record: Record) -> str:
-    feedbacks = sorted(record.state()["feedbacks"], key=lambda x: -x["executions"])
+    feedbacks = sorted(record.state()["feedbacks"], key=lambda x: -int(x["executions"]))
     return "; ".join(f"`{x['name']}` ({x['executions']:,})" for x in feedbacks[:4])
 
 
