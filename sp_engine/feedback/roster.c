@@ -101,6 +101,11 @@ static int by_worth(const void *a, const void *b) {
     const struct member *left = *(void *const *)a, *right = *(void *const *)b;
     if (left->weight != right->weight)
         return left->weight > right->weight ? -1 : 1;
+    /* After a resume none can run yet, and only their records tell them apart. */
+    double left_merit = feedback_weight(&left->feedback),
+           right_merit = feedback_weight(&right->feedback);
+    if (!left->weight && left_merit != right_merit)
+        return left_merit > right_merit ? -1 : 1;
     return left->feedback.id < right->feedback.id ? -1 : 1;
 }
 
