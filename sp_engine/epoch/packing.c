@@ -10,11 +10,15 @@
 
 /* zlib is slow when called for a word at a time. */
 #define WINDOW_SIZE (64 * 1024)
+/* Deflating takes time in step with what comes out. Past this size the rest is only
+ * stored, so that large pools hold up neither the fuzzing nor the end of a run. */
+#define DEFLATED_LIMIT (8 << 20)
 
 struct packer {
     z_stream stream;
     uint8_t *packed;
     size_t size, capacity, waiting;
+    bool storing;
     uint8_t window[WINDOW_SIZE];
 };
 
@@ -25,14 +29,27 @@ struct packer *packer_new(struct bytes header) {
     return must(deflateInit(&packer->stream, Z_BEST_SPEED) == Z_OK ? packer : NULL);
 }
 
+static void make_room(struct packer *packer) {
+    packer->packed = grow(packer->packed, &packer->capacity, packer->size + WINDOW_SIZE, 1);
+    packer->stream.next_out = packer->packed + packer->size;
+    packer->stream.avail_out = WINDOW_SIZE;
+}
+
+/* This ends a block. If that does not fit it fails, and is tried again later. */
+static void stop_deflating(struct packer *packer) {
+    make_room(packer);
+    packer->storing = deflateParams(&packer->stream, Z_NO_COMPRESSION, Z_DEFAULT_STRATEGY) == Z_OK;
+    packer->size += WINDOW_SIZE - packer->stream.avail_out;
+}
+
 static void drain(struct packer *packer, int flush) {
     z_stream *stream = &packer->stream;
+    if (packer->size > DEFLATED_LIMIT && !packer->storing)
+        stop_deflating(packer);
     stream->next_in = packer->window;
     stream->avail_in = packer->waiting;
     do {
-        packer->packed = grow(packer->packed, &packer->capacity, packer->size + WINDOW_SIZE, 1);
-        stream->next_out = packer->packed + packer->size;
-        stream->avail_out = WINDOW_SIZE;
+        make_room(packer);
         deflate(stream, flush);
         packer->size += WINDOW_SIZE - stream->avail_out;
     } while (stream->avail_out == 0);

@@ -1,4 +1,5 @@
 #include "sp_engine/epoch/checkpoint.h"
+#include "sp_engine/epoch/packing.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -84,11 +85,28 @@ TEST(cuts_and_changed_bytes_are_noticed) {
     free(data);
 }
 
+TEST(a_large_stream_is_stored_past_its_first_part) {
+    enum { WORDS = 1200000 };
+    struct packer *packer = packer_new(LITERAL_BYTES("!"));
+    for (uint64_t i = 0; i < 2 * WORDS; i++)
+        pack_word(packer, i < WORDS ? sp_mix(i) : 7);
+    struct bytes file = packer_finish(packer);
+    assert_true(file.size >= 2 * WORDS * sizeof(uint64_t));
+    struct unpacker *in = unpacker_new((struct bytes){file.data + 1, file.size - 1}, UINT32_MAX);
+    size_t wrong = 0;
+    for (uint64_t i = 0; i < 2 * WORDS; i++)
+        wrong += unpack_word(in, UINT64_MAX) != (i < WORDS ? sp_mix(i) : 7);
+    assert_true(!wrong && unpacker_at_end(in));
+    unpacker_free(in);
+    free((void *)file.data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_of_it_comes_back),
         cmocka_unit_test(a_limit_keeps_the_newest_cells),
         cmocka_unit_test(cuts_and_changed_bytes_are_noticed),
+        cmocka_unit_test(a_large_stream_is_stored_past_its_first_part),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
