@@ -8,7 +8,7 @@ FROM debian:bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 COPY . /src
 WORKDIR /src
-RUN make clean && make deps && make -j"$(nproc)"
+RUN make clean && make deps all
 RUN mkdir -p /fuzz/seeds && printf a >/fuzz/seeds/a && \
     ./afl-sp-cc -O2 -fsanitize=fuzzer testcases/challenges/maze.c -o /fuzz/target
 
@@ -17,6 +17,7 @@ RUN apt-get update && \
     apt-get install -y --no-install-recommends libjansson4 libxxhash0 zlib1g llvm && \
     rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/afl-fuzz /usr/local/bin/afl-sp-fuzz
+COPY --from=build /src/afl-sp-replay /src/afl-sp-report /usr/local/bin/
 COPY --from=build /fuzz /fuzz
 USER 10001
 ENTRYPOINT ["afl-sp-fuzz"]
