@@ -32,7 +32,7 @@ static bool on_crash(void *context, const struct crash_event *crash) {
     const struct options *options = instance->options;
     log_crash(crash);
     if (options->crash_command && !crash->replayed)
-        process_run_crash_command(options->crash_command, crash->path);
+        process_run_crash_command(options->crash_command, crash->path, crash->end_ns);
     triage_crash(instance->triage, crash);
     return !triage_failed(instance->triage);
 }

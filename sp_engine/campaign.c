@@ -42,6 +42,7 @@ static void describe(const struct campaign *campaign, struct status *status) {
         .session_ms = (monotonic_ns() - campaign->clock.start_ns) / NS_PER_MS,
         .session_executions = exec_info(bench->executor)->executions,
         .mean_input_size = (double)work->input_bytes / (double)MAX(work->inputs, 1),
+        .end_ns = stopping_foresee(&bench->options->stop, &campaign->clock, bench->ledger),
         .stage = runner_operation(bench->runner),
         .target = *exec_info(bench->executor),
         .timeout_ms = casualties_timeout(campaign->casualties),
@@ -67,23 +68,30 @@ static void describe(const struct campaign *campaign, struct status *status) {
     inference_describe(campaign->inference, status);
 }
 
-static void show_progress(struct campaign *campaign, bool last) {
+enum moment_shown { IN_BATCH, BETWEEN_BATCHES, AT_END };
+
+static void show_progress(struct campaign *campaign, enum moment_shown moment) {
+    bool last = moment == AT_END;
     struct status status;
     describe(campaign, &status);
+    status.target_busy = moment == IN_BATCH;
     output_update(campaign->bench.output, &status, last);
     campaign->observer->progress(campaign->observer->context, &status, last);
     campaign->next_progress_ns = monotonic_ns() + PROGRESS_NS;
 }
 
-/* The executor asks this while it waits, at moments that depend on real time. */
-static bool keep_waiting(void *context) {
-    struct campaign *campaign = context;
+static bool watch_time(struct campaign *campaign, enum moment_shown moment) {
     if (!campaign->stopped)
         campaign->stopped = stopping_by_time(&campaign->bench.options->stop, &campaign->clock,
                                              campaign->bench.ledger);
     if (campaign->fuzzing && monotonic_ns() >= campaign->next_progress_ns)
-        show_progress(campaign, false);
+        show_progress(campaign, moment);
     return !campaign->stopped || monotonic_ns() < campaign->reprieve_until_ns;
+}
+
+/* The executor asks this while it waits, at moments that depend on real time. */
+static bool keep_waiting(void *context) {
+    return watch_time(context, IN_BATCH);
 }
 
 /* The runner asks this between batches. */
@@ -99,7 +107,7 @@ static bool keep_going(void *context) {
     if (!campaign->stopped)
         campaign->stopped = stopping_by_work(&limits, exec_info(bench->executor)->executions,
                                              bench->ledger, queue_counts(bench->queue));
-    return keep_waiting(campaign);
+    return watch_time(campaign, BETWEEN_BATCHES);
 }
 
 static void before_run(void *context, struct bytes input) {
@@ -234,7 +242,7 @@ const char *campaign_run(const struct options *options, struct output *output,
         seeds_run(&campaign.bench, campaign.intake, campaign.casualties);
         if (!campaign.stopped)
             fuzz(&campaign);
-        show_progress(&campaign, true);
+        show_progress(&campaign, AT_END);
     }
     dismantle(&campaign);
     return campaign.stopped;

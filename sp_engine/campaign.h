@@ -14,6 +14,7 @@ struct crash_event {
     const struct bytes *history; /* What the process had run before it, oldest first. */
     size_t history_count;
     const char *feedback; /* Name of the state feedback that led to it, or NULL. */
+    uint64_t end_ns;      /* As stopping_foresee() gives it. */
 };
 
 /* How the campaign speaks to whoever shows it. None of these may be NULL. */

@@ -1,5 +1,7 @@
 #include "sp_engine/stopping.h"
 
+#include "sp_base/alloc.h"
+
 #include <signal.h>
 
 #define BARREN_CYCLES 100
@@ -42,6 +44,16 @@ const char *stopping_by_time(const struct stop_options *limits, const struct clo
     if (limits->idle_ms && (ledger ? ledger_idle_ms(ledger) : run_ms) >= limits->idle_ms)
         return "nothing new was found for the time allowed";
     return NULL;
+}
+
+uint64_t stopping_foresee(const struct stop_options *limits, const struct clock *clock,
+                          const struct ledger *ledger) {
+    uint64_t end_ns =
+        limits->after_ms ? clock->start_ns + limits->after_ms * NS_PER_MS : UINT64_MAX;
+    if (!limits->idle_ms)
+        return end_ns;
+    uint64_t last_find_ns = monotonic_ns() - ledger_idle_ms(ledger) * NS_PER_MS;
+    return MIN(end_ns, last_find_ns + limits->idle_ms * NS_PER_MS);
 }
 
 const char *stopping_by_work(const struct stop_options *limits, uint64_t executions,

@@ -16,4 +16,9 @@ const char *stopping_by_time(const struct stop_options *limits, const struct clo
 const char *stopping_by_work(const struct stop_options *limits, uint64_t executions,
                              const struct ledger *ledger, const struct queue_counts *queue);
 
+/* When, on the monotonic clock, the time limits will end the campaign if it finds
+ * nothing more; UINT64_MAX if there are none. */
+uint64_t stopping_foresee(const struct stop_options *limits, const struct clock *clock,
+                          const struct ledger *ledger);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_base/monotonic.h"
+#include "sp_engine/stopping.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The command of -I gets a minute. */
+/* For the command of -I. Even the last crash's gets time to send a message. */
 #define COMMAND_PAUSE_US 10000
-#define COMMAND_LOOKS 6000
+#define COMMAND_LEAST_NS (500 * NS_PER_MS)
+#define COMMAND_MOST_NS (60 * NS_PER_SECOND)
 
 /* Unlike SIG_IGN, a handler is not passed on to the target. */
 static void do_nothing(int signal) {
@@ -44,7 +47,7 @@ pid_t process_fork_tied(int signal) {
     return child;
 }
 
-void process_run_crash_command(const char *command, const char *crash_path) {
+void process_run_crash_command(const char *command, const char *crash_path, uint64_t end_ns) {
     /* A lone program gets the path as its argument, as in AFL++ 5. Added to anything
      * longer, it could change the meaning. */
     char *script = xformat("%s%s", command, strpbrk(command, " \t\n;&|<>") ? "" : " \"$1\"");
@@ -55,11 +58,14 @@ void process_run_crash_command(const char *command, const char *crash_path) {
         _exit(127);
     }
     free(script);
-    /* A signal cuts a sleep short, whereas waitpid() would be restarted. */
     int status = 0;
-    for (int looks = 1; waitpid(child, &status, WNOHANG) == 0; looks++)
-        if (usleep(COMMAND_PAUSE_US) != 0 || looks == COMMAND_LOOKS)
+    for (uint64_t began_ns = monotonic_ns(); waitpid(child, &status, WNOHANG) == 0;) {
+        uint64_t now_ns = monotonic_ns();
+        bool ended = now_ns >= end_ns || stopping_was_signalled();
+        if (now_ns - began_ns >= (ended ? COMMAND_LEAST_NS : COMMAND_MOST_NS))
             kill(-child, SIGKILL);
+        usleep(COMMAND_PAUSE_US);
+    }
     if (status != 0)
         note("The -I command %s for '%s'.", WIFEXITED(status) ? "failed" : "was cut short",
              crash_path);

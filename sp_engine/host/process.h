@@ -2,6 +2,7 @@
 #ifndef SP_ENGINE_HOST_PROCESS_H
 #define SP_ENGINE_HOST_PROCESS_H
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Makes a closed stdout, a broken pipe and a file size limit into plain errors.
@@ -12,8 +13,8 @@ void process_prepare(void);
  * ends. Dies on failure. */
 pid_t process_fork_tied(int signal);
 
-/* Runs the command of -I with the crash's path as $1, and waits for it. After a
- * minute, or on a signal, it is killed. */
-void process_run_crash_command(const char *command, const char *crash_path);
+/* Runs the command of -I with the crash's path as $1, and waits for it. It is killed
+ * after a minute, or a moment after a stop signal or the campaign's end. */
+void process_run_crash_command(const char *command, const char *crash_path, uint64_t end_ns);
 
 #endif

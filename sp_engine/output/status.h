@@ -27,7 +27,9 @@ struct status {
     struct totals totals;
     uint64_t session_ms, session_executions; /* Since this process began. */
     double mean_input_size;                  /* Over this process's executions. */
+    uint64_t end_ns;                         /* As stopping_foresee() gives it. */
     const char *stage;
+    bool target_busy; /* It is in the middle of a batch, and may be using its input file. */
     struct exec_info target;
     uint32_t timeout_ms;
     uint32_t queue_size, favoured, pending, pending_favoured, unstable_entries;

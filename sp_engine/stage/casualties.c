@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/feedback/faults.h"
+#include "sp_engine/stopping.h"
 
 #define CRASH_LIMIT 10000
 #define HANG_LIMIT 500
@@ -58,6 +59,7 @@ static void announce(struct casualties *casualties, const struct exec_result *ru
     event.path = path;
     event.input = run->input;
     event.signal = run->signal;
+    event.end_ns = stopping_foresee(&parts->options->stop, parts->clock, parts->ledger);
     event.history_count = exec_history(parts->executor, &event.history);
     if (!parts->observer->crash(parts->observer->context, &event))
         casualties->ended_campaign = true;

@@ -52,7 +52,6 @@ struct triage {
     bool put_off; /* A crash was left for a later run. */
 
     uint64_t began_ns, spent_ns, saved_ns;
-    uint64_t time_limit_ns;   /* When -V ends the campaign. */
     uint64_t campaign_end_ns; /* As far as can be told now. */
     uint64_t deadline_ns;     /* Of the work in hand. */
     bool unhurried;           /* The only limit is -E, so no result may depend on the clock. */
@@ -250,6 +249,7 @@ static void keep_history(struct triage *triage, struct waiting *crash,
 
 void triage_crash(struct triage *triage, const struct crash_event *event) {
     bool ci = triage->options->ci;
+    triage->campaign_end_ns = event->end_ns;
     if (strcmp(text_of(record_of(triage, event->path), "status"), "waiting") != 0 && !ci)
         return;
     struct waiting *crash = xcalloc(1, sizeof *crash);
@@ -264,23 +264,14 @@ void triage_crash(struct triage *triage, const struct crash_event *event) {
         work(triage, after_campaign(triage, ci ? CI_OVERTIME_NS : 0));
 }
 
-/* AFL_EXIT_ON_TIME ends the campaign unless it finds something, which it cannot while
- * we work. */
-static void foresee_end(struct triage *triage, const struct status *status) {
-    uint64_t limit_ms = triage->options->stop.idle_ms;
-    uint64_t idle_ms =
-        MIN(((uint64_t)time(NULL) - status->totals.last_find) * 1000, status->session_ms);
-    if (limit_ms)
-        triage->campaign_end_ns =
-            MIN(triage->time_limit_ns, from_now(limit_ms - MIN(idle_ms, limit_ms - 1)));
-}
-
 void triage_progress(struct triage *triage, const struct status *status, bool last) {
     triage->job.executions = status->session_executions;
-    foresee_end(triage, status);
+    triage->campaign_end_ns = status->end_ns;
+    /* Under -f there is one input file for both of us. */
+    bool file_taken = status->target_busy && triage->options->target.input_path_fixed;
     /* A piece at a time, so that the screen and the stats stay alive. */
     uint64_t now = monotonic_ns();
-    for (bool more = !last && !triage_failed(triage); more && in_credit(triage);)
+    for (bool more = !last && !file_taken && !triage_failed(triage); more && in_credit(triage);)
         more = work(triage, triage->campaign_end_ns) && monotonic_ns() - now < FIRST_ATTEMPT_NS;
     /* Less often as it grows, since all of it is written each time. */
     if (now - triage->saved_ns > json_object_size(triage->summary.crashes) * 5 * NS_PER_MS) {
@@ -359,8 +350,7 @@ struct triage *triage_open(const struct options *options, const struct output *o
             recheck_group(triage, json_array_get(triage->summary.groups, i));
     }
     /* The campaign counts from its own start. */
-    triage->time_limit_ns = from_now(stop->after_ms);
-    triage->campaign_end_ns = MIN(triage->time_limit_ns, from_now(stop->idle_ms));
+    triage->campaign_end_ns = MIN(from_now(stop->after_ms), from_now(stop->idle_ms));
     return triage;
 }
 
