@@ -27,6 +27,7 @@ struct inference {
     const struct workbench *bench;
     const struct casualties *casualties;
     bool inferring, resumed;
+    bool relabelling; /* An earlier run's labels are not yet learnt again. */
     struct roster *roster;
     struct planner *planner;
     struct frontier *frontier;
@@ -101,6 +102,7 @@ void inference_resume(struct inference *inference) {
     free(path);
     inference->epochs = epochs_start(bench->options->inference.epoch_ms * NS_PER_MS,
                                      inference->head.epoch, clock_now(bench->clock));
+    inference->relabelling = inference->inferring && inference->head.epoch;
     /* Saving after a replay that was cut short would drop the rest. */
     inference->resumed = !runner_stopped(bench->runner);
 }
@@ -147,7 +149,8 @@ void inference_save(struct inference *inference) {
                                  .cells = roster_cells(inference->roster),
                                  .state_share = shares_had_by_state(&inference->shares)});
     write_checkpoint(inference);
-    write_state_file(inference);
+    if (!inference->relabelling)
+        write_state_file(inference);
     write_maxima(inference);
     inference->save_gap_ns = MIN(inference->save_gap_ns * 2, CHECKPOINT_NS);
     inference->next_save_ns = monotonic_ns() + inference->save_gap_ns;
@@ -157,6 +160,7 @@ static void begin_epoch(struct inference *inference) {
     const struct clock *clock = inference->bench->clock;
     uint64_t start_ns = clock_now(clock);
     planner_plan(inference->planner, epochs_trace_budget(&inference->epochs));
+    inference->relabelling &= runner_stopped(inference->bench->runner);
     sharing_divide(inference->sharing);
     uint64_t cost_ns = clock_now(clock) - start_ns;
     inference->planning_ns += cost_ns;
@@ -258,6 +262,7 @@ void inference_describe(const struct inference *inference, struct status *status
     status->inferring = inference->inferring;
     status->epoch = inference->epochs.number;
     status->inference_ms = inference->planning_ns / NS_PER_MS;
+    status->sync_ms += sharing_spent_ns(inference->sharing) / NS_PER_MS;
     status->variables = planner_catalog(inference->planner)->variable_count;
     status->traced_variables = planner_traced_variables(inference->planner);
     status->state_share = shares_had_by_state(&inference->shares);

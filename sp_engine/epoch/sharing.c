@@ -12,10 +12,12 @@
 #define FILE_SIZE_LIMIT (16 << 20)
 #define PEERS_PER_ROUND 4
 #define LEAST_GAP_NS (100 * NS_PER_MS)
+#define LONGEST_GAP_NS (600 * NS_PER_SECOND)
 #define GAP_PER_COST 100
 /* Looks at an unchanged file, and the least time they span, before its writer counts as dead. */
 #define SILENT_LOOKS 3
 #define SILENT_NS (30 * NS_PER_SECOND)
+#define SIGN_OF_LIFE_NS (SILENT_NS / 2)
 
 struct peer {
     uint64_t name_hash, file_hash, changed_ns;
@@ -30,7 +32,7 @@ struct sharing {
     struct frontier *frontier;
     struct peer *peers;
     size_t peer_count, peer_capacity, next_peer;
-    uint64_t own_hash, next_round_ns;
+    uint64_t own_hash, next_round_ns, next_visits_ns, spent_ns;
 };
 
 static uint64_t hash_of_name(const char *dir) {
@@ -154,6 +156,21 @@ static bool visit(struct sharing *sharing, const char *dir) {
     return peer->takes_share != took_share;
 }
 
+/* With a slow target, one peer's inputs are all that a round can afford. */
+static void visit_some(struct sharing *sharing, const char *const *dirs, size_t count,
+                       uint64_t start_ns) {
+    const struct clock *clock = sharing->bench->clock;
+    bool changed = false;
+    uint64_t gap_ns = 0;
+    for (size_t i = 0; i < MIN(count, PEERS_PER_ROUND) && gap_ns < SIGN_OF_LIFE_NS; i++) {
+        changed |= visit(sharing, dirs[sharing->next_peer++ % count]);
+        gap_ns = (clock_now(clock) - start_ns) * GAP_PER_COST;
+    }
+    if (changed)
+        sharing_divide(sharing);
+    sharing->next_visits_ns = clock_now(clock) + MIN(MAX(gap_ns, LEAST_GAP_NS), LONGEST_GAP_NS);
+}
+
 void sharing_tend(struct sharing *sharing, const struct sync *sync, uint32_t epoch) {
     const char *const *dirs = NULL;
     size_t count = sync_own_peers(sync, &dirs);
@@ -161,12 +178,13 @@ void sharing_tend(struct sharing *sharing, const struct sync *sync, uint32_t epo
     if (!count || start_ns < sharing->next_round_ns)
         return;
     publish(sharing, epoch);
-    bool changed = false;
-    for (size_t i = 0; i < MIN(count, PEERS_PER_ROUND); i++)
-        changed |= visit(sharing, dirs[sharing->next_peer++ % count]);
-    if (changed)
-        sharing_divide(sharing);
+    if (start_ns >= sharing->next_visits_ns)
+        visit_some(sharing, dirs, count, start_ns);
     uint64_t now_ns = clock_now(sharing->bench->clock);
-    uint64_t gap_ns = MAX(LEAST_GAP_NS, (now_ns - start_ns) * GAP_PER_COST);
-    sharing->next_round_ns = now_ns + MIN(gap_ns, SILENT_NS / 2);
+    sharing->next_round_ns = MIN(sharing->next_visits_ns, now_ns + SIGN_OF_LIFE_NS);
+    sharing->spent_ns += now_ns - start_ns;
+}
+
+uint64_t sharing_spent_ns(const struct sharing *sharing) {
+    return sharing->spent_ns;
 }

@@ -28,4 +28,6 @@ void sharing_tend(struct sharing *sharing, const struct sync *sync, uint32_t epo
 /* Decides anew whose each candidate is. Call after planning. */
 void sharing_divide(struct sharing *sharing);
 
+uint64_t sharing_spent_ns(const struct sharing *sharing);
+
 #endif

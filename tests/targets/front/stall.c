@@ -1,0 +1,46 @@
+/* Stops for good at the moment that STALL names, and leaves a file of that name to say so. */
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void stall_at(const char *moment, int reached) {
+    const char *wanted = getenv("STALL");
+    if (!reached || !wanted || strcmp(wanted, moment) != 0)
+        return;
+    close(creat(moment, 0600));
+    for (;;)
+        pause();
+}
+
+/* Whether some process has come by here before. */
+static int is_repeat(const char *place) {
+    int fd = open(place, O_CREAT | O_EXCL | O_WRONLY, 0600);
+    return fd < 0 || close(fd) != 0;
+}
+
+static int executed_anew;
+
+__attribute__((constructor(101))) static void start(void) {
+    executed_anew = is_repeat("started");
+    stall_at("start", 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    int is_seed = size == 1 && data[0] == 'a';
+    stall_at("seed", is_seed);
+    stall_at("calibration", is_seed && is_repeat("seeded"));
+    /* The target is executed anew between two rounds of tracing. */
+    stall_at("tracing", executed_anew);
+    /* Each of these comes first under the short timeout, or as a plain crash. */
+    if (size > 0 && data[0] == 'h' && strcmp(getenv("STALL"), "hang") == 0) {
+        stall_at("hang", is_repeat("hung"));
+        pause();
+    }
+    if (size > 0 && data[0] == '!' && getenv("STALL_CRASHES")) {
+        stall_at("triage", executed_anew);
+        abort();
+    }
+    return 0;
+}
