@@ -6,7 +6,7 @@ import pytest
 
 from front_support import (CRASHES, GATE, SECRET, Running, contents, counter, gate,
                            processes_naming)
-from support import FUZZ, PATIENCE, make_seeds, run, saved, wait_until
+from support import FUZZ, PATIENCE, fuzz, make_seeds, run, saved, wait_until
 
 __all__ = ["gate"]
 
@@ -68,6 +68,15 @@ def test_sync_can_be_off_or_last(tmp_path, gate):
     assert SECRET not in contents(turn(tmp_path, FUZZ, "-S", "off", gate, env={"AFL_NO_SYNC": "1"}))
     last = {"AFL_IMPORT_FIRST": "", "AFL_SYNC_TIME": "60", "AFL_FINAL_SYNC": "1"}
     assert imported_secret(turn(tmp_path, FUZZ, "-S", "last", gate, env=last), "first")
+
+
+def test_a_peers_oversized_input_gets_one_note(tmp_path, gate):
+    queue = tmp_path / "out" / "peer" / "queue"
+    queue.mkdir(parents=True)
+    for number, content in enumerate([bytes(2 << 20), bytes(3 << 20), SECRET]):
+        (queue / f"id:{number:06}").write_bytes(content)
+    done = fuzz(tmp_path, gate, executions=100, env={"AFL_IMPORT_FIRST": "1"})
+    assert done.stdout.count("are not imported") == 1 and imported_secret(done.instance, "peer")
 
 
 def jobs(folder, *arguments, **keywords):

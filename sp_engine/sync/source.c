@@ -1,6 +1,7 @@
 #include "sp_engine/sync/source.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
 #include "sp_engine/output/index.h"
 #include "sp_engine/output/naming.h"
@@ -36,13 +37,17 @@ static void offer(const struct source *source, struct bytes input, uint32_t id,
 
 /* Returns false if the file is to be tried again. AFL creates a file before it
  * writes it, so that holds for an empty one too. */
-static bool import(const struct source *source, const char *name, uint32_t id,
-                   struct round *round) {
+static bool import(struct source *source, const char *name, uint32_t id, struct round *round) {
     uint64_t began = monotonic_ns();
     char *path = xformat("%s/%s", source->inputs_dir, name);
     size_t size;
     uint8_t *data = file_read(path, round->size_limit, &size, NULL);
     bool done = data ? size > 0 : errno == EFBIG || errno == EISDIR || errno == EINVAL;
+    if (!data && errno == EFBIG && !source->told_of_size) {
+        source->told_of_size = true;
+        note("Inputs over %zu bytes, such as '%s', are not imported. -G raises the limit.",
+             round->size_limit, path);
+    }
     if (data && size)
         offer(source, (struct bytes){data, size}, id, round);
     if (done)

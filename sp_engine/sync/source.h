@@ -27,7 +27,7 @@ struct source {
     char *name;
     char *dir; /* The peer's folder; NULL for a foreign corpus. */
     char *inputs_dir;
-    bool indexed;
+    bool indexed, told_of_size;
     struct cursor cursor, stored_cursor;
 
     struct timespec listed_time; /* The folder's, at the last listing. */
