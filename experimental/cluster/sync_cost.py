@@ -2,9 +2,11 @@
 """Measures what syncing costs one instance among many simulated peers.
 
 Each peer has a queue of distinct entries and keeps adding to it. The first run reads all that is
-there; the second resumes, and so reads only what is new.
+there; the second resumes, and so reads only what is new. Peers with an index also keep changing
+their learnt state, which is taken from a short real run.
 """
 import argparse
+import itertools
 import os
 import random
 import subprocess
@@ -12,12 +14,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from rig import counter, lay_out_image
+from rig import counter, lay_out_image, run
 
 
 class Peer:
-    def __init__(self, folder: Path, indexed: bool) -> None:
+    def __init__(self, folder: Path, indexed: bool, frontiers: list[bytes]) -> None:
         self.folder, self.indexed, self.count = folder, indexed, 0
+        self.frontiers = itertools.cycle(frontiers)
         (folder / "queue").mkdir(parents=True)
         self.note(f"afl-sp-index 1 {random.getrandbits(64):016x}")
 
@@ -32,6 +35,18 @@ class Peer:
         self.note(f"{random.getrandbits(64):016x} {name}")
         self.count += 1
 
+    def publish(self) -> None:
+        if self.indexed:
+            (self.folder / ".frontier").write_bytes(next(self.frontiers))
+            (self.folder / ".frontier").rename(self.folder / "sp_frontier")
+
+
+def real_frontiers(root: Path) -> list[bytes]:
+    run("afl-sp-fuzz", "-j", 2, "-V", 4, "-i", root / "fuzz/seeds", "-o", root / "donors", "--",
+        root / "fuzz/target")
+    return [(root / "donors" / name / "sp_frontier").read_bytes()
+            for name in ("default", "default-2")]
+
 
 def measure(root: Path, peers: list[Peer], seconds: int, finds_per_second: float) -> str:
     instance = root / "out" / "measured"
@@ -41,6 +56,8 @@ def measure(root: Path, peers: list[Peer], seconds: int, finds_per_second: float
                           stdout=subprocess.DEVNULL) as fuzzer:
         while fuzzer.poll() is None:
             random.choice(peers).find()
+            for peer in random.sample(peers, len(peers) // 5):
+                peer.publish()
             time.sleep(1 / finds_per_second)
     if fuzzer.returncode:
         raise SystemExit("afl-fuzz failed")
@@ -63,7 +80,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         lay_out_image(root)
-        peers = [Peer(root / "out" / f"peer-{number}", not arguments.no_index)
+        frontiers = [] if arguments.no_index else real_frontiers(root)
+        peers = [Peer(root / "out" / f"peer-{number}", not arguments.no_index, frontiers)
                  for number in range(arguments.peers)]
         for peer in peers:
             for _ in range(arguments.entries):
