@@ -37,8 +37,6 @@ def test_a_limit_ends_a_run_that_would_wait_a_day(tmp_path, stall, moment, limit
         env |= {"STALL": moment, "AFL_HANG_TMOUT": str(DAY_MS)}
         if moment in ("hang", "triage"):
             env["AFL_SP_FEEDBACK"] = "none"
-        if moment == "triage":
-            env["STALL_CRASHES"] = "1"
         timeout_ms = 100 * seconds if moment == "hang" else DAY_MS
         run(FUZZ, "-i", make_seeds(folder), "-o", "out", "-t", timeout_ms, *flags, stall, env=env,
             cwd=folder)

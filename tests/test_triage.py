@@ -237,3 +237,22 @@ def test_a_stuck_symboliser_does_not_hold_up_the_end(bugs, tmp_path):
 
     run(FUZZ, "-i", "-", "-o", tmp_path / "out", "-s", "1", "-E", "1", bugs())
     assert "check_balance" in summary(tmp_path / "out/default")["groups"][0]["title"]
+
+
+def test_triage_waits_while_the_target_has_the_file_of_dash_f(tmp_path):
+    """The fifth run crashes, and those after it are slow. A real symboliser would take so long
+    that minimising came before them."""
+    script = """
+        if [ -n "$AFL_DRIVER_STDERR_DUPLICATE_FILENAME" ]; then
+            [ -e busy ] && touch clash
+            kill -SEGV $$
+        fi
+        echo >>runs
+        case $(wc -l <runs) in
+        [1-4]) ;;
+        5) kill -SEGV $$ ;;
+        *) touch busy; sleep 0.6; rm busy ;;
+        esac"""
+    run(FUZZ, "-n", "-f", "input", "-i", make_seeds(tmp_path), "-o", "out", "-E", 7, "-t", 60000,
+        "sh", "-c", script, cwd=tmp_path, env={"ASAN_SYMBOLIZER_PATH": "/bin/false"})
+    assert (tmp_path / "out/triage/000").exists() and not (tmp_path / "clash").exists()

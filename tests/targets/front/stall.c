@@ -5,9 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static void stall_at(const char *moment, int reached) {
+static int is_wanted(const char *moment) {
     const char *wanted = getenv("STALL");
-    if (!reached || !wanted || strcmp(wanted, moment) != 0)
+    return wanted && strcmp(wanted, moment) == 0;
+}
+
+static void stall_at(const char *moment, int reached) {
+    if (!reached || !is_wanted(moment))
         return;
     close(creat(moment, 0600));
     for (;;)
@@ -34,11 +38,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* The target is executed anew between two rounds of tracing. */
     stall_at("tracing", executed_anew);
     /* Each of these comes first under the short timeout, or as a plain crash. */
-    if (size > 0 && data[0] == 'h' && strcmp(getenv("STALL"), "hang") == 0) {
+    if (size > 0 && data[0] == 'h' && is_wanted("hang")) {
         stall_at("hang", is_repeat("hung"));
         pause();
     }
-    if (size > 0 && data[0] == '!' && getenv("STALL_CRASHES")) {
+    if (size > 0 && data[0] == '!' && is_wanted("triage")) {
         stall_at("triage", executed_anew);
         abort();
     }
