@@ -6,6 +6,7 @@
 #include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
 #include "llvm_mode/selection.h"
+#include "llvm_mode/stack_pointers.h"
 #include "llvm_mode/writes.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -59,7 +60,8 @@ CallBase *standardCallFor(Value *Address, std::initializer_list<StringRef> Names
 class VariableMarker {
   public:
     VariableMarker(Module &M, Table &Out)
-        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Out(Out) {}
+        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Stacks(M, Types, Pointers),
+          Out(Out) {}
 
     void markFunction(Function &F) {
         SmallVector<Instruction *, 64> Original(make_pointer_range(instructions(F)));
@@ -150,7 +152,7 @@ class VariableMarker {
 
     void markStore(StoreInst &Store) {
         Value *Address = Store.getPointerOperand(), *Stored = Store.getValueOperand();
-        if (markBitField(Store) || markThroughAlias(Store))
+        if (Stacks.probe(Store, *After) || markBitField(Store) || markThroughAlias(Store))
             return;
         std::optional<Slot> S = slotAccessed(Address, Stored->getType());
         if (S && isNamed(*S))
@@ -215,6 +217,8 @@ class VariableMarker {
             return;
         Value *Address = Load.getPointerOperand();
         std::optional<Slot> Exact = slotAccessed(Address, Load.getType());
+        if (!Exact && Load.getType()->isPointerTy())
+            Exact = Stacks.slotAt(Address);
         // Bit-fields, and small structs, are read several at a time.
         for (const Slot &S : Exact ? SmallVector<Slot, 1>{*Exact}
                                    : stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
@@ -336,6 +340,7 @@ class VariableMarker {
     const DataLayout &Data;
     Layout Types;
     Places Pointers;
+    StackPointers Stacks;
     Table &Out;
     std::optional<Prober> After; ///< The instruction in hand.
 };
