@@ -228,6 +228,11 @@ static void leave_run(struct tally *tally, size_t input_size) {
     tally->signatures_differ |= run->signature != tally->first_signature;
     tally->exceeds_input |= run->values.least < 0 || (uint64_t)run->values.greatest > input_size;
     tally->max_objects = MAX(tally->max_objects, run->object_count);
+    uint32_t values = __builtin_popcountll(run->signature);
+    if (values > tally->most_values) {
+        tally->most_values = values;
+        tally->liveliest_trace = run->trace - 1;
+    }
 }
 
 /* Once the log is three quarters full, every second trace goes. */
@@ -271,6 +276,12 @@ void summaries_add(struct summaries *summaries, const struct trace *trace) {
         log->stores[log->count++] = (struct logged_store){.variable = END_OF_TRACE};
     for (uint32_t i = 0; i < summaries->touched_count; i++)
         leave_run(summaries->tallies[summaries->touched[i]], trace->input_size);
+}
+
+struct occurrence summaries_occurrence(const struct summaries *summaries, uint32_t variable) {
+    const struct tally *tally = summaries->tallies[variable];
+    return tally ? (struct occurrence){tally->traces, tally->liveliest_trace}
+                 : (struct occurrence){0};
 }
 
 static void hash_values(const struct catalog *catalog, const struct trace *trace,

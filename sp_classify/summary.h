@@ -23,6 +23,13 @@ void summaries_free(struct summaries *summaries); /* Accepts NULL. */
 /* Time follows the number of events, not the size of the catalog. */
 void summaries_add(struct summaries *summaries, const struct trace *trace);
 
+/* Where to see a variable at work. Traces are numbered from 0 as they were added. */
+struct occurrence {
+    uint32_t traces;    /* In which it occurred; if 0, the rest means nothing. */
+    uint32_t liveliest; /* The first in which it took the most values. */
+};
+struct occurrence summaries_occurrence(const struct summaries *summaries, uint32_t variable);
+
 /* Given two runs of one input, sets unstable[v] for each variable v whose
  * values differ between them. Leaves the other entries alone. */
 void traces_find_unstable(const struct catalog *catalog, const struct trace *first,

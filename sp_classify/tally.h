@@ -67,6 +67,7 @@ struct run {
 struct tally {
     struct run run;
     uint32_t traces, max_objects;
+    uint32_t liveliest_trace, most_values; /* The latter from a sketch, so at most 64. */
     struct moment size, events, peak;
     double size_by_events, size_by_peak; /* Sums of products of deviations. */
     struct span event_counts, peaks, troughs;

@@ -3,6 +3,7 @@
 #include "sp_mutate/mix.h"
 #include "sp_mutate/word.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@
 #define OVERHEAD_LIMIT 32
 
 /* What becomes of the parent's bytes beyond the place of the edit. */
-enum setting { AT_END, OVERWRITING, INSERTING, SETTINGS };
+enum setting { AT_END, OVERWRITING, INSERTING, BEFORE_TRAILER, SETTINGS };
 
 struct tail {
     struct mix edits, rewinds, ends, settings;
@@ -157,17 +158,43 @@ static void append_run(struct sprout *s) {
     }
 }
 
-static void append_token(struct sprout *s) {
+uint8_t tail_draw_separator(struct bytes text, struct rng *rng) {
+    static const char usual[] = "\n\n\n\n  ,;";
+    for (int tries = text.size && rng_percent(rng, 70) ? 8 : 0; tries > 0; tries--) {
+        uint8_t byte = text.data[text.size - rng_scaled(rng, lesser(text.size, 64))];
+        if (byte < 128 && !isalnum(byte))
+            return byte;
+    }
+    return usual[rng_below(rng, sizeof usual)];
+}
+
+static bool put_token(struct sprout *s) {
     const struct tokens *tokens = s->request->sources->user;
     if (!tokens || !tokens_count(tokens) || rng_percent(s->rng, 50))
         tokens = s->request->sources->learnt;
-    bool has_any = tokens && tokens_count(tokens);
-    if (has_any) {
-        struct bytes token = tokens_get(tokens, rng_below(s->rng, (uint32_t)tokens_count(tokens)));
-        put_foreign(s, token.data, token.size);
-    }
-    if (!has_any || rng_percent(s->rng, 50))
+    if (!tokens || !tokens_count(tokens))
+        return false;
+    struct bytes token = tokens_get(tokens, rng_below(s->rng, (uint32_t)tokens_count(tokens)));
+    put_foreign(s, token.data, token.size);
+    return true;
+}
+
+static void append_token(struct sprout *s) {
+    if (!put_token(s) || rng_percent(s->rng, 50))
         append_own_block(s);
+}
+
+/* Cutting takes the last line's end off, and no compare shows what a reader splits at. */
+static void append_words(struct sprout *s) {
+    uint8_t separator = tail_draw_separator(s->request->parent, s->rng);
+    for (uint32_t left = rng_scaled(s->rng, 4); left > 0; left--) {
+        if (!s->size || s->data[s->size - 1] != separator)
+            put(s, separator);
+        if (rng_percent(s->rng, 30) || !put_token(s))
+            put(s, '0' + rng_below(s->rng, 10));
+    }
+    if (rng_percent(s->rng, 50))
+        put(s, separator);
 }
 
 static void append_partner(struct sprout *s) {
@@ -228,6 +255,7 @@ static const struct {
     {append_random, 20}, {append_small, 4}, {append_own_bytes, 10}, {append_own_block, 10},
     {append_moves, 16},  {append_run, 5},   {append_token, 5},      {append_partner, 6},
     {havoc_end, 7},      {havoc_all, 6},    {change_earlier, 5},    {remove_block, 6},
+    {append_words, 5},
 };
 #define EDITS (sizeof edits / sizeof edits[0])
 
@@ -241,7 +269,7 @@ struct tail *tail_new(void) {
     mix_init(&tail->edits, weights, EDITS);
     mix_init(&tail->rewinds, (const uint8_t[]){3, 2}, 2);
     mix_init(&tail->ends, (const uint8_t[]){9, 1}, 2);
-    mix_init(&tail->settings, (const uint8_t[]){14, 1, 1}, SETTINGS);
+    mix_init(&tail->settings, (const uint8_t[]){14, 1, 1, 2}, SETTINGS);
     return tail;
 }
 
@@ -284,6 +312,12 @@ static uint32_t place_inside(struct sprout *s) {
     return lesser(focus + rng_scaled(s->rng, 16), s->size);
 }
 
+static uint32_t place_for(struct sprout *s, enum setting setting) {
+    if (setting == BEFORE_TRAILER) /* Such as a closing bracket, which cutting has to leave. */
+        return s->size - lesser(rng_percent(s->rng, 60) ? 1 : rng_scaled(s->rng, 8), s->size);
+    return setting == AT_END ? s->size : place_inside(s);
+}
+
 static void put_rest(struct sprout *s, enum setting setting, uint32_t place) {
     if (setting == OVERWRITING)
         place = s->size = lesser(s->size, s->parent_size);
@@ -307,8 +341,8 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
     mix_use(&tail->settings, setting, 1);
     if (request->mirrored)
         reverse(buffer, size);
-    uint32_t place = s.size = setting == AT_END ? size : place_inside(&s);
-    if (rewind)
+    uint32_t place = s.size = place_for(&s, setting);
+    if (rewind && place)
         s.size -= rng_scaled(rng, lesser(place, REWIND_LIMIT));
     uint64_t focus = setting == AT_END ? 0 : s.size;
     edits[edit].apply(&s);

@@ -50,6 +50,9 @@ void tail_learn_move(struct tail *tail, struct bytes move, bool mirrored);
 /* One of those, as it would be appended; empty if there is none. */
 struct bytes tail_draw_move(const struct tail *tail, struct rng *rng);
 
+/* A byte that may part one word or line from the next: the text's own, or a usual one. */
+uint8_t tail_draw_separator(struct bytes text, struct rng *rng);
+
 /* Works the rewards so far into the mix. */
 void tail_update(struct tail *tail);
 

@@ -214,6 +214,10 @@ uint32_t pool_pick(struct pool *pool, struct rng *rng) {
     return index;
 }
 
+void pool_charge(struct pool *pool, uint32_t index, uint32_t picks) {
+    pool->cells[index].picks += picks;
+}
+
 void pool_mark_tight(struct pool *pool, uint32_t index) {
     pool->cells[index].tight = true;
 }

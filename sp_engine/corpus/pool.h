@@ -61,6 +61,8 @@ uint32_t pool_recent(const struct pool *pool, uint32_t age);
 /* Chooses a cell to work on: mostly new ones, and those least worked on. The pool
  * must not be empty. */
 uint32_t pool_pick(struct pool *pool, struct rng *rng);
+/* Counts further picks against a cell whose input proved slow to work on. */
+void pool_charge(struct pool *pool, uint32_t index, uint32_t picks);
 void pool_mark_tight(struct pool *pool, uint32_t index);
 
 /* For the cells that the last offer advanced, of which there were `count`. */

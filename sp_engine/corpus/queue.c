@@ -3,8 +3,15 @@
 #include "sp_abi/observation.h"
 #include "sp_base/alloc.h"
 
+#include <math.h>
+
+/* An entry is slow if it takes this many times as long as most, and this long. */
+#define SLOW_FACTOR 8
+#define SLOW_NS 100e3
+
 struct queue {
     struct queue_counts counts;
+    double log_cost_sum; /* Over the usable entries. */
     struct entry **entries, **usable;
     size_t entry_capacity, usable_capacity;
     uint32_t *known_edges; /* In the order found. */
@@ -115,6 +122,7 @@ const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t 
     queue->usable =
         grow(queue->usable, &queue->usable_capacity, counts->usable + 1, sizeof(void *));
     queue->usable[counts->usable++] = entry;
+    queue->log_cost_sum += log((double)entry->cost_ns);
     counts->pending++;
     counts->unstable += entry->unstable;
     counts->max_depth = MAX(counts->max_depth, depth);
@@ -136,6 +144,15 @@ const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
     for (int tries = 0; tries < 4 && !(entry && entry->favoured); tries++)
         entry = queue->usable[rng_below(rng, queue->counts.usable)];
     return entry;
+}
+
+bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng) {
+    if (!entry->input.size)
+        return false;
+    double limit = fmax(SLOW_FACTOR * exp(queue->log_cost_sum / queue->counts.usable), SLOW_NS);
+    double cost = (double)entry->cost_ns;
+    /* Squared, since whoever takes it goes on to run its mutants. */
+    return cost <= limit || rng_unit(rng) < limit / cost * (limit / cost);
 }
 
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input) {

@@ -51,6 +51,10 @@ const struct queue_counts *queue_counts(const struct queue *queue);
 /* A usable entry, more often a favoured one. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
 
+/* For work that any entry will do for. Always true of a usable entry of ordinary cost;
+ * one that is far slower than most passes only so often that it costs no more. */
+bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng);
+
 /* Replaces an entry's bytes with others that have the same coverage. */
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input);
 void queue_count_turn(struct queue *queue, uint32_t id);

@@ -177,10 +177,12 @@ void inference_tend(struct inference *inference, const struct sync *sync) {
         inference_save(inference);
 }
 
+/* The clock stands still while a hang is confirmed. That takes as long as a thousand turns,
+ * and would silence whichever feedback happened to find the hang. */
 static struct meter read_meter(const struct inference *inference) {
-    return (struct meter){clock_now(inference->bench->clock),
-                          casualties_counts(inference->casualties)->new_crashes,
-                          *runner_totals(inference->bench->runner)};
+    const struct casualty_counts *casualties = casualties_counts(inference->casualties);
+    return (struct meter){clock_now(inference->bench->clock) - casualties->second_chances_ns,
+                          casualties->new_crashes, *runner_totals(inference->bench->runner)};
 }
 
 static void count_turn(struct inference *inference, enum side side, const struct meter *end) {
@@ -190,7 +192,8 @@ static void count_turn(struct inference *inference, enum side side, const struct
                      start->runner.hinted_advances;
     double pay =
         (double)finds + COUNT_PAY * (double)(end->runner.new_counts - start->runner.new_counts);
-    shares_count_turn(&inference->shares, side, end->now_ns - start->now_ns, pay);
+    shares_count_turn(&inference->shares, side, end->now_ns - start->now_ns, pay,
+                      coverage_edges(inference->bench->coverage));
 }
 
 void inference_count_edge_turn(struct inference *inference) {
@@ -230,7 +233,8 @@ bool inference_turn(struct inference *inference) {
     struct feedback *feedback = choose(inference);
     if (!feedback)
         return false;
-    frontier_turn(inference->frontier, feedback, planner_catalog(inference->planner));
+    frontier_turn(inference->frontier, feedback, planner_catalog(inference->planner),
+                  planner_take_example(inference->planner, feedback));
     struct meter end = read_meter(inference);
     count_turn(inference, SIDE_STATE, &end);
     account_count_turn(&feedback->account, end.runner.inputs - start->runner.inputs,

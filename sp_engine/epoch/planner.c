@@ -136,6 +136,7 @@ void planner_place(struct planner *planner, struct feedback *feedback) {
         muted = muted || !allowed[feedback->variables[i]];
     }
     feedback->standing = muted ? STANDING_MUTED : STANDING_PLANNED;
+    feedback->example_due = true;
     feedback_name(feedback, planner_catalog(planner));
 }
 
@@ -190,6 +191,20 @@ void planner_widen(struct planner *planner, struct feedback *feedback) {
         heir->widened_from = feedback->id;
         roster_reweigh_one(planner->roster, heir);
     }
+}
+
+struct bytes planner_take_example(const struct planner *planner, struct feedback *feedback) {
+    if (!feedback->example_due || !planner->analysis.summaries)
+        return (struct bytes){0};
+    feedback->example_due = false;
+    struct occurrence rarest = {.traces = UINT32_MAX};
+    for (int i = 0; i < feedback->identity.plan.variable_count; i++) {
+        struct occurrence seen =
+            summaries_occurrence(planner->analysis.summaries, feedback->variables[i]);
+        if (seen.traces < rarest.traces)
+            rarest = seen;
+    }
+    return rarest.traces ? tracing_input(planner->tracing, rarest.liveliest) : (struct bytes){0};
 }
 
 const struct catalog *planner_catalog(const struct planner *planner) {

@@ -26,6 +26,10 @@ void planner_widen(struct planner *planner, struct feedback *feedback);
 /* Decides the standing of a feedback that came from a file. */
 void planner_place(struct planner *planner, struct feedback *feedback);
 
+/* The traced input that moved the feedback's rarest variable most, once for each plan; otherwise
+ * an empty one. In a large program, few of the queue's inputs reach any one variable. */
+struct bytes planner_take_example(const struct planner *planner, struct feedback *feedback);
+
 const struct catalog *planner_catalog(const struct planner *planner);
 
 /* One per variable of the catalog; NULL before the first plan. */

@@ -6,6 +6,7 @@
 
 #define LEAST_TRACES 40
 #define MOST_TRACES 2048
+#define KEPT_INPUT_BYTES (4 << 20)
 #define MUTANTS_PER_PARENT 3
 #define CHAIN_LINKS 4
 #define CHAIN_SIZE_LIMIT 2048
@@ -26,6 +27,9 @@ struct tracing {
     struct tail *tail;
     uint8_t *scratch;
     struct witness witnesses[2 * WITNESSES]; /* The last epoch's, then this one's. */
+
+    struct bytes inputs[MOST_TRACES]; /* By trace, while there is room. */
+    size_t input_bytes;
 
     /* For the listeners. */
     struct summaries *summaries;
@@ -50,11 +54,19 @@ static void dismiss(struct witness *witness) {
     *witness = (struct witness){0};
 }
 
+static void forget_inputs(struct tracing *tracing) {
+    for (size_t i = 0; i < MOST_TRACES; i++)
+        free((void *)tracing->inputs[i].data);
+    memset(tracing->inputs, 0, sizeof tracing->inputs);
+    tracing->input_bytes = 0;
+}
+
 void tracing_free(struct tracing *tracing) {
     if (!tracing)
         return;
     for (size_t i = 0; i < ARRAY_LEN(tracing->witnesses); i++)
         dismiss(&tracing->witnesses[i]);
+    forget_inputs(tracing);
     havoc_free(tracing->havoc);
     tail_free(tracing->tail);
     free(tracing->scratch);
@@ -75,7 +87,10 @@ static void begin(struct tracing *tracing, unsigned flags, runner_listener *list
 
 static struct bytes draw_input(struct tracing *tracing) {
     const struct workbench *bench = tracing->bench;
-    struct bytes input = queue_sample(bench->queue, bench->rng)->input;
+    const struct entry *entry = queue_sample(bench->queue, bench->rng);
+    for (int tries = 0; tries < 4 && !queue_can_afford(bench->queue, entry, bench->rng); tries++)
+        entry = queue_sample(bench->queue, bench->rng);
+    struct bytes input = entry->input;
     const struct feedback *donor = roster_draw_donor(tracing->roster, bench->rng);
     if (donor && rng_percent(bench->rng, 50)) {
         uint32_t age = rng_scaled(bench->rng, pool_count(donor->pool)) - 1;
@@ -100,6 +115,11 @@ static void hear_sample(void *context, const struct exec_result *run, uint64_t t
     }
     struct trace trace = trace_of(run);
     summaries_add(tracing->summaries, &trace);
+    size_t size = run->input.size;
+    if (tracing->traces < MOST_TRACES && size <= KEPT_INPUT_BYTES - tracing->input_bytes) {
+        tracing->inputs[tracing->traces] = (struct bytes){xmemdup(run->input.data, size), size};
+        tracing->input_bytes += size;
+    }
     tracing->traces++;
 }
 
@@ -128,8 +148,9 @@ static void add_chain(struct tracing *tracing) {
     uint8_t *buffer = runner_reserve(bench->runner, capacity);
     for (int i = 0; i < CHAIN_LINKS; i++) {
         uint32_t id = rng_scaled(bench->rng, queue_counts(bench->queue)->entries) - 1;
-        struct bytes link = queue_get(bench->queue, id)->input;
-        if (link.size && link.size <= capacity - size) {
+        const struct entry *entry = queue_get(bench->queue, id);
+        struct bytes link = entry->input;
+        if (queue_can_afford(bench->queue, entry, bench->rng) && link.size <= capacity - size) {
             memcpy(buffer + size, link.data, link.size);
             size += link.size;
         }
@@ -143,6 +164,7 @@ size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint
     uint64_t end_ns = clock_now(bench->clock) + budget_ns;
     tracing->summaries = summaries;
     tracing->traces = tracing->failing = 0;
+    forget_inputs(tracing);
     begin(tracing, EXEC_TRACE, hear_sample);
     for (size_t runs = 0; runs < MOST_TRACES && !runner_stopped(bench->runner) &&
                           (runs < LEAST_TRACES || clock_now(bench->clock) < end_ns);
@@ -153,6 +175,10 @@ size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint
     }
     runner_end(bench->runner);
     return tracing->traces;
+}
+
+struct bytes tracing_input(const struct tracing *tracing, uint32_t trace) {
+    return trace < MOST_TRACES ? tracing->inputs[trace] : (struct bytes){0};
 }
 
 static void hear_testimony(void *context, const struct exec_result *run, uint64_t index,

@@ -16,6 +16,10 @@ void tracing_free(struct tracing *tracing); /* Accepts NULL. */
  * their number. */
 size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint64_t budget_ns);
 
+/* The input of a trace of the last sample, or an empty one if that was not kept.
+ * Borrowed until the next sample. */
+struct bytes tracing_input(const struct tracing *tracing, uint32_t trace);
+
 /* Executes the target anew, and sets unstable[v] for each variable that a few
  * inputs store differently there than they did in the old process, or in the last
  * epoch. That catches addresses, process ids, counts of runs, and time. */

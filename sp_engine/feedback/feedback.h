@@ -39,6 +39,7 @@ struct feedback {
     uint64_t widened_from;                  /* The id of the narrower feedback, or 0. */
     uint64_t widened_at;                    /* Executions when it was last widened, or 0. */
     bool elsewhere;                         /* Another instance is trying it. */
+    bool example_due;                       /* See planner_take_example(). */
 
     /* Set by its turns. The pool is NULL before the first and after a retirement. */
     struct pool *pool;

@@ -1,5 +1,6 @@
 /* Turns follow stride scheduling: each feedback has a place on a line of virtual
- * time, the nearest runs, and it then moves on by its cost over its weight. */
+ * time, the nearest runs, and it then moves on by its cost over its weight.
+ * There are two such lines, with different weights. */
 #include "sp_engine/feedback/roster.h"
 
 #include "sp_base/alloc.h"
@@ -14,9 +15,18 @@
 #define DONOR_LIMIT 64
 #define SLOTS (ROSTER_LIMIT * 2)
 
+/* A decoy can look like real state for ever, and by merit alone it would leave the real one
+ * a thousandth of the time. So once quick wins are ruled out, a part goes by far flatter weights.
+ */
+enum line { BY_MERIT, BY_DOUBT, LINES };
+#define DOUBT_SHARE 0.35
+#define DOUBT_ONSET_NS 2e9
+
 struct member {
     struct feedback feedback; /* First, so that either address gives the other. */
-    double weight, place;     /* The weight is 0 while it cannot run. */
+    struct claim {
+        double weight, place; /* The weight is 0 while it cannot run. */
+    } claims[LINES];
     double recent_ns, recent_at;
     size_t bytes;
     uint64_t advances;
@@ -24,7 +34,8 @@ struct member {
 
 struct roster {
     size_t count, bytes, memory_limit;
-    double now, spent_ns;
+    double now[LINES], spent_ns;
+    double owed_to_doubt_ns; /* While above 0, turns come from that line. */
     struct member *members[ROSTER_LIMIT];
     struct member *slots[SLOTS];
     uint64_t donors[DONOR_LIMIT]; /* Ids; a feedback is here once for each turn that advanced. */
@@ -97,14 +108,18 @@ struct feedback *roster_hinted(const struct roster *roster, enum sp_cell_source 
     return roster_get(roster, source == SP_CELL_MAX);
 }
 
+static double worth(const struct member *member) {
+    return member->claims[BY_MERIT].weight;
+}
+
 static int by_worth(const void *a, const void *b) {
     const struct member *left = *(void *const *)a, *right = *(void *const *)b;
-    if (left->weight != right->weight)
-        return left->weight > right->weight ? -1 : 1;
+    if (worth(left) != worth(right))
+        return worth(left) > worth(right) ? -1 : 1;
     /* After a resume none can run yet, and only their records tell them apart. */
     double left_merit = feedback_weight(&left->feedback),
            right_merit = feedback_weight(&right->feedback);
-    if (!left->weight && left_merit != right_merit)
+    if (!worth(left) && left_merit != right_merit)
         return left_merit > right_merit ? -1 : 1;
     return left->feedback.id < right->feedback.id ? -1 : 1;
 }
@@ -132,16 +147,21 @@ void roster_make_room(struct roster *roster, size_t room) {
 
 /* What is left of its wait shrinks or stretches with its weight. A newcomer waits
  * most of one stride, so that the likeliest are tried first. */
+static void restate(struct claim *claim, double weight, double now, uint64_t id) {
+    double wait_ns = fmax(claim->place - now, 0) * claim->weight;
+    if (!claim->weight)
+        wait_ns = NOMINAL_TURN_NS * (0.5 + (double)(sp_mix(id) % 1024) / 2048);
+    *claim = (struct claim){weight, weight ? now + wait_ns / weight : 0};
+}
+
 static void reweigh(struct roster *roster, struct member *member) {
     const struct feedback *feedback = &member->feedback;
     bool can_run = feedback->standing == STANDING_PLANNED &&
                    (!feedback_is_hinted(feedback) || pool_count(feedback->pool));
     double weight = can_run ? fmax(feedback_weight(feedback), 1e-12) : 0;
-    double wait_ns = fmax(member->place - roster->now, 0) * member->weight;
-    if (!member->weight)
-        wait_ns = NOMINAL_TURN_NS * (0.5 + (double)(sp_mix(feedback->id) % 1024) / 2048);
-    member->place = weight ? roster->now + wait_ns / weight : 0;
-    member->weight = weight;
+    double weights[LINES] = {weight, sqrt(fmax(feedback->prior, 1e-6) * sqrt(weight))};
+    for (int line = 0; line < LINES; line++)
+        restate(&member->claims[line], weights[line], roster->now[line], feedback->id);
     roster->bytes += feedback_bytes(feedback) - member->bytes;
     member->bytes = feedback_bytes(feedback);
 }
@@ -152,27 +172,35 @@ void roster_reweigh_one(struct roster *roster, struct feedback *feedback) {
 
 void roster_reweigh(struct roster *roster) {
     /* Small weights take long strides, and a double would in time lose the short ones. */
-    for (size_t i = 0; i < roster->count; i++)
-        roster->members[i]->place -= roster->now;
-    roster->now = 0;
+    for (int line = 0; line < LINES; line++) {
+        for (size_t i = 0; i < roster->count; i++)
+            roster->members[i]->claims[line].place -= roster->now[line];
+        roster->now[line] = 0;
+    }
     for (size_t i = 0; i < roster->count; i++)
         reweigh(roster, roster->members[i]);
+}
+
+static enum line due_line(const struct roster *roster) {
+    return roster->owed_to_doubt_ns > 0 ? BY_DOUBT : BY_MERIT;
 }
 
 struct feedback *roster_next(struct roster *roster, enum roster_filter filter) {
     /* Annotations gain cells in anyone's turn. */
     for (size_t i = 0; i < HINTED_COUNT; i++)
         reweigh(roster, roster->members[i]);
+    enum line line = due_line(roster);
     struct member *next = NULL;
     for (size_t i = 0; i < roster->count; i++) {
         struct member *member = roster->members[i];
-        if (member->weight && (!next || member->place < next->place) &&
+        const struct claim *claim = &member->claims[line];
+        if (claim->weight && (!next || claim->place < next->claims[line].place) &&
             (filter == ROSTER_ANY ||
              feedback_maximises(&member->feedback) == (filter == ROSTER_MAXIMISING)))
             next = member;
     }
     if (next)
-        roster->now = fmax(roster->now, next->place);
+        roster->now[line] = fmax(roster->now[line], next->claims[line].place);
     return (struct feedback *)next;
 }
 
@@ -181,8 +209,8 @@ static void enforce_memory_limit(struct roster *roster) {
         struct member *worst = NULL;
         for (size_t i = HINTED_COUNT; i < roster->count; i++) {
             struct member *member = roster->members[i];
-            if (member->bytes && (!worst || member->weight * (double)worst->bytes <
-                                                worst->weight * (double)member->bytes))
+            if (member->bytes && (!worst || worth(member) * (double)worst->bytes <
+                                                worth(worst) * (double)member->bytes))
                 worst = member;
         }
         if (!worst)
@@ -213,7 +241,10 @@ void roster_charge(struct roster *roster, struct feedback *feedback, uint64_t sp
     if (feedback->account.advances != member->advances && feedback->account.generation > 2)
         roster_note_donor(roster, feedback);
     member->advances = feedback->account.advances;
-    member->place = roster->now + (double)spent_ns / member->weight;
+    enum line line = due_line(roster);
+    member->claims[line].place = roster->now[line] + (double)spent_ns / member->claims[line].weight;
+    double doubt = DOUBT_SHARE * roster->spent_ns / (roster->spent_ns + DOUBT_ONSET_NS);
+    roster->owed_to_doubt_ns += (double)spent_ns * (doubt - (line == BY_DOUBT));
     reweigh(roster, member);
     enforce_memory_limit(roster);
 }

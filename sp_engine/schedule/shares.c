@@ -4,11 +4,14 @@
 
 #define STATE_FLOOR 0.03
 #define STATE_CEILING 0.8
+#define WINDOWS_PER_RUN 6
+/* The part of its edges that a campaign stakes on state that has not paid yet. */
+#define STAKE 0.005
 
 /* "Lately" grows with the campaign: a minute without a new edge is a stall in a
  * short run and nothing in a long one. */
 static double window_ns(const struct shares *shares) {
-    return 1e8 + shares->total_ns / 6;
+    return 1e8 + shares->total_ns / WINDOWS_PER_RUN;
 }
 
 /* The finds that a side would make in a window if it had all of the time. */
@@ -17,10 +20,17 @@ static double yield(const struct shares *shares, enum side side) {
     return shares->pay[side] * window / (shares->spent_ns[side] + window / 8);
 }
 
+/* Coverage grows with the logarithm of time, so giving up a part s of the time costs
+ * -ln(1 - s) times the edges that one run's length now brings. A large program never
+ * stops yielding edges, and would otherwise leave its state at the floor for good. */
+static double affordable_share(const struct shares *shares) {
+    return 1 - exp(-STAKE * shares->edges / (WINDOWS_PER_RUN * shares->growth + 1));
+}
+
 double shares_due_to_state(const struct shares *shares) {
     /* State is credited with one find that it has not made, since it pays late. */
     double state = yield(shares, SIDE_STATE) + 1, edges = yield(shares, SIDE_EDGES);
-    double share = state * state / (state * state + edges * edges);
+    double share = fmax(state * state / (state * state + edges * edges), affordable_share(shares));
     /* However well state pays, it gets most of the time only once edges have stalled. */
     return fmin(fmax(share, STATE_FLOOR), STATE_CEILING * (1 + 1 / (1 + edges)) / 2);
 }
@@ -34,7 +44,8 @@ enum side shares_next(const struct shares *shares) {
     return shares->owed_ns > 0 ? SIDE_STATE : SIDE_EDGES;
 }
 
-void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns, double pay) {
+void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns, double pay,
+                       uint32_t edges) {
     double spent = (double)spent_ns, window = window_ns(shares);
     shares->owed_ns += spent * (shares_due_to_state(shares) - (side == SIDE_STATE));
     /* Time that state had no use for is not owed for ever. */
@@ -47,4 +58,6 @@ void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns,
     }
     shares->spent_ns[side] += spent;
     shares->pay[side] += pay;
+    shares->growth = shares->growth * kept + (shares->edges ? fmax(edges - shares->edges, 0) : 0);
+    shares->edges = edges;
 }

@@ -1,6 +1,6 @@
 /* shares.h: divides time between edge coverage and state feedback, by the new
  * edges that each has found lately. Edges keep a floor, and nearly everything
- * while they still come quickly. Pure: time is passed in. */
+ * while coverage still grows quickly. Pure: time is passed in. */
 #ifndef SP_ENGINE_SCHEDULE_SHARES_H
 #define SP_ENGINE_SCHEDULE_SHARES_H
 
@@ -13,10 +13,13 @@ struct shares {
     double total_ns;
     double spent_ns[SIDES], pay[SIDES]; /* Of late. */
     double owed_ns;                     /* To state; below 0 if it has had more than its share. */
+    double edges, growth;               /* Edges known, and those added of late. */
 };
 
 enum side shares_next(const struct shares *shares);
-void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns, double pay);
+/* `edges` is the number known once the turn is over. */
+void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns, double pay,
+                       uint32_t edges);
 
 /* The part of the time that state should get now, and that it has had of late. */
 double shares_due_to_state(const struct shares *shares);

@@ -21,7 +21,6 @@ struct casualties {
     struct suspect *suspects, *current;
     size_t suspect_count, suspect_capacity;
     uint32_t timeout_ms;
-    uint64_t second_chances_ns;
     struct casualty_counts counts;
     bool ended_campaign;
 };
@@ -97,7 +96,7 @@ static uint32_t hang_timeout_ms(const struct casualties *casualties) {
 
 static bool can_afford_second_chance(const struct casualties *casualties) {
     uint64_t each_ns = hang_timeout_ms(casualties) * NS_PER_MS;
-    return casualties->second_chances_ns + casualties->suspect_count * each_ns <
+    return casualties->counts.second_chances_ns + casualties->suspect_count * each_ns <
            FREE_SECOND_CHANCES * each_ns +
                clock_now(casualties->parts.clock) / 100 * SECOND_CHANCE_PERCENT;
 }
@@ -152,7 +151,7 @@ void casualties_settle(struct casualties *casualties) {
         free((void *)casualties->current->input.data);
     }
     casualties->suspect_count = 0;
-    casualties->second_chances_ns += clock_now(casualties->parts.clock) - start_ns;
+    casualties->counts.second_chances_ns += clock_now(casualties->parts.clock) - start_ns;
     exec_set_timeout(executor, casualties->timeout_ms);
 }
 

@@ -20,6 +20,7 @@ struct casualties_setup {
 struct casualty_counts {
     uint64_t crashes, timeouts; /* Saved or not. */
     uint64_t new_crashes;
+    uint64_t second_chances_ns; /* Spent telling hangs from slow runs. */
 };
 
 struct casualties;

@@ -23,6 +23,7 @@ struct frontier {
     struct finder finder;
     struct message_stores *stores;
     struct feedback *feedback;
+    struct bytes example;
 };
 
 struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster) {
@@ -78,6 +79,11 @@ static void show_recent_cell(struct frontier *frontier, const struct pool *pool)
     show(frontier, pool_cell(pool, pool_recent(pool, age))->input);
 }
 
+static void show_entry(struct frontier *frontier, const struct entry *entry) {
+    if (queue_can_afford(frontier->bench->queue, entry, frontier->bench->rng))
+        show(frontier, entry->input);
+}
+
 static void show_queue(struct frontier *frontier) {
     const struct workbench *bench = frontier->bench;
     struct feedback *feedback = frontier->feedback;
@@ -85,19 +91,19 @@ static void show_queue(struct frontier *frontier) {
     uint32_t unseen = entries - feedback->queue_seen;
     for (uint32_t i = 0; i < MIN(unseen, FIRST_IMPORTS); i++) {
         uint32_t back = unseen <= FIRST_IMPORTS ? i : rng_below(bench->rng, unseen);
-        const struct entry *entry = queue_get(bench->queue, entries - 1 - back);
-        if (entry->input.size)
-            show(frontier, entry->input);
+        show_entry(frontier, queue_get(bench->queue, entries - 1 - back));
     }
     feedback->queue_seen = entries;
     /* A variable that few inputs reach may have been missed so far. */
     for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS / 2); i++)
-        show(frontier, queue_sample(bench->queue, bench->rng)->input);
+        show_entry(frontier, queue_sample(bench->queue, bench->rng));
 }
 
 /* `narrower` is the pool of the feedback that this one was widened from, or NULL. */
 static void show_finds(struct frontier *frontier, const struct pool *narrower) {
     bool is_first = !frontier->feedback->queue_seen;
+    if (frontier->example.size)
+        show(frontier, frontier->example);
     show_queue(frontier);
     for (int i = 0; pool_count(narrower) && i < (is_first ? FIRST_IMPORTS : 1); i++)
         show_recent_cell(frontier, narrower);
@@ -151,9 +157,24 @@ static struct harvest run_way(struct frontier *frontier, const struct round *rou
     return way == WAY_MESSAGES ? round_of_messages(round, frontier->stores) : round_of_tails(round);
 }
 
+/* Feedbacks that push the same way overtake each other all the time. A record that
+ * came from another goes on with the chain that it has cut short. */
+static uint32_t generation_of(const struct feedback *feedback, const struct pool_cell *cell) {
+    bool goes_on = !cell->lineage.generation && feedback_maximises(feedback);
+    return goes_on ? feedback->account.generation : cell->lineage.generation;
+}
+
+/* How many of the feedback's usual rounds, or turns if those are longer, fit in this time. */
+static uint32_t overrun(const struct feedback *feedback, uint64_t spent_ns) {
+    const struct account *account = &feedback->account;
+    uint64_t usual_ns = account->spent_ns / (account->executions + 1) * ROUND_MUTANTS;
+    return MIN(spent_ns / MAX(2 * usual_ns, TURN_NS), UINT16_MAX);
+}
+
 static void run_round(struct frontier *frontier) {
     const struct workbench *bench = frontier->bench;
     struct feedback *feedback = frontier->feedback;
+    uint64_t start_ns = clock_now(bench->clock);
     uint32_t index = pool_pick(feedback->pool, bench->rng);
     enum way way = mix_pick(feedback->ways, bench->rng);
     if (way == WAY_MESSAGES && feedback->identity.kind != FEEDBACK_PERM)
@@ -166,7 +187,7 @@ static void run_round(struct frontier *frontier) {
     struct round round = {
         bench,           feedback,
         frontier->havoc, held(frontier, cell->input),
-        cell->focus,     {cell->lineage.generation + 1, cell->input.size, mirrored, false}};
+        cell->focus,     {generation_of(feedback, cell) + 1, cell->input.size, mirrored, false}};
     uint64_t inputs = runner_totals(bench->runner)->inputs;
     struct harvest harvest = run_way(frontier, &round, way);
     inputs = MAX(runner_totals(bench->runner)->inputs - inputs, 1);
@@ -174,6 +195,7 @@ static void run_round(struct frontier *frontier) {
     mix_use(feedback->ways, way, inputs + ROUND_MUTANTS / 4);
     mix_pay(feedback->ways, way, harvest.advances);
     account_count_round(&feedback->account, inputs, harvest, round.lineage.generation);
+    pool_charge(feedback->pool, index, overrun(feedback, clock_now(bench->clock) - start_ns));
 }
 
 static void equip(struct feedback *feedback) {
@@ -213,13 +235,14 @@ static void disarm(struct frontier *frontier) {
 }
 
 void frontier_turn(struct frontier *frontier, struct feedback *feedback,
-                   const struct catalog *catalog) {
+                   const struct catalog *catalog, struct bytes example) {
     const struct workbench *bench = frontier->bench;
     uint64_t end_ns = clock_now(bench->clock) + TURN_NS;
     arm(frontier, feedback, catalog);
     /* Annotations see every run, so there is nothing to show them. */
     if (!feedback_is_hinted(feedback)) {
         const struct feedback *narrower = roster_find(frontier->roster, feedback->widened_from);
+        frontier->example = example;
         import(frontier, show_finds, narrower ? narrower->pool : NULL);
     }
     if (!pool_count(feedback->pool))

@@ -12,9 +12,10 @@ struct frontier;
 struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster);
 void frontier_free(struct frontier *frontier); /* Accepts NULL. */
 
-/* Takes about a millisecond, or a few dozen runs if that is longer. No probe is left armed. */
+/* Takes about a millisecond, or a few dozen runs if that is longer. No probe is left armed.
+ * `example` is one more input to show it, unless empty. */
 void frontier_turn(struct frontier *frontier, struct feedback *feedback,
-                   const struct catalog *catalog);
+                   const struct catalog *catalog, struct bytes example);
 
 /* Runs the inputs of a pool from elsewhere under `feedback`. Returns whether they
  * gave it anything. */

@@ -45,19 +45,31 @@ static inline struct attempt round_attempt(const struct round *round, const char
     return (struct attempt){.operation = operation,
                             .feedback = round->feedback->name,
                             .lineage = round->lineage,
+                            .deadline_ns = clock_now(round->bench->clock) +
+                                           1, /* The first timeout ends a batch. */
                             .listen = listen,
                             .context = context};
+}
+
+/* Whether the mutant goes on from its parent. The farthest point of a run is often
+ * past saving, so the way to a new extreme may begin with a few steps back. */
+static inline bool round_is_onward(const struct round *round, struct bytes mutant) {
+    struct bytes parent = round->parent;
+    size_t undone = feedback_maximises(round->feedback) ? parent.size / 4 : 0;
+    if (mutant.size <= parent.size - undone)
+        return false;
+    size_t kept = parent.size - undone;
+    return round->lineage.mirrored
+               ? memcmp(mutant.data + mutant.size - kept, parent.data + undone, kept) == 0
+               : memcmp(mutant.data, parent.data, kept) == 0;
 }
 
 static inline struct pool_gain round_reap(const struct round *round, const struct exec_result *run,
                                           const struct news *news, struct harvest *harvest) {
     struct pool_gain gain = news->pools[round->feedback->identity.source];
-    struct bytes parent = round->parent, mutant = run->input;
     if (gain.advanced) {
-        size_t start = round->lineage.mirrored ? mutant.size - parent.size : 0;
         harvest->advances++;
-        harvest->onward +=
-            mutant.size > parent.size && memcmp(mutant.data + start, parent.data, parent.size) == 0;
+        harvest->onward += round_is_onward(round, run->input);
     }
     return gain;
 }

@@ -30,7 +30,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
            comparing->count * sizeof *run->compares);
 }
 
-/* The parent, perhaps a step that worked before, and random bytes. Those are easy to
+/* The parent, perhaps a step that worked before or a separator, and random bytes. Those are easy to
  * find again among the operands. */
 static size_t extend(const struct round *round, uint8_t *grown, size_t capacity) {
     struct rng *rng = round->bench->rng;
@@ -42,6 +42,8 @@ static size_t extend(const struct round *round, uint8_t *grown, size_t capacity)
     memcpy(grown, round->parent.data, size);
     memcpy(grown + size, move.data, kept);
     size += kept;
+    if (!kept && size < capacity && rng_percent(rng, 25))
+        grown[size++] = tail_draw_separator(round->parent, rng);
     for (size_t end = MIN(size + FILLER_SIZE + move.size - kept, capacity); size < end; size++)
         grown[size] = (uint8_t)rng_next(rng);
     return size;

@@ -134,7 +134,7 @@ static void learn_from_queue(struct splitting *splitting, struct stock *stock) {
          tried < ROUND_MUTANTS / 2 && stock->queue_seen < queue_counts(queue)->entries; tried++) {
         const struct entry *entry = queue_get(queue, stock->queue_seen++);
         splitting->input = entry->input;
-        if (!entry->input.size || !entry->new_edge)
+        if (!entry->new_edge || !queue_can_afford(queue, entry, splitting->round->bench->rng))
             continue;
         if (entry->depth == 1 || steps_of_prefix(splitting, entry->input.size).accepted) {
             split(splitting, entry->input);
