@@ -52,7 +52,8 @@ def test_challenges_fall(tmp_path, name, flags, env):
     *(PUZZLES / name for name in ("keys.c", "length.c", "haystack.c", "robot.cpp", "packed.c",
                                   "handshake.cpp", "rings.c", "bitfields.c", "countdown.c",
                                   "channels.c", "glider.cpp", "recursion.cpp", "journal.c")),
-    *(STATE / name for name in ("passwords.c", "backwards.c", "framed.c", "fixed.c")),
+    *(STATE / name for name in ("passwords.c", "backwards.c", "framed.c", "fixed.c",
+                                "heap_stack.c", "lines.c")),
 ], ids=lambda source: source.stem)
 def test_state_of_other_kinds_falls(tmp_path, source):
     solve(tmp_path, build(tmp_path, source), 5_000_000)
@@ -80,6 +81,15 @@ def test_whole_messages_are_learnt_and_rearranged(tmp_path):
                  env={"AFL_SP_INCLUDE": "command,status"})
     assert "op:messages" in saved(done.instance, "crashes")[0].name
     assert re.search(r"reached through perm\d+\(command, status\)", done.stdout)
+
+
+def test_a_feedback_is_not_charged_for_confirming_a_hang(tmp_path):
+    done = fuzz(tmp_path, build(tmp_path, STATE / "sleepy.c"), executions=150_000,
+                env={"FIRST_TO_ARRIVE": tmp_path / "first", "AFL_HANG_TMOUT": "3000"})
+    hang, = saved(done.instance, "hangs")
+    assert "op:frontier" in hang.name
+    # These seconds are counted in executions, except that a wait counts in full.
+    assert sum(each["seconds"] for each in inferred(done.instance)) < 3
 
 
 def test_edges_alone_do_not_solve_the_maze(tmp_path, maze):

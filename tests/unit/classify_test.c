@@ -181,6 +181,13 @@ TEST(memory_runs_out_gracefully) {
     }
 }
 
+TEST(the_liveliest_trace_of_a_variable_is_remembered) {
+    play_text("1: 5; 1:; 3: 1 2 3; 9: 7 7 7 7 8; 3: 3 2 1");
+    struct occurrence seen = summaries_occurrence(model.summaries, 0);
+    assert_int_equal(seen.traces, 4);
+    assert_int_equal(seen.liveliest, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         MODEL_TEST(published_vectors),
@@ -193,6 +200,7 @@ int main(void) {
         MODEL_TEST(inputs_of_one_size_can_have_enums),
         MODEL_TEST(walkers_flags_and_data_get_labels_of_their_own),
         MODEL_TEST(unstable_variables_are_those_that_differ),
+        MODEL_TEST(the_liveliest_trace_of_a_variable_is_remembered),
         MODEL_TEST(foreign_sites_are_ignored),
         MODEL_TEST(memory_runs_out_gracefully),
     };

@@ -68,11 +68,29 @@ TEST(a_crowd_of_redundant_entries_leaves_the_favoured_most_turns) {
     assert_true(turns.of[0] + turns.of[1] > 5000);
 }
 
+TEST(an_entry_far_slower_than_the_rest_is_seldom_affordable) {
+    struct queue *queue = queue_new();
+    struct rng rng = {1};
+    add(queue, 0, 1, 20 * TURN_NS);
+    assert_true(queue_can_afford(queue, queue_get(queue, 0), &rng));
+    for (uint32_t i = 1; i < 100; i++)
+        add(queue, i, 1, TURN_NS / 4);
+    int slow = 0, ordinary = 0;
+    for (int i = 0; i < 1000; i++) {
+        slow += queue_can_afford(queue, queue_get(queue, 0), &rng);
+        ordinary += queue_can_afford(queue, queue_get(queue, 1), &rng);
+    }
+    assert_in_range(slow, 1, 50);
+    assert_int_equal(ordinary, 1000);
+    queue_free(queue);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rare_edges_earn_turns),
         cmocka_unit_test(time_is_shared_rather_than_turns),
         cmocka_unit_test(finds_earn_turns),
+        cmocka_unit_test(an_entry_far_slower_than_the_rest_is_seldom_affordable),
         cmocka_unit_test(a_crowd_of_redundant_entries_leaves_the_favoured_most_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

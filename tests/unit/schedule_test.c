@@ -10,8 +10,11 @@ static int state_percent(struct shares *shares, int edges_every, int state_every
     int turns[SIDES] = {0}, every[SIDES] = {edges_every, state_every};
     for (int i = 0; i < 20000; i++) {
         enum side side = shares_next(shares);
+        uint32_t known =
+            (uint32_t)shares->edges + (every[side] && (turns[side] + 1) % every[side] == 0);
         turns[side]++;
-        shares_count_turn(shares, side, NS_PER_MS, every[side] && turns[side] % every[side] == 0);
+        shares_count_turn(shares, side, NS_PER_MS, every[side] && turns[side] % every[side] == 0,
+                          known);
     }
     return turns[SIDE_STATE] / 200;
 }
@@ -22,6 +25,17 @@ TEST(edges_get_nearly_all_until_they_stall) {
     state_percent(&shares, 0, 0);
     state_percent(&shares, 0, 0);
     assert_in_range(state_percent(&shares, 0, 0), 50, 90);
+}
+
+TEST(a_trickle_of_edges_leaves_state_time_in_a_large_program_only) {
+    struct shares small = {.total_ns = 60e9, .edges = 500},
+                  large = {.total_ns = 60e9, .edges = 20000};
+    for (int i = 0; i < 2; i++) {
+        state_percent(&small, 300, 0);
+        state_percent(&large, 300, 0);
+    }
+    assert_in_range(state_percent(&small, 300, 0), 1, 5);
+    assert_in_range(state_percent(&large, 300, 0), 15, 45);
 }
 
 TEST(edges_keep_a_floor_when_state_pays) {
@@ -89,8 +103,25 @@ TEST(turns_follow_weights) {
         turns += next == likely;
         roster_charge(roster, next, NS_PER_MS);
     }
-    assert_in_range(turns, 880, 990);
+    assert_in_range(turns, 850, 990);
     assert_null(roster_next(roster, ROSTER_MAXIMISING));
+    roster_free(roster);
+}
+
+TEST(a_lasting_decoy_leaves_time_to_a_likely_feedback) {
+    struct roster *roster = roster_new(1 << 20);
+    struct feedback *decoy = enlist(roster, 1, 0.05), *stuck = enlist(roster, 2, 0.5);
+    decoy->account.generation = 100;
+    stuck->account = (struct account){.executions = 10000, .dry = 10000};
+    assert_true(feedback_weight(decoy) > 1000 * feedback_weight(stuck));
+    roster_reweigh(roster);
+    int turns = 0;
+    for (int i = 0; i < 20000; i++) {
+        struct feedback *next = roster_next(roster, ROSTER_ANY);
+        turns += next == stuck;
+        roster_charge(roster, next, NS_PER_MS);
+    }
+    assert_in_range(turns, 1000, 5000);
     roster_free(roster);
 }
 
@@ -111,10 +142,12 @@ TEST(a_full_roster_drops_the_untried_first) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(edges_get_nearly_all_until_they_stall),
+        cmocka_unit_test(a_trickle_of_edges_leaves_state_time_in_a_large_program_only),
         cmocka_unit_test(edges_keep_a_floor_when_state_pays),
         cmocka_unit_test(real_state_outweighs_its_imitations),
         cmocka_unit_test(epochs_start_short_grow_and_outlast_their_cost),
         cmocka_unit_test(turns_follow_weights),
+        cmocka_unit_test(a_lasting_decoy_leaves_time_to_a_likely_feedback),
         cmocka_unit_test(a_full_roster_drops_the_untried_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,6 +50,13 @@ TEST(a_learnt_move_is_added_at_the_end_that_grows) {
     tail_free(backward);
 }
 
+TEST(a_move_can_go_before_a_closing_byte) {
+    struct tail *tail = tail_new();
+    tail_learn_move(tail, LITERAL_BYTES("XYZ"), false);
+    assert_true(count_of(tail, false, LITERAL_BYTES("parenXYZt")) > 1);
+    tail_free(tail);
+}
+
 TEST(messages_are_inserted_repeated_deleted_and_swapped_whole) {
     struct message_store *store = message_store_new();
     struct rng rng = {3};
@@ -77,6 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mutants_are_never_empty_and_stay_in_their_buffer),
         cmocka_unit_test(a_learnt_move_is_added_at_the_end_that_grows),
+        cmocka_unit_test(a_move_can_go_before_a_closing_byte),
         cmocka_unit_test(messages_are_inserted_repeated_deleted_and_swapped_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -136,6 +136,28 @@ static void pointers(void) {
     free(memory);
 }
 
+struct pile {
+    struct point *top;
+};
+
+static void stacks(const char *text) {
+    int *bottom = calloc(8, sizeof(int));
+    int *top = bottom + 1; /* expect top=1 */
+    top += 3;              /* expect top=4 */
+    top--;                 /* expect top=3 */
+    struct pile pile;
+    pile.top = calloc(4, sizeof *pile.top); /* expect pile.top=0 */
+    pile.top += 2;                          /* expect pile.top=2 */
+    pile.top -= top - bottom - 1;           /* expect pile.top=0 */
+    int *one_way = bottom;
+    one_way++;
+    const char *cursor = text;
+    cursor++;
+    cursor--;
+    free(pile.top);
+    free(bottom);
+}
+
 void subject(const char *text) {
     static struct player p;
     scalars(-3, true);
@@ -143,4 +165,5 @@ void subject(const char *text) {
     arrays(text);
     indirect(text);
     pointers();
+    stacks(text);
 }
