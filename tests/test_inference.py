@@ -208,6 +208,29 @@ def test_a_resumed_run_goes_on_with_its_pools(tmp_path, maze):
     assert all(cells(instance)[key] >= count for key, count in before.items())
 
 
+def test_labels_outlast_the_run_that_saw_their_variables(tmp_path):
+    program = build(tmp_path, STATE / "moods.c")
+    instance = fuzz(tmp_path, program, executions=60_000, env={"MOOD": "1"}).instance
+    before = labels(instance)
+    assert before["owner"] == "unstable" and "steps" in before
+    resume(tmp_path, program, 20_000)
+    assert all(labels(instance)[name] == before[name] for name in ("owner", "steps"))
+    assert [each["features"]["traces"] for each in state(instance)["variables"]
+            if each["name"] == "steps"] == [0]
+
+
+def test_instances_exchange_labels(tmp_path):
+    program = build(tmp_path, STATE / "moods.c")
+    common = ["-i", make_seeds(tmp_path), "-o", tmp_path / "out"]
+    with Running(tmp_path / "a.log", *common, "-M", "a", "--", program, env={"MOOD": "1"}), \
+            Running(tmp_path / "b.log", *common, "-S", "b", "--", program) as second:
+        def heard():
+            instance = tmp_path / "out" / "b"
+            found = labels(instance) if (instance / "sp_state.json").exists() else {}
+            return found.get("owner") == "unstable" and "steps" in found
+        second.wait_for(heard, "labels from the peer")
+
+
 def test_inputs_outlive_the_variables_that_found_them(tmp_path):
     source = tmp_path / "ladder.c"
     source.write_text((STATE / "backwards.c").read_text())

@@ -10,6 +10,7 @@
 #define MAGIC "afl-sp state"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 #define FEEDBACK_LIMIT 65536
+#define LABEL_LIMIT (1 << 24)
 #define INPUT_LIMIT (256 << 20)
 /* Far above any real count, yet safe to add to and to multiply. */
 #define COUNT_LIMIT (UINT64_C(1) << 60)
@@ -167,9 +168,27 @@ static void unpack_head(struct unpacker *in, struct checkpoint_head *head) {
     }
 }
 
+static void pack_labels(struct packer *packer, struct label_list labels) {
+    if (labels.count)
+        pack_word(packer, labels.count);
+    for (size_t i = 0; i < labels.count; i++) {
+        pack_word(packer, labels.items[i].variable);
+        pack_word(packer, labels.items[i].label);
+    }
+}
+
+static void unpack_labels(struct unpacker *in, const struct checkpoint_reader *reader) {
+    for (size_t left = unpack_word(in, LABEL_LIMIT); left > 0 && unpacker_ok(in); left--) {
+        struct known_label known = {.variable = unpack_word(in, UINT64_MAX)};
+        known.label = unpack_word(in, LABEL_COUNT - 1);
+        if (unpacker_ok(in) && reader->take_label)
+            reader->take_label(reader->context, known);
+    }
+}
+
 struct bytes checkpoint_pack(const struct checkpoint_head *head,
                              const struct feedback *const *feedbacks, size_t count,
-                             uint32_t cell_limit) {
+                             uint32_t cell_limit, struct label_list labels) {
     uint8_t header[MAGIC_SIZE + 1] = MAGIC;
     header[MAGIC_SIZE] = CHECKPOINT_FORMAT;
     struct packer *packer = packer_new((struct bytes){header, sizeof header});
@@ -177,6 +196,7 @@ struct bytes checkpoint_pack(const struct checkpoint_head *head,
     pack_word(packer, count);
     for (size_t i = 0; i < count; i++)
         pack_feedback(packer, feedbacks[i], cell_limit);
+    pack_labels(packer, labels);
     return packer_finish(packer);
 }
 
@@ -193,6 +213,8 @@ const char *checkpoint_unpack(struct bytes file, struct checkpoint_head *head,
     size_t left = unpack_word(in, FEEDBACK_LIMIT);
     while (left && unpack_feedback(in, reader))
         left--;
+    if (!left && !unpacker_at_end(in))
+        unpack_labels(in, reader);
     bool whole = !left && unpacker_at_end(in);
     unpacker_free(in);
     return whole ? NULL : "it is damaged, or unpacks to more than 2 GiB";

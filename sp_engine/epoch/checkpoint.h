@@ -1,9 +1,10 @@
-/* checkpoint.h: feedbacks, with their records and pools, as a file. It carries
+/* checkpoint.h: feedbacks, with their records and pools, and labels, as a file. It carries
  * learnt state to a later run, to other instances and to the tools. The layout
  * is in docs/formats.md. */
 #ifndef SP_ENGINE_EPOCH_CHECKPOINT_H
 #define SP_ENGINE_EPOCH_CHECKPOINT_H
 
+#include "sp_engine/epoch/label_book.h"
 #include "sp_engine/epoch/timeline.h"
 #include "sp_engine/feedback/feedback.h"
 
@@ -19,7 +20,7 @@ struct checkpoint_head {
 /* Writes the newest `cell_limit` cells of each feedback; the caller frees the data. */
 struct bytes checkpoint_pack(const struct checkpoint_head *head,
                              const struct feedback *const *feedbacks, size_t count,
-                             uint32_t cell_limit);
+                             uint32_t cell_limit, struct label_list labels);
 
 struct checkpoint_reader {
     size_t pool_byte_limit;
@@ -27,6 +28,7 @@ struct checkpoint_reader {
      * pool (NULL if it has no cells). To keep the pool, set that field to NULL. */
     void (*take)(void *context, struct feedback *feedback);
     void *context;
+    void (*take_label)(void *context, struct known_label known); /* May be NULL. */
 };
 
 /* The bytes are untrusted. Returns NULL, or a static phrase that says what is

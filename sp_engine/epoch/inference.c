@@ -85,12 +85,18 @@ static void adopt(void *context, struct feedback *saved) {
     }
 }
 
+static void adopt_label(void *context, struct known_label known) {
+    planner_hear_label(((struct inference *)context)->planner, known);
+}
+
 void inference_resume(struct inference *inference) {
     const struct workbench *bench = inference->bench;
     char *path = xformat("%s/" CHECKPOINT_NAME, output_dir(bench->output));
-    const char *problem = checkpoint_read(
-        path, &inference->head,
-        &(struct checkpoint_reader){roster_pool_limit(inference->roster), adopt, inference});
+    planner_read_tables(inference->planner); /* The seeds may have loaded libraries. */
+    const char *problem =
+        checkpoint_read(path, &inference->head,
+                        &(struct checkpoint_reader){roster_pool_limit(inference->roster), adopt,
+                                                    inference, adopt_label});
     if (problem) {
         char *kept = xformat("%s.unread", path);
         rename(path, kept);
@@ -114,9 +120,12 @@ static void write_checkpoint(struct inference *inference) {
         if (feedback_has_record(roster_get(inference->roster, i)))
             recorded[count++] = roster_get(inference->roster, i);
     inference->head.epoch = inference->epochs.number;
-    struct bytes packed = checkpoint_pack(&inference->head, recorded, count, POOL_CELL_LIMIT);
+    struct label_list labels = label_book_all(planner_labels(inference->planner));
+    struct bytes packed =
+        checkpoint_pack(&inference->head, recorded, count, POOL_CELL_LIMIT, labels);
     output_write(inference->bench->output, CHECKPOINT_NAME, packed);
     free((void *)packed.data);
+    free(labels.items);
     free(recorded);
 }
 

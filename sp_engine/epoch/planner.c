@@ -26,6 +26,7 @@ struct planner {
     struct roster *roster;
     struct tables *tables;
     struct tracing *tracing;
+    struct label_book *labels;
     size_t memory_limit;
     uint32_t units_read;
     bool refused_a_table;
@@ -39,6 +40,7 @@ struct planner *planner_new(const struct workbench *bench, struct roster *roster
     planner->roster = roster;
     planner->tables = tables_new();
     planner->tracing = tracing_new(bench, roster);
+    planner->labels = label_book_new(planner_catalog(planner));
     planner->memory_limit = memory_limit;
     return planner;
 }
@@ -55,6 +57,7 @@ void planner_free(struct planner *planner) {
     if (!planner)
         return;
     forget(&planner->analysis);
+    label_book_free(planner->labels);
     tracing_free(planner->tracing);
     tables_free(planner->tables);
     free(planner);
@@ -109,7 +112,8 @@ static struct analysis analyse(struct planner *planner, uint64_t budget_ns) {
     analysis.allowed = xcalloc(catalog->variable_count, sizeof(bool));
     for (uint32_t i = 0; i < catalog->variable_count; i++) {
         analysis.traced += analysis.verdicts[i].label != LABEL_UNSEEN;
-        analysis.allowed[i] = !unstable[i] && user_allows(options, &catalog->variables[i]);
+        analysis.allowed[i] = !unstable[i] && !label_book_has_warning(planner->labels, i) &&
+                              user_allows(options, &catalog->variables[i]);
     }
     free(unstable);
     analysis.ranking = ranking_new(analysis.summaries, analysis.verdicts,
@@ -174,6 +178,10 @@ void planner_plan(struct planner *planner, uint64_t budget_ns) {
     }
     forget(&planner->analysis);
     planner->analysis = analysis;
+    /* After the ranking, which needs features for whatever has a label. */
+    label_book_update(planner->labels, analysis.verdicts);
+    for (uint32_t i = 0; i < planner_catalog(planner)->variable_count; i++)
+        analysis.allowed[i] &= analysis.verdicts[i].label != LABEL_UNSTABLE;
     update_roster(planner);
 }
 
@@ -205,6 +213,17 @@ struct bytes planner_take_example(const struct planner *planner, struct feedback
             rarest = seen;
     }
     return rarest.traces ? tracing_input(planner->tracing, rarest.liveliest) : (struct bytes){0};
+}
+
+void planner_hear_label(struct planner *planner, struct known_label known) {
+    uint32_t variable = tables_find(planner->tables, known.variable);
+    /* A comparison with the published rules must not borrow from ours. */
+    if (variable != NO_VARIABLE && planner->bench->options->inference.rules == RULES_DEFAULT)
+        label_book_hear(planner->labels, variable, known.label);
+}
+
+const struct label_book *planner_labels(const struct planner *planner) {
+    return planner->labels;
 }
 
 const struct catalog *planner_catalog(const struct planner *planner) {

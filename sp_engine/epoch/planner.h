@@ -3,6 +3,7 @@
 #ifndef SP_ENGINE_EPOCH_PLANNER_H
 #define SP_ENGINE_EPOCH_PLANNER_H
 
+#include "sp_engine/epoch/label_book.h"
 #include "sp_engine/feedback/roster.h"
 #include "sp_engine/stage/workbench.h"
 
@@ -29,6 +30,10 @@ void planner_place(struct planner *planner, struct feedback *feedback);
 /* The traced input that moved the feedback's rarest variable most, once for each plan; otherwise
  * an empty one. In a large program, few of the queue's inputs reach any one variable. */
 struct bytes planner_take_example(const struct planner *planner, struct feedback *feedback);
+
+/* Takes a label from a file into the next plan. One for an unknown variable is dropped. */
+void planner_hear_label(struct planner *planner, struct known_label known);
+const struct label_book *planner_labels(const struct planner *planner);
 
 const struct catalog *planner_catalog(const struct planner *planner);
 

@@ -76,6 +76,16 @@ void sharing_divide(struct sharing *sharing) {
     roster_reweigh(sharing->roster);
 }
 
+static struct label_list labels_for(const struct sharing *sharing,
+                                    const struct feedback *const *feedbacks, size_t count) {
+    uint32_t variables[PUBLISHED_FEEDBACKS * SP_CELL_DIMENSIONS];
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        for (int k = 0; k < feedbacks[i]->identity.plan.variable_count; k++)
+            variables[listed++] = feedbacks[i]->variables[k];
+    return label_book_news(planner_labels(sharing->planner), variables, listed);
+}
+
 static void publish(struct sharing *sharing, uint32_t epoch) {
     const struct feedback *best[PUBLISHED_FEEDBACKS + 1];
     double weights[PUBLISHED_FEEDBACKS + 1];
@@ -98,9 +108,11 @@ static void publish(struct sharing *sharing, uint32_t epoch) {
     struct checkpoint_head head = {.epoch = epoch};
     timeline_add(&head.timeline,
                  (struct moment){.run_ms = ledger_totals(sharing->bench->ledger).run_ms});
-    struct bytes packed = checkpoint_pack(&head, best, count, PUBLISHED_CELLS);
+    struct label_list labels = labels_for(sharing, best, count);
+    struct bytes packed = checkpoint_pack(&head, best, count, PUBLISHED_CELLS, labels);
     output_write(sharing->bench->output, FRONTIER_FILE_NAME, packed);
     free((void *)packed.data);
+    free(labels.items);
 }
 
 /* The peer's cells are not taken on trust: its inputs are run here. */
@@ -119,6 +131,10 @@ static void take(void *context, struct feedback *theirs) {
         roster_note_donor(sharing->roster, ours);
     }
     roster_reweigh_one(sharing->roster, ours);
+}
+
+static void take_label(void *context, struct known_label known) {
+    planner_hear_label(((struct sharing *)context)->planner, known);
 }
 
 static struct peer *peer_named(struct sharing *sharing, uint64_t name_hash) {
@@ -143,7 +159,7 @@ static bool visit(struct sharing *sharing, const char *dir) {
     if (hash != peer->file_hash) {
         struct checkpoint_head head;
         checkpoint_unpack((struct bytes){data, size}, &head,
-                          &(struct checkpoint_reader){FILE_SIZE_LIMIT, take, sharing});
+                          &(struct checkpoint_reader){FILE_SIZE_LIMIT, take, sharing, take_label});
         /* The first look cannot tell a live peer from a folder that one left behind. */
         *peer = (struct peer){peer->name_hash, hash, monotonic_ns(),
                               .takes_share = peer->file_hash && head.epoch};

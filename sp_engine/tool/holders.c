@@ -152,7 +152,7 @@ static void survey_checkpoint(struct survey *survey) {
     struct checkpoint_head *head = xcalloc(1, sizeof *head);
     const char *problem =
         checkpoint_read(survey->search->checkpoint, head,
-                        &(struct checkpoint_reader){POOL_BYTE_LIMIT, take_feedback, survey});
+                        &(struct checkpoint_reader){POOL_BYTE_LIMIT, take_feedback, survey, NULL});
     if (problem)
         die("Cannot use the checkpoint '%s': %s.\n  Resume its campaign to have it written anew.",
             survey->search->checkpoint, problem);

@@ -187,6 +187,11 @@ static void put_variable(struct report *report, const struct found_variable *var
     bool ends_only = count > at_most(report, SHOWN_VALUES) && !has_label(variable, LABEL_ENUM);
     page_item_begin(page, unfolded, variable->name, "%s  %s: %s", variable->place, variable->label,
                     variable->reason);
+    if (!count) {
+        page_paragraph(page, "  %s; the latest traces did not reach it", variable->type);
+        page_item_end(page);
+        return;
+    }
     page_paragraph(page, "  %s%s%s; %s%zu value%s%s", variable->type,
                    *variable->function ? " in " : "", variable->function,
                    variable->has_more_values ? "at least " : "", count, count == 1 ? "" : "s",

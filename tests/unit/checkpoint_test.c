@@ -23,7 +23,8 @@ static struct bytes sample(uint32_t cell_limit) {
     struct checkpoint_head head = {.epoch = 6};
     timeline_add(&head.timeline, (struct moment){.edges = 77});
     struct bytes file =
-        checkpoint_pack(&head, &(const struct feedback *){&feedback}, 1, cell_limit);
+        checkpoint_pack(&head, &(const struct feedback *){&feedback}, 1, cell_limit,
+                        (struct label_list){&(struct known_label){22, LABEL_WALKER}, 1});
     pool_free(feedback.pool);
     return file;
 }
@@ -34,8 +35,15 @@ static void keep(void *context, struct feedback *feedback) {
     feedback->pool = NULL;
 }
 
+/* In a field that the file leaves at 0. */
+static void keep_label(void *context, struct known_label known) {
+    struct feedback *last = context;
+    last->widened_from = known.label == LABEL_WALKER ? known.variable : 0;
+}
+
 static const char *unpack(struct bytes file, struct checkpoint_head *head, struct feedback *last) {
-    return checkpoint_unpack(file, head, &(struct checkpoint_reader){1 << 20, keep, last});
+    return checkpoint_unpack(file, head,
+                             &(struct checkpoint_reader){1 << 20, keep, last, keep_label});
 }
 
 TEST(all_of_it_comes_back) {
@@ -46,6 +54,7 @@ TEST(all_of_it_comes_back) {
     assert_true(head.epoch == 6 && head.timeline.count == 1 &&
                 head.timeline.moments[0].edges == 77);
     assert_string_equal(read.name, "rvmf(a, b)");
+    assert_int_equal(read.widened_from, 22);
     assert_true(read.prior == 0.25 && read.account.step_bytes == 2.5);
     assert_true(read.identity.plan.accepted == -1 && read.identity.variables[1] == 22);
     assert_int_equal(pool_count(read.pool), 100);

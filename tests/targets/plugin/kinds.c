@@ -137,7 +137,7 @@ static void pointers(void) {
 }
 
 struct pile {
-    struct point *top;
+    point *top;
 };
 
 static void stacks(const char *text) {
