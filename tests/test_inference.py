@@ -110,8 +110,11 @@ def test_the_state_file_and_the_log_name_the_variables(tmp_path, maze):
         assert variables[name]["function"] == "LLVMFuzzerTestOneInput"
         assert variables[name]["label"] == "walker"
         assert variables[name]["features"]["nuniq"] > 2
+    likeliest = max(inferred(done.instance), key=lambda each: each["prior"])
+    assert (likeliest["kind"], sorted(likeliest["variables"])) == ("rvcf", ["x", "y"])
     busiest = max(learnt["feedbacks"], key=lambda each: each["executions"])
-    assert (busiest["kind"], sorted(busiest["variables"])) == ("rvcf", ["x", "y"])
+    assert busiest["kind"] == "rvcf"
+    assert sorted(name.removeprefix("old_") for name in busiest["variables"]) == ["x", "y"]
     assert sum(each["crashes_paid"] for each in learnt["feedbacks"]) == 1
     assert re.search(r"reached through \w+\(.*[xy]", done.stdout)
     # Pools hold hundreds of positions; none of that goes to the queue.

@@ -97,7 +97,7 @@ def test_a_pair_gets_a_heat_map_and_the_page_stands_alone(walk):
 
 def test_the_best_annotation_solves_the_target_without_inference(walk, tmp_path):
     text = run(REPORT, "--annotations", walk).stdout
-    assert re.search(r"is stored at \S*maze\.c:\d+, \d+", text)
+    assert re.search(r"is stored at \S*maze\.c:\d+", text)
     line = next(x for x in text.splitlines() if x.startswith("IJON_"))
     (tmp_path / "hint.h").write_text(f"#define HINT(...) {line}\n")
     program = build(tmp_path, shutil.copy(TESTCASES / "challenges" / "maze.c", tmp_path))

@@ -11,6 +11,7 @@
 #include "sp_engine/stage/frontier.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* A kill loses at most this much, and the time that one turn or plan takes. */
 #define CHECKPOINT_NS (20 * NS_PER_SECOND)
@@ -27,7 +28,7 @@ struct inference {
     const struct workbench *bench;
     const struct casualties *casualties;
     bool inferring, resumed;
-    bool relabelling; /* An earlier run's labels are not yet learnt again. */
+    bool relabelling; /* An earlier run's state file says more than we could yet. */
     struct roster *roster;
     struct planner *planner;
     struct frontier *frontier;
@@ -108,7 +109,10 @@ void inference_resume(struct inference *inference) {
     free(path);
     inference->epochs = epochs_start(bench->options->inference.epoch_ms * NS_PER_MS,
                                      inference->head.epoch, clock_now(bench->clock));
-    inference->relabelling = inference->inferring && inference->head.epoch;
+    path = xformat("%s/" STATE_FILE_NAME, output_dir(bench->output));
+    inference->relabelling =
+        inference->inferring && inference->head.epoch && access(path, F_OK) == 0;
+    free(path);
     /* Saving after a replay that was cut short would drop the rest. */
     inference->resumed = !runner_stopped(bench->runner);
 }
