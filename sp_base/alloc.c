@@ -2,6 +2,7 @@
 
 #include "sp_base/fail.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -45,4 +46,10 @@ void *grow(void *array, size_t *capacity, size_t needed, size_t item_size) {
     size_t doubled = MAX(*capacity * 2, 8);
     *capacity = MAX(needed, doubled);
     return xrealloc(array, *capacity, item_size);
+}
+
+void release_free_memory(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }

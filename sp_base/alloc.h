@@ -23,4 +23,7 @@ char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), retu
 void *grow(void *array, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* Gives free pages in the midst of the heap back to the system. Takes milliseconds. */
+void release_free_memory(void);
+
 #endif

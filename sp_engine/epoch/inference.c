@@ -165,6 +165,8 @@ void inference_save(struct inference *inference) {
     if (!inference->relabelling)
         write_state_file(inference);
     write_maxima(inference);
+    /* Pools come and go, and the holes that they leave would add up over days. */
+    release_free_memory();
     inference->save_gap_ns = MIN(inference->save_gap_ns * 2, CHECKPOINT_NS);
     inference->next_save_ns = monotonic_ns() + inference->save_gap_ns;
 }
