@@ -5,10 +5,12 @@
 #include "sp_engine/output/disk.h"
 #include "sp_engine/reduce/cover.h"
 #include "sp_engine/tool/command.h"
+#include "sp_engine/tool/crew.h"
 #include "sp_engine/tool/holders.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,7 +24,7 @@ static const struct tool_flag flags[] = {
     {'C', NULL, NULL, "keep only inputs that crash"},
     {'s', "state", NULL, "keep annotated states too, and those that a campaign inferred"},
     {'k', "checkpoint", "FILE", "like --state, with the feedbacks of this sp_checkpoint"},
-    {'T', NULL, "TASKS", "accepted and ignored: one process runs all files in batches"},
+    {'T', NULL, "TASKS", "run so many copies of the target at once; 'all' is one for each CPU"},
     {0},
 };
 
@@ -46,6 +48,7 @@ struct corpus {
     struct names paths;
     bool *unfit, *chosen; /* By file. */
     size_t unfit_count;
+    size_t first; /* The file that results count from. */
     struct cover *cover;
     uint32_t *features; /* Room for one run's. */
 };
@@ -73,8 +76,24 @@ static void prepare_output(const char *dir) {
     names_free(&present);
 }
 
+static size_t task_count(const char *const *flag) {
+    if (!flag['T'])
+        return 1;
+    char *end = NULL;
+    unsigned long tasks = strtoul(flag['T'], &end, 10);
+    cpu_set_t cpus;
+    if (strcmp(flag['T'], "all") == 0)
+        tasks = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    else if (*end || tasks < 1 || *flag['T'] == '-')
+        die("-T takes a number of tasks, not '%s'.\n  Give it 1 or more, or 'all'.", flag['T']);
+    if (tasks > 1 && flag['f'])
+        note("-T is ignored, since every task would write the file of -f. Use @@ instead.");
+    return flag['f'] ? 1 : MIN(tasks, CREW_LIMIT);
+}
+
 static void take_run(void *context, size_t file, const struct exec_result *result) {
     struct corpus *corpus = context;
+    file += corpus->first;
     if (result->rejected || (!corpus->any_outcome && result->outcome != corpus->wanted)) {
         corpus->unfit[file] = true;
         corpus->unfit_count++;
@@ -146,6 +165,7 @@ int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     const char *const *flag = command.flag;
+    size_t tasks = task_count(flag);
     char *instance = find_instance(flag['i']);
     char *source = instance ? xformat("%s/queue", instance) : xstrdup(flag['i']);
     struct corpus corpus = {
@@ -161,10 +181,11 @@ int main(int argc, char **argv) {
     corpus.chosen = xcalloc(corpus.paths.count, sizeof(bool));
     prepare_output(flag['o']);
 
-    struct executor *ex = session_open(&command.target);
     printf("[*] Obtaining traces for %zu input files in '%s'.\n", corpus.paths.count, source);
-    fflush(stdout);
-    session_run_files(ex, &corpus.paths, EXEC_REPORT_ALL, take_run, &corpus);
+    corpus.first = crew_run_files(&command.target, tasks, &corpus.paths, take_run, &corpus);
+    struct executor *ex = session_open(&command.target);
+    struct names rest = {corpus.paths.items + corpus.first, corpus.paths.count - corpus.first};
+    session_run_files(ex, &rest, EXEC_REPORT_ALL, take_run, &corpus);
     report_unfit(&corpus);
     size_t tuples = cover_choose(corpus.cover, corpus.chosen);
     if (!tuples)

@@ -133,6 +133,30 @@ def test_cmin_loses_no_edge_across_batches(words, tmp_path):
     assert len(contents(tmp_path / "out")) < 30
 
 
+@both_compilers
+def test_cmin_keeps_the_same_files_with_several_tasks(words, compiler, tmp_path):
+    texts = [b"a" * (n % 150) + [b"left", b"right", b".", b"crash"][n % 97 % 4] for n in range(500)]
+    seeds = make_seeds(tmp_path, *texts)
+    said = {tasks: run(CMIN, "-T", tasks, "-i", seeds, "-o", tmp_path / tasks, words(compiler),
+                       "@@").stdout.replace(str(tmp_path / tasks), "")
+            for tasks in ("1", "3", "all")}
+    assert contents(tmp_path / "1") == contents(tmp_path / "3") == contents(tmp_path / "all")
+    assert said["1"] == said["3"] and "Left out" in said["3"]
+    assert "or 'all'" in run(CMIN, "-T", "0", "-i", seeds, "-o", tmp_path / "0", words(compiler),
+                             status=1).stdout
+
+
+def test_cmin_tasks_do_not_mix_up_libraries_loaded_on_the_way(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.c").write_text(f"int {name}; void enter(void) {{ {name}++; }}")
+        run(CC, "-shared", "-fPIC", tmp_path / f"{name}.c", "-o", tmp_path / f"{name}.so")
+    host = build(tmp_path, SOURCES / "loader.c")
+    # Each task's first stretch loads a different library, which takes the same edge numbers.
+    seeds = make_seeds(tmp_path, *[b"a.so"] * 64, *[b"b.so\0"] * 64)
+    run(CMIN, "-e", "-T", 2, "-i", seeds, "-o", tmp_path / "out", host, cwd=tmp_path)
+    assert contents(tmp_path / "out") == [b"a.so", b"b.so\0"]
+
+
 def test_cmin_leaves_out_hangs_and_never_writes_over_files(words, tmp_path):
     command = (CMIN, "-t", "3000", "-i", make_seeds(tmp_path, b"hang", b"left"), "-o",
                tmp_path / "out", words())

@@ -17,7 +17,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--variables", type=int, default=50_000,
         help="in the large target, with ten edges for each (default: 50000)")
     add("--executions", type=int, default=1_000_000,
-        help="of fuzzing on the generated target (default: 1000000)")
+        help="of fuzzing, in the jobs that fuzz (default: 1000000)")
+    add("--trials", type=int, default=3, help="of each job (default: 3)")
 
 
 def many_seeds(site: Site, count: int) -> Program:
@@ -67,17 +68,33 @@ def large_target(site: Site, variables: int) -> Program:
     return Program(f"generated-{variables}", (f"{folder}/*.c",), folder / "seeds")
 
 
+def measure(site: Site, program: Program, executions: int) -> one_run.Outcome:
+    """Reads the seeds first, or the small job would find them cached and the large one not."""
+    for seed in program.seeds.iterdir():
+        seed.read_bytes()
+    return one_run.fuzz(site, program, ["-E", executions])
+
+
+def compare(site: Site, title: str, sizes: list[tuple[Program, int]],
+            trials: int) -> list[list[object]]:
+    rounds = [[measure(site, *size) for size in sizes] for _ in range(trials)]
+    seconds = [[x.seconds for x in runs] for runs in zip(*rounds)]
+    memory = [[x.peak_mb for x in runs] for runs in zip(*rounds)]
+    return [[title, program.name, *(rounds[0][index].instances[0][key] for key in STATS),
+             stats.spread(seconds[index]), stats.middle(memory[index]),
+             stats.ratio(seconds[index], seconds[0]), stats.ratio(memory[index], memory[0])]
+            for index, (program, _) in enumerate(sizes)]
+
+
 def main(site: Site, options: argparse.Namespace) -> None:
-    # Twenty executions a seed leave room to load and calibrate them all, and then to fuzz.
-    jobs = [[(many_seeds(site, n), 20 * n) for n in (options.seeds // 10, options.seeds)],
-            [(large_target(site, n), options.executions)
-             for n in (options.variables // 10, options.variables)]]
-    rows = []
-    for sizes in jobs:
-        runs = {x.name: one_run.fuzz(site, x, ["-E", executions]) for x, executions in sizes}
-        small = next(iter(runs.values()))
-        rows += [[name, *(x.instances[0][key] for key in STATS), stats.figure(x.seconds),
-                  stats.figure(x.peak_mb), stats.ratio([x.seconds], [small.seconds]),
-                  stats.ratio([x.peak_mb], [small.peak_mb])] for name, x in runs.items()]
-    header = ["Job", *STATS, "Seconds", "Peak MB", "Growth in time", "Growth in memory"]
+    # Start-up is measured alone, so that no fixed cost hides its growth. Fuzzing gets the same
+    # budget at both sizes: a longer run goes on to longer inputs, whatever its seeds were.
+    crowds = [(many_seeds(site, n), n) for n in (options.seeds // 10, options.seeds)]
+    targets = [large_target(site, n) for n in (options.variables // 10, options.variables)]
+    jobs = {"start-up": [(x, 1) for x, _ in crowds],
+            "start-up and fuzzing": [(x, n + options.executions) for x, n in crowds],
+            "large target": [(x, options.executions) for x in targets]}
+    rows = [row for title, sizes in jobs.items()
+            for row in compare(site, title, sizes, options.trials)]
+    header = ["Job", "Program", *STATS, "Seconds", "Peak MB", "Growth in time", "Growth in memory"]
     report.publish(site, "scale", report.table(header, rows), f"Commit: {site.commit()}")
