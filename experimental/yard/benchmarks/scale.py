@@ -1,9 +1,12 @@
 """How time and memory grow from a tenth of a large job: many seeds, and a very large target."""
 import argparse
 import random
+import tempfile
+import time
 
 from .. import one_run, report, stats
 from ..programs import NLOHMANN_JSON, Program
+from ..shell import run
 from ..site import Site
 
 VARIABLES_PER_FILE = 1000
@@ -79,11 +82,26 @@ def compare(site: Site, title: str, sizes: list[tuple[Program, int]],
             trials: int) -> list[list[object]]:
     rounds = [[measure(site, *size) for size in sizes] for _ in range(trials)]
     seconds = [[x.seconds for x in runs] for runs in zip(*rounds)]
+    user = [[x.user_seconds for x in runs] for runs in zip(*rounds)]
     memory = [[x.peak_mb for x in runs] for runs in zip(*rounds)]
     return [[title, program.name, *(rounds[0][index].instances[0][key] for key in STATS),
              stats.spread(seconds[index]), stats.middle(memory[index]),
-             stats.ratio(seconds[index], seconds[0]), stats.ratio(memory[index], memory[0])]
+             *(stats.ratio(x[index], x[0]) for x in (seconds, user, memory))]
             for index, (program, _) in enumerate(sizes)]
+
+
+def copy_seconds(site: Site, program: Program) -> float:
+    """Start-up copies each seed to the queue, so it inherits how the file system scales."""
+    with tempfile.TemporaryDirectory(dir=site.results) as folder, site.core_to_ourselves():
+        began = time.monotonic()
+        run(*site.pinned(), "cp", "-r", program.seeds, folder)
+        return time.monotonic() - began
+
+
+def copy_control(site: Site, programs: list[Program], trials: int) -> str:
+    small, large = zip(*([copy_seconds(site, x) for x in programs] for _ in range(trials)))
+    return (f"`cp -r` of the same seeds takes {stats.spread(small)} and {stats.spread(large)} s: "
+            f"a growth of {stats.ratio(large, small)}.")
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
@@ -96,5 +114,8 @@ def main(site: Site, options: argparse.Namespace) -> None:
             "large target": [(x, options.executions) for x in targets]}
     rows = [row for title, sizes in jobs.items()
             for row in compare(site, title, sizes, options.trials)]
-    header = ["Job", "Program", *STATS, "Seconds", "Peak MB", "Growth in time", "Growth in memory"]
-    report.publish(site, "scale", report.table(header, rows), f"Commit: {site.commit()}")
+    header = ["Job", "Program", *STATS, "Seconds", "Peak MB", "Growth in time",
+              "In user time", "In memory"]
+    report.publish(site, "scale", report.table(header, rows),
+                   copy_control(site, [x for x, _ in crowds], options.trials),
+                   f"Commit: {site.commit()}")
