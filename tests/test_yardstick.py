@@ -7,8 +7,10 @@ import pytest
 from support import ROOT, TESTCASES, run
 
 sys.path.insert(0, str(ROOT / "experimental"))
-from yard import programs, record, series, stats  # noqa: E402
+from yard import fuzzers, programs, record, series, stats  # noqa: E402
 from yard.meters import Meters, Tally  # noqa: E402
+from yard.site import Site  # noqa: E402
+from yard.trial import Trial  # noqa: E402
 
 START, UPDATE, COMPLETE, OTHER = 0x186, 0x15c, 0x13e, 0x17b
 FAILURE = None
@@ -66,6 +68,15 @@ def test_a_trial_counts_as_run_only_once_its_record_is_saved(tmp_path):
     saved = record.Record(tmp_path, "abc", "noon", 1, samples=[record.Sample(2, 9, 90, 1, 1, 7)])
     saved.save()
     assert record.load(tmp_path) == saved
+
+
+def test_two_commands_run_different_trials_at_once(tmp_path):
+    site = Site(tmp_path, tmp_path, ROOT, 0, tmp_path / "lock")
+    trials = [Trial(programs.CHALLENGES["maze"], fuzzers.named("afl-sp"), 1, n) for n in (1, 2, 3)]
+    first, second = series.claimed(site, trials), series.claimed(site, trials)
+    assert [next(x).number for x in (first, second, first)] == [1, 2, 3]
+    first.close()
+    assert [x.number for x in second] == [3, 1]
 
 
 def test_only_programs_are_taken_for_challenges_and_puzzles():

@@ -4,7 +4,7 @@ import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Iterable, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from . import fuzzers, record
 from .programs import Program
@@ -47,15 +47,27 @@ def finished(site: Site, trial: Trial) -> Record | None:
 
 
 def obtain(site: Site, trial: Trial) -> Record:
-    """The lock lets several commands, each with its own core, work through one series."""
-    with locked(trial.folder(site).with_suffix(".lock")):
-        if found := finished(site, trial):
-            return found
-        done = perform(site, trial)
+    if found := finished(site, trial):
+        return found
+    done = perform(site, trial)
     crash = "" if done.first_crash is None else f", first crash at {done.first_crash:.1f} s"
     say(f"{trial.program.name} {trial.fuzzer.name} #{trial.number}: {done.exec_rate:,.0f} exec/s, "
         f"mean length {done.mean_length:.0f}{crash}")
     return done
+
+
+def claimed(site: Site, trials: Iterable[Trial]) -> Iterator[Trial]:
+    """Holds each trial's lock while the caller has it, so that commands can share a series.
+
+    A trial that another command is running is left until last.
+    """
+    waiting = [(trial, False) for trial in trials]
+    for trial, wait in waiting:
+        with locked(trial.folder(site).with_suffix(".lock"), wait=wait) as held:
+            if held:
+                yield trial
+            else:
+                waiting.append((trial, True))
 
 
 def run(site: Site, options: argparse.Namespace, wanted: Sequence[tuple[Program, str]], *,
@@ -70,20 +82,22 @@ def run(site: Site, options: argparse.Namespace, wanted: Sequence[tuple[Program,
         if trial.fuzzer.name in options.redo:
             shutil.rmtree(trial.folder(site), ignore_errors=True)
 
-    results: Results = {(program.name, name): [] for program, name in wanted}
     # Scoring overlaps the next trial, unless the two would share a core.
     with ThreadPoolExecutor(1) as scorer:
         scores = []
-        for trial in trials:
+        for trial in trials if options.report_only else claimed(site, trials):
             done = finished(site, trial) if options.report_only else obtain(site, trial)
-            if done:
-                results[trial.program.name, trial.fuzzer.name].append(done)
             if done and scored:
                 scores.append(scorer.submit(score, site, trial.program, done))
                 if not site.has_spare_core():
                     scores[-1].result()
         for future in scores:
             future.result()
+
+    results: Results = {(program.name, name): [] for program, name in wanted}
+    for trial in trials:
+        if done := finished(site, trial):
+            results[trial.program.name, trial.fuzzer.name].append(done)
     return results
 
 
