@@ -185,7 +185,8 @@ static void begin_epoch(struct inference *inference) {
 void inference_tend(struct inference *inference, const struct sync *sync) {
     if (!inference->inferring)
         planner_read_tables(inference->planner); /* For the dictionary. */
-    else if (epochs_due(&inference->epochs, clock_now(inference->bench->clock)))
+    else if (epochs_due(&inference->epochs, clock_now(inference->bench->clock),
+                        shares_due_to_state(&inference->shares)))
         begin_epoch(inference);
     sharing_tend(inference->sharing, sync, inference->inferring ? inference->epochs.number : 0);
     if (monotonic_ns() >= inference->next_save_ns)

@@ -9,6 +9,9 @@
 #define LONGEST_NS (600 * NS_PER_SECOND)
 /* An epoch lasts at least this many times as long as its plan took. */
 #define LENGTH_PER_COST 25
+/* Nor is a plan replaced before state's share of the time has come to this many times its cost:
+ * while edges come quickly, planning would otherwise take longer than using the plans. */
+#define USE_PER_COST 3
 #define LONGEST_TRACE_NS (2 * NS_PER_SECOND)
 
 struct epochs epochs_start(uint64_t fixed_ns, uint32_t number, uint64_t now_ns) {
@@ -18,8 +21,11 @@ struct epochs epochs_start(uint64_t fixed_ns, uint32_t number, uint64_t now_ns) 
                            .end_ns = now_ns + (number ? 0 : WARM_UP_NS)};
 }
 
-bool epochs_due(const struct epochs *epochs, uint64_t now_ns) {
-    return now_ns >= epochs->end_ns;
+bool epochs_due(const struct epochs *epochs, uint64_t now_ns, double state_share) {
+    if (now_ns < epochs->end_ns)
+        return false;
+    double used_ns = (double)(now_ns - epochs->planned_ns) * state_share;
+    return epochs->fixed_ns || used_ns >= USE_PER_COST * (double)epochs->cost_ns;
 }
 
 uint64_t epochs_trace_budget(const struct epochs *epochs) {
@@ -29,6 +35,8 @@ uint64_t epochs_trace_budget(const struct epochs *epochs) {
 
 void epochs_advance(struct epochs *epochs, uint64_t now_ns, uint64_t cost_ns) {
     epochs->number++;
+    epochs->planned_ns = now_ns;
+    epochs->cost_ns = cost_ns;
     if (epochs->fixed_ns) {
         epochs->end_ns = now_ns + epochs->fixed_ns;
         return;

@@ -68,7 +68,7 @@ TEST(real_state_outweighs_its_imitations) {
 
 TEST(epochs_start_short_grow_and_outlast_their_cost) {
     struct epochs epochs = epochs_start(0, 0, 0);
-    assert_true(epochs_due(&epochs, NS_PER_SECOND));
+    assert_true(epochs_due(&epochs, NS_PER_SECOND, 0.5));
     uint64_t last = 0;
     for (int i = 0; i < 10; i++) {
         epochs_advance(&epochs, 0, 0);
@@ -76,7 +76,17 @@ TEST(epochs_start_short_grow_and_outlast_their_cost) {
         last = epochs.end_ns;
     }
     epochs_advance(&epochs, 0, 100 * NS_PER_SECOND);
-    assert_false(epochs_due(&epochs, 2000 * NS_PER_SECOND));
+    assert_false(epochs_due(&epochs, 2000 * NS_PER_SECOND, 0.5));
+}
+
+TEST(a_plan_lasts_longer_while_state_gets_little_time) {
+    struct epochs epochs = epochs_start(0, 0, 0), fixed = epochs_start(10 * NS_PER_SECOND, 0, 0);
+    epochs_advance(&epochs, 1000 * NS_PER_SECOND, NS_PER_SECOND);
+    assert_true(epochs_due(&epochs, 1030 * NS_PER_SECOND, 0.5));
+    assert_false(epochs_due(&epochs, 1090 * NS_PER_SECOND, 0.03));
+    assert_true(epochs_due(&epochs, 1110 * NS_PER_SECOND, 0.03));
+    epochs_advance(&fixed, 0, NS_PER_SECOND);
+    assert_true(epochs_due(&fixed, 10 * NS_PER_SECOND, 0.03));
 }
 
 static struct feedback *enlist(struct roster *roster, uint64_t variable, double prior) {
@@ -146,6 +156,7 @@ int main(void) {
         cmocka_unit_test(edges_keep_a_floor_when_state_pays),
         cmocka_unit_test(real_state_outweighs_its_imitations),
         cmocka_unit_test(epochs_start_short_grow_and_outlast_their_cost),
+        cmocka_unit_test(a_plan_lasts_longer_while_state_gets_little_time),
         cmocka_unit_test(turns_follow_weights),
         cmocka_unit_test(a_lasting_decoy_leaves_time_to_a_likely_feedback),
         cmocka_unit_test(a_full_roster_drops_the_untried_first),
