@@ -72,4 +72,11 @@ static inline uint32_t sp_at_most(uint32_t value, uint32_t limit) {
 
 #pragma GCC visibility pop
 
+/* In glibc from 2.32. Without it, the answer is no. */
+SP_OPTIONAL extern char __libc_single_threaded;
+
+static inline bool sp_has_one_thread(void) {
+    return &__libc_single_threaded && __libc_single_threaded;
+}
+
 #endif

@@ -1,6 +1,9 @@
 #include "sp_runtime/spawn.h"
 
+#include "sp_runtime/loaded.h"
+
 #include <errno.h>
+#include <locale.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -8,10 +11,21 @@
 
 /* In glibc from 2.34. */
 SP_OPTIONAL pid_t _Fork(void);
-SP_OPTIONAL extern char __libc_single_threaded;
 
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
+
+/* The C library keeps a locale's files while anything holds them, so each child's
+ * setlocale() finds them read. Nearly every caller asks for these two parts. The
+ * locale in force does not change. */
+static void read_locale_once(void) {
+    const struct link_map *executable = sp_loaded_executable();
+    if (__sanitizer_print_stack_trace || !executable || !sp_loaded_names(executable, "setlocale"))
+        return;
+    int saved = errno;
+    (void)newlocale(LC_CTYPE_MASK | LC_MESSAGES_MASK, "", (locale_t)0);
+    errno = saved;
+}
 
 void sp_spawn_prepare(void) {
     /* The target's own choice could take our children's statuses away. */
@@ -25,6 +39,7 @@ void sp_spawn_prepare(void) {
     core.rlim_cur = 1;
     if (setrlimit(RLIMIT_CORE, &core) != 0)
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    read_locale_once();
     sp_rt.served = true;
 }
 
@@ -44,8 +59,7 @@ static void die_with_parent(void) {
 /* With one thread there are no locks to mend after a fork, and the program, which
  * did not ask for it, need not hear of it. Sanitizers must. */
 static bool can_fork_quietly(void) {
-    return &_Fork && &__libc_single_threaded && __libc_single_threaded &&
-           !__sanitizer_print_stack_trace;
+    return &_Fork && sp_has_one_thread() && !__sanitizer_print_stack_trace;
 }
 
 pid_t sp_spawn(void) {

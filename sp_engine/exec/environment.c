@@ -97,6 +97,9 @@ struct names environment_build(const struct exec_config *config, const struct pr
     /* Symbols that are bound before the fork need not be bound in every child. */
     if (!value_of(&variables, "LD_BIND_LAZY"))
         put(&variables, xstrdup("LD_BIND_NOW=1"));
+    /* The kernel's writes to a restartable-sequence area cost two page faults at each fork. */
+    if (!program->persistent && !value_of(&variables, "GLIBC_TUNABLES"))
+        put(&variables, xstrdup("GLIBC_TUNABLES=glibc.pthread.rseq=0"));
     put_sanitizer_options(&variables, program, config->sanitizer_options);
     bool has_server = !config->no_fork_server && !config->uninstrumented;
     if (has_server && program->persistent)
