@@ -1,5 +1,7 @@
 #include "llvm_mode/edges.h"
 
+#include "llvm_mode/guards.h"
+
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -53,7 +55,7 @@ bool hasCall(const BasicBlock &Block) {
 
 class BlockChooser {
   public:
-    explicit BlockChooser(Function &F) : Dominators(F) {
+    BlockChooser(Function &F, const DominatorTree &Dominators) : Dominators(Dominators) {
         for (BasicBlock &Block : F)
             if (BasicBlock *Next = continuationOf(Block))
                 Continuations.insert(Next);
@@ -90,8 +92,7 @@ class BlockChooser {
                });
     }
 
-    DominatorTree Dominators;
-
+    const DominatorTree &Dominators;
     SmallPtrSet<BasicBlock *, 16> Continuations;
 };
 
@@ -156,14 +157,16 @@ void countEdges(Function &F, Unit &Output) {
         F.removeFnAttr(OurNoTablesAttribute);
     }
     splitCriticalEdges(F);
-    BlockChooser Chooser(F);
+    DominatorTree Dominators(F);
+    BlockChooser Chooser(F, Dominators);
     SmallVector<BasicBlock *, 32> Counted;
     for (BasicBlock &Block : F)
         if (Chooser.needsCounter(Block))
             Counted.push_back(&Block);
+    std::vector<sp_guard> Guards = takeGuards(F, Dominators, Counted);
     if (Counted.empty())
         return;
-    Constant *Counters = Output.addEdgeBlock(F, Counted.size());
+    Constant *Counters = Output.addEdgeBlock(F, Counted.size(), Guards);
     for (size_t Number = 0; Number < Counted.size(); Number++)
         countBlock(*Counted[Number], Counters, Number);
 }

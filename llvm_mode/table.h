@@ -28,6 +28,7 @@ class Table {
   public:
     /// Returns the number of the variable with this, one of the slot's names.
     unsigned addVariable(const Slot &S, const Label &Name);
+    uint64_t idOf(unsigned Variable) const { return Variables[Variable].Id; }
     /// Writes the variable even if this unit has no site for it, adding `Flags`.
     void publish(unsigned Variable, uint8_t Flags);
 

@@ -57,10 +57,18 @@ Function *Unit::createFunction(FunctionType *Signature, const Twine &Name) {
     return F;
 }
 
-Constant *Unit::addEdgeBlock(Function &F, uint64_t Count) {
-    Constant *Size = ConstantInt::get(Type::getInt64Ty(M.getContext()), Count);
+Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_guard> Guards) {
+    IRBuilder<> Make(M.getContext());
+    Constant *GuardList = Constant::getNullValue(Pointer);
+    if (!Guards.empty()) {
+        ArrayRef<uint64_t> Words(reinterpret_cast<const uint64_t *>(Guards.data()),
+                                 Guards.size() * sizeof(sp_guard) / sizeof(uint64_t));
+        GuardList = addConstant(ConstantDataArray::get(M.getContext(), Words), "__sp_guards");
+    }
     GlobalVariable *Block =
-        createGlobal(ConstantStruct::getAnon({Scratch, Size}), false, "__sp_edges");
+        createGlobal(ConstantStruct::getAnon(
+                         {Scratch, Make.getInt32(Count), Make.getInt32(Guards.size()), GuardList}),
+                     false, "__sp_edges");
     Block->setSection(SP_EDGE_SECTION);
     Block->setAlignment(M.getDataLayout().getABITypeAlign(Block->getValueType()));
     Block->setExternallyInitialized(true);

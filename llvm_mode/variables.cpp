@@ -2,6 +2,7 @@
 
 #include "llvm_mode/containers.h"
 #include "llvm_mode/debug_types.h"
+#include "llvm_mode/guards.h"
 #include "llvm_mode/places.h"
 #include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
@@ -69,6 +70,8 @@ class VariableMarker {
         for (Instruction *I : Original)
             if (auto *Load = dyn_cast<LoadInst>(I))
                 noteRead(*Load);
+            else if (I->isTerminator())
+                noteGuard(*I, [&](LoadInst &Tested) { return lastingVariableOf(Tested); });
         for (Instruction *I : Original) {
             After.emplace(*I, Out);
             if (auto *Store = dyn_cast<StoreInst>(I))
@@ -223,6 +226,17 @@ class VariableMarker {
         for (const Slot &S : Exact ? SmallVector<Slot, 1>{*Exact}
                                    : stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
             publish(S, Influence);
+    }
+
+    /// A local is mostly tested just after it is set, so that edges tell all there is to tell.
+    std::optional<uint64_t> lastingVariableOf(LoadInst &Load) {
+        std::optional<Slot> S = slotAccessed(Load.getPointerOperand(), Load.getType());
+        if (!S || !isNamed(*S) || S->Names.size() > 1)
+            return std::nullopt;
+        const Label &Name = S->Names.front();
+        if (Name.Kind != SP_VARIABLE_FIELD && Name.Kind != SP_VARIABLE_GLOBAL)
+            return std::nullopt;
+        return Out.idOf(Out.addVariable(*S, Name));
     }
 
     void publish(const Slot &S, uint8_t Flags) {

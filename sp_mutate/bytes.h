@@ -19,6 +19,13 @@ static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline uint32_t bytes_common_prefix(struct bytes a, struct bytes b) {
+    uint32_t at = 0;
+    while (at < a.size && at < b.size && a.data[at] == b.data[at])
+        at++;
+    return at;
+}
+
 /* For short keys, in code that is linked into targets and so has libc alone. */
 static inline uint64_t bytes_hash(struct bytes key) {
     uint64_t hash = key.size;

@@ -150,6 +150,17 @@ static void place_module(const struct sp_unit *first) {
     }
 }
 
+/* Those beyond the limit are left out. */
+static void append_guards(struct sp_registry *registry, const struct sp_unit *first) {
+    uint32_t count = registry->guard_count;
+    for (struct sp_edge_block *block = first->edges_begin; block < first->edges_end; block++)
+        for (uint32_t i = 0; i < block->guard_count && count < SP_GUARD_LIMIT; i++) {
+            registry->guards[count] = block->guards[i];
+            registry->guards[count++].first_edge = block->counters - sp_rt.edges;
+        }
+    __atomic_store_n(&registry->guard_count, count, __ATOMIC_RELEASE);
+}
+
 static bool is_placed(const struct sp_unit *unit) {
     return unit->edges_begin < unit->edges_end &&
            (uintptr_t)unit->edges_begin->counters - (uintptr_t)sp_rt.edges <= sp_rt.edge_room;
@@ -194,8 +205,11 @@ static void register_natively(struct sp_unit *unit) {
     struct sp_registry *registry = &sp_rt.shared->registry;
     if (!sp_set_writable(registry, sizeof *registry, true))
         return;
-    if (!is_placed(unit))
+    if (!is_placed(unit)) {
         place_module(unit);
+        if (loading.module && !loading.module->unit_count)
+            append_guards(registry, unit);
+    }
     uint32_t number = number_unit(registry, unit);
     registry->overflowed |= number == NO_UNIT;
     sp_set_writable(registry, sizeof *registry, false);

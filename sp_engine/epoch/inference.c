@@ -9,6 +9,7 @@
 #include "sp_engine/schedule/epochs.h"
 #include "sp_engine/schedule/shares.h"
 #include "sp_engine/stage/frontier.h"
+#include "sp_engine/stage/grafting.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ struct inference {
     struct roster *roster;
     struct planner *planner;
     struct frontier *frontier;
+    struct grafting *grafting; /* NULL if the settings leave it out. */
     struct sharing *sharing;
     struct checkpoint_head head;
     struct epochs epochs;
@@ -52,6 +54,8 @@ struct inference *inference_new(const struct workbench *bench,
     inference->roster = roster_new(options->memory_limit / 8 * 3);
     inference->planner = planner_new(bench, inference->roster, options->memory_limit / 4);
     inference->frontier = frontier_new(bench, inference->roster);
+    if (options->rules == RULES_DEFAULT && !options->random && options->kinds >> FEEDBACK_SET & 1)
+        inference->grafting = grafting_new(bench, planner_tables(inference->planner));
     inference->sharing =
         sharing_new(bench, inference->roster, inference->planner, inference->frontier);
     inference->save_gap_ns = NS_PER_SECOND / 2;
@@ -65,6 +69,7 @@ void inference_free(struct inference *inference) {
     if (!inference)
         return;
     sharing_free(inference->sharing);
+    grafting_free(inference->grafting);
     frontier_free(inference->frontier);
     planner_free(inference->planner);
     roster_free(inference->roster);
@@ -174,6 +179,9 @@ void inference_save(struct inference *inference) {
 static void begin_epoch(struct inference *inference) {
     const struct clock *clock = inference->bench->clock;
     uint64_t start_ns = clock_now(clock);
+    planner_read_tables(inference->planner);
+    if (inference->grafting)
+        grafting_read_guards(inference->grafting);
     planner_plan(inference->planner, epochs_trace_budget(&inference->epochs));
     inference->relabelling &= runner_stopped(inference->bench->runner);
     sharing_divide(inference->sharing);
@@ -243,16 +251,36 @@ static void review(struct inference *inference, struct feedback *feedback) {
     }
 }
 
+static void count_state_turn(struct inference *inference, const struct meter *end, bool grafted) {
+    count_turn(inference, SIDE_STATE, end);
+    if (inference->grafting)
+        shares_count_grafts(&inference->shares, end->now_ns - inference->meter.now_ns, grafted,
+                            queue_counts(inference->bench->queue)->favoured,
+                            grafting_effort_ns(inference->grafting));
+}
+
+static bool graft_turn(struct inference *inference) {
+    const bool *allowed = planner_allowed(inference->planner);
+    if (!allowed || !shares_grafts_are_due(&inference->shares) ||
+        !grafting_turn(inference->grafting, allowed))
+        return false;
+    struct meter end = read_meter(inference);
+    count_state_turn(inference, &end, true);
+    return true;
+}
+
 bool inference_turn(struct inference *inference) {
     const struct meter *start = &inference->meter;
     inference->meter = read_meter(inference);
+    if (graft_turn(inference))
+        return true;
     struct feedback *feedback = choose(inference);
     if (!feedback)
         return false;
     frontier_turn(inference->frontier, feedback, planner_catalog(inference->planner),
                   planner_take_example(inference->planner, feedback));
     struct meter end = read_meter(inference);
-    count_turn(inference, SIDE_STATE, &end);
+    count_state_turn(inference, &end, false);
     account_count_turn(&feedback->account, end.runner.inputs - start->runner.inputs,
                        end.now_ns - start->now_ns, end.runner.new_edges - start->runner.new_edges,
                        end.crashes - start->crashes);

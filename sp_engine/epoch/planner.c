@@ -169,7 +169,6 @@ static void update_roster(struct planner *planner) {
 }
 
 void planner_plan(struct planner *planner, uint64_t budget_ns) {
-    planner_read_tables(planner);
     struct analysis analysis = analyse(planner, budget_ns);
     /* An analysis that was cut short is worse than the one before it. */
     if (runner_stopped(planner->bench->runner) && planner->analysis.verdicts) {
@@ -228,6 +227,14 @@ const struct label_book *planner_labels(const struct planner *planner) {
 
 const struct catalog *planner_catalog(const struct planner *planner) {
     return tables_catalog(planner->tables);
+}
+
+const struct tables *planner_tables(const struct planner *planner) {
+    return planner->tables;
+}
+
+const bool *planner_allowed(const struct planner *planner) {
+    return planner->analysis.allowed;
 }
 
 const struct verdict *planner_verdicts(const struct planner *planner) {

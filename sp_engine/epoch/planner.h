@@ -4,6 +4,7 @@
 #define SP_ENGINE_EPOCH_PLANNER_H
 
 #include "sp_engine/epoch/label_book.h"
+#include "sp_engine/epoch/tables.h"
 #include "sp_engine/feedback/roster.h"
 #include "sp_engine/stage/workbench.h"
 
@@ -18,7 +19,8 @@ void planner_free(struct planner *planner); /* Accepts NULL. */
  * there were any, the verdicts are gone until the next plan. */
 void planner_read_tables(struct planner *planner);
 
-/* Traces for about `budget_ns`, classifies, and brings the roster up to date. */
+/* Traces for about `budget_ns`, classifies the variables of the tables that have been read, and
+ * brings the roster up to date. */
 void planner_plan(struct planner *planner, uint64_t budget_ns);
 
 /* Adds to the roster what should follow a feedback that has saturated. */
@@ -35,7 +37,11 @@ struct bytes planner_take_example(const struct planner *planner, struct feedback
 void planner_hear_label(struct planner *planner, struct known_label known);
 const struct label_book *planner_labels(const struct planner *planner);
 
+const struct tables *planner_tables(const struct planner *planner);
 const struct catalog *planner_catalog(const struct planner *planner);
+
+/* For each variable, whether it is stable and the user allows it. NULL while there is no plan. */
+const bool *planner_allowed(const struct planner *planner);
 
 /* One per variable of the catalog; NULL before the first plan. */
 const struct verdict *planner_verdicts(const struct planner *planner);

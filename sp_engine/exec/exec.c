@@ -222,6 +222,10 @@ struct exec_unit exec_unit(struct executor *ex, uint32_t index) {
     return region_unit(&ex->region, index);
 }
 
+bool exec_guard(const struct executor *ex, uint32_t index, struct sp_guard *guard) {
+    return region_guard(&ex->region, index, guard);
+}
+
 struct bytes exec_offered_tokens(const struct executor *ex) {
     return ex->serial ? serial_offered_tokens(ex->serial) : (struct bytes){0};
 }

@@ -8,6 +8,7 @@
 #ifndef SP_ENGINE_EXEC_EXEC_H
 #define SP_ENGINE_EXEC_EXEC_H
 
+#include "sp_abi/guard.h"
 #include "sp_abi/observation.h"
 #include "sp_abi/plan.h"
 #include "sp_mutate/bytes.h"
@@ -140,6 +141,9 @@ struct exec_unit {
     struct bytes table;
 };
 struct exec_unit exec_unit(struct executor *ex, uint32_t index);
+
+/* Copies one of the target's guards, unchecked. Returns false if there are no more, so far. */
+bool exec_guard(const struct executor *ex, uint32_t index, struct sp_guard *guard);
 
 /* The dictionary that an AFL++ target sent: records of a length byte and text. */
 struct bytes exec_offered_tokens(const struct executor *ex);

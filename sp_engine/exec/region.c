@@ -148,3 +148,11 @@ struct exec_unit region_unit(const struct region *region, uint32_t index) {
         entry.first_site, entry.site_count,
         (struct bytes){registry->tables + entry.table_offset, entry.table_size}};
 }
+
+bool region_guard(const struct region *region, uint32_t index, struct sp_guard *guard) {
+    const struct sp_registry *registry = &region->shared->registry;
+    if (index >= registry->guard_count || index >= SP_GUARD_LIMIT)
+        return false;
+    *guard = registry->guards[index];
+    return true;
+}

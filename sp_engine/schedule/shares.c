@@ -7,6 +7,12 @@
 #define WINDOWS_PER_RUN 6
 /* The part of its edges that a campaign stakes on state that has not paid yet. */
 #define STAKE 0.005
+/* Grafts get up to this part of state's time. It is halved at so many favoured entries, since in a
+ * small program each feedback has time to find the same; and again once each quest has had so long.
+ */
+#define GRAFT_CEILING 0.5
+#define GRAFT_HALF_FAVOURED 128.0
+#define GRAFT_HALF_EFFORT_NS 5e8
 
 /* "Lately" grows with the campaign: a minute without a new edge is a stall in a
  * short run and nothing in a long one. */
@@ -60,4 +66,16 @@ void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns,
     shares->pay[side] += pay;
     shares->growth = shares->growth * kept + (shares->edges ? fmax(edges - shares->edges, 0) : 0);
     shares->edges = edges;
+}
+
+bool shares_grafts_are_due(const struct shares *shares) {
+    return shares_next(shares) == SIDE_STATE && shares->owed_to_grafts_ns > 0;
+}
+
+void shares_count_grafts(struct shares *shares, uint64_t spent_ns, bool grafted, uint32_t favoured,
+                         uint64_t effort_ns) {
+    double share = GRAFT_CEILING * favoured / (favoured + GRAFT_HALF_FAVOURED) /
+                   (1 + (double)effort_ns / GRAFT_HALF_EFFORT_NS);
+    shares->owed_to_grafts_ns += (double)spent_ns * (share - grafted);
+    shares->owed_to_grafts_ns = fmin(shares->owed_to_grafts_ns, window_ns(shares) / 64);
 }

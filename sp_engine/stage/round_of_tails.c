@@ -9,20 +9,13 @@ struct tails {
     struct harvest harvest;
 };
 
-static uint32_t first_difference(struct bytes a, struct bytes b) {
-    uint32_t at = 0;
-    while (at < a.size && at < b.size && a.data[at] == b.data[at])
-        at++;
-    return at;
-}
-
 static void hear(void *context, const struct exec_result *run, uint64_t recipe,
                  const struct news *news) {
     struct tails *tails = context;
     struct pool_gain gain = round_reap(tails->round, run, news, &tails->harvest);
     uint32_t focus = tail_focus(recipe);
     if (gain.advanced && !focus)
-        focus = first_difference(tails->round->parent, run->input);
+        focus = bytes_common_prefix(tails->round->parent, run->input);
     pool_set_focus(tails->round->feedback->pool, gain.advanced, focus);
     /* Inside an input, onward is beyond the parent's focus. */
     if (gain.advanced && tail_focus(recipe) > tails->round->focus && tails->round->focus)
