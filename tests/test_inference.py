@@ -83,6 +83,21 @@ def test_whole_messages_are_learnt_and_rearranged(tmp_path):
     assert re.search(r"reached through perm\d+\(command, status\)", done.stdout)
 
 
+@pytest.mark.parametrize("env, falls", [({}, True), (OFF, False),
+                                        ({"AFL_SP_EXCLUDE": "option"}, False)])
+def test_an_input_that_sets_a_state_is_grafted_onto_one_that_tests_it(tmp_path, env, falls):
+    def sealed(first, size=40):
+        record = [first]
+        while len(record) < size:
+            record.append((record[-1] * 167 + len(record)) % 251)
+        return bytes(record)
+    done = fuzz(tmp_path, build(tmp_path, STATE / "two_halves.c"), executions=500_000,
+                seeds=[sealed(8, 600) + sealed(1) + sealed(3), sealed(9, 600) + sealed(2)],
+                env={**UNTIL_CRASH, **env})
+    assert ["op:graft" in x.name for x in saved(done.instance, "crashes")] == [True] * falls
+    assert ("reached through decoder.option" in done.stdout) == falls
+
+
 def test_a_feedback_is_not_charged_for_confirming_a_hang(tmp_path):
     done = fuzz(tmp_path, build(tmp_path, STATE / "sleepy.c"), executions=150_000,
                 env={"FIRST_TO_ARRIVE": tmp_path / "first", "AFL_HANG_TMOUT": "3000"})

@@ -241,6 +241,22 @@ def test_each_path_has_its_own_counters_and_they_saturate(compiler, flags):
     assert program.edges("257") == program.edges("513") and 255 in program.edges("257")
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O1 -fsanitize=address,undefined",
+                                   "-O2 -flto -fuse-ld=lld"])
+def test_a_guard_foretells_which_side_of_its_branch_is_taken(compiler, flags):
+    program = compiler.build("guards.c", *flags.split())
+    seen = collections.defaultdict(set)
+    for value in range(-4, 9):
+        for line in program.lines("guards", value):
+            if line.startswith("guard "):
+                _, name, number, outcome, sides = line.split()
+                seen[name.removeprefix("settings."), number].add(outcome + sides)
+    assert all(pairs in ({"00", "11"}, {"01", "10"}) for pairs in seen.values()), seen
+    assert sorted(name for name, _ in seen) == sorted(
+        "equal unequal below swapped negated expected above masked narrow cut wide flag global "
+        "nested choice choice choice".split())
+
+
 def test_edges_alone_leaves_out_the_rest(compiler):
     text = compiler.ir("branches.c", "-O2", env={"AFL_SP_INSTRUMENT": "edges"}).read_text()
     assert "@__sp_edges" in text and "@__sp_store" not in text and "@__sp_compare" not in text

@@ -42,6 +42,24 @@ TEST(edges_keep_a_floor_when_state_pays) {
     assert_in_range(state_percent(&(struct shares){0}, 0, 2), 70, 90);
 }
 
+static int graft_percent(uint32_t favoured, uint64_t effort_ns) {
+    struct shares shares = {.total_ns = 60e9, .owed_ns = 1};
+    int grafts = 0;
+    for (int i = 0; i < 1000; i++) {
+        bool due = shares_grafts_are_due(&shares);
+        grafts += due;
+        shares_count_grafts(&shares, NS_PER_MS, due, favoured, effort_ns);
+    }
+    return grafts / 10;
+}
+
+TEST(grafts_get_time_in_a_large_program_until_they_have_been_tried) {
+    assert_in_range(graft_percent(2000, 0), 40, 50);
+    assert_in_range(graft_percent(10, 0), 1, 5);
+    assert_in_range(graft_percent(2000, 10 * NS_PER_SECOND), 1, 5);
+    assert_false(shares_grafts_are_due(&(struct shares){.owed_ns = -1, .owed_to_grafts_ns = 1}));
+}
+
 static struct account after_rounds(struct harvest harvest, uint32_t step_bytes) {
     struct account account = {0};
     for (uint32_t round = 1; round <= 100; round++) {
@@ -154,6 +172,7 @@ int main(void) {
         cmocka_unit_test(edges_get_nearly_all_until_they_stall),
         cmocka_unit_test(a_trickle_of_edges_leaves_state_time_in_a_large_program_only),
         cmocka_unit_test(edges_keep_a_floor_when_state_pays),
+        cmocka_unit_test(grafts_get_time_in_a_large_program_until_they_have_been_tried),
         cmocka_unit_test(real_state_outweighs_its_imitations),
         cmocka_unit_test(epochs_start_short_grow_and_outlast_their_cost),
         cmocka_unit_test(a_plan_lasts_longer_while_state_gets_little_time),

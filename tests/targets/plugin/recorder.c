@@ -2,9 +2,11 @@
  * target defines `void subject(const char *text)`, which is given argv[2].
  *
  *   stores    every probe is armed:  "store NAME VALUE KIND LINE OBJECT"
+ *   guards    the same, and then:    "guard NAME NUMBER OUTCOME SIDES"
  *   compares  compare hooks are on:  "compare ...", "cases ...", "bytes ..."
  *   edges     all is dormant:        "edges" and each counter
  *   table     nothing runs:          "variable ...", "constant ..." */
+#include "sp_abi/guard.h"
 #include "sp_abi/unit.h"
 #include "sp_base/alloc.h"
 #include "sp_engine/epoch/tables.h"
@@ -19,6 +21,7 @@ static size_t unit_count;
 static const struct catalog *catalog;
 static uint8_t counters[1 << 16];
 static size_t counter_count;
+static int64_t last_values[1 << 10];
 
 void __sp_register_unit(struct sp_unit *unit) {
     units[unit_count++] = unit;
@@ -32,6 +35,7 @@ static void store(uint32_t word, int64_t value, const void *object) {
     static const char *const kinds[] = {"other",  "constant", "step",    "bitwise",
                                         "update", "entry",    "indirect"};
     const struct site *site = &catalog->sites[word - 1];
+    last_values[site->variable % ARRAY_LEN(last_values)] = value;
     printf("store %s %" PRId64 " %s %u %" PRIxPTR "\n", catalog->variables[site->variable].name,
            value, kinds[site->kind], site->line, (uintptr_t)object);
 }
@@ -85,12 +89,28 @@ static void print_table(const struct tokens *constants) {
     }
 }
 
+/* The outcome is for the last value stored; the sides are those that were taken. */
+static void print_guards(const struct tables *tables, const struct sp_edge_block *block) {
+    for (uint32_t number = 0; number < block->guard_count; number++) {
+        const struct sp_guard *guard = &block->guards[number];
+        uint32_t variable = tables_find(tables, guard->variable);
+        printf("guard %s %u %d ", catalog->variables[variable].name, number,
+               sp_guard_outcome(guard, last_values[variable % ARRAY_LEN(last_values)]));
+        for (int side = 0; side < 2; side++)
+            for (int i = 0; i < guard->counter_count[side]; i++)
+                if (block->counters[guard->counters[side][i]])
+                    printf("%d", side);
+        puts("");
+    }
+}
+
 static void take_over(struct sp_unit *unit, const char *mode, uint32_t first_site) {
     static const struct sp_hooks hooks = {store, store_run, compare, compare_cases, compare_bytes};
     unit->hooks = &hooks;
     if (strcmp(mode, "compares") == 0)
         unit->gates = SP_GATE_COMPARES;
-    for (uint32_t i = 0; strcmp(mode, "stores") == 0 && i < unit->site_count; i++) {
+    bool armed = strcmp(mode, "stores") == 0 || strcmp(mode, "guards") == 0;
+    for (uint32_t i = 0; armed && i < unit->site_count; i++) {
         unit->site_words[i] = first_site + i + 1;
         unit->gates |= 1U << unit->site_gates[i];
     }
@@ -118,6 +138,10 @@ int main(int argc, char **argv) {
         return print_table(constants), 0;
 
     subject(argc > 2 ? argv[2] : "");
+    if (strcmp(argv[1], "guards") == 0)
+        for (struct sp_edge_block *block = units[0]->edges_begin; block != units[0]->edges_end;
+             block++)
+            print_guards(tables, block);
     if (strcmp(argv[1], "edges") == 0) {
         printf("edges");
         for (size_t i = 0; i < counter_count; i++)
