@@ -17,8 +17,8 @@ JSON = {
 
 
 def image(mode: str, kind: str) -> bytes:
-    picture = Image.new("RGB", (8, 8))
-    picture.putdata([(x * 32, y * 32, (x ^ y) * 32) for y in range(8) for x in range(8)])
+    samples = bytes(32 * each for y in range(8) for x in range(8) for each in (x, y, x ^ y))
+    picture = Image.frombytes("RGB", (8, 8), samples)
     out = io.BytesIO()
     (picture.quantize(4) if mode == "P" else picture.convert(mode)).save(out, kind)
     return out.getvalue()
