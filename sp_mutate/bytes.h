@@ -15,6 +15,11 @@ struct bytes {
 /* Of a string literal, without its terminator. */
 #define LITERAL_BYTES(literal) ((struct bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 
+/* Of two sizes within an input. */
+static inline uint32_t lesser(size_t a, size_t b) {
+    return (uint32_t)(a < b ? a : b);
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

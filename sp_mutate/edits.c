@@ -6,10 +6,6 @@
 /* No edit looks further than this for the end of a phrase or for a number. */
 #define SEARCH_LIMIT 256
 
-static uint32_t lesser(size_t a, size_t b) {
-    return (uint32_t)(a < b ? a : b);
-}
-
 static uint8_t *some_byte(struct draft *d) {
     return d->data + draft_offset(d, d->size);
 }

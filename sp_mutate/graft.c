@@ -3,10 +3,6 @@
 #define LANDMARK_SIZE 2
 #define RECORD_SIZE_GUESS 64
 
-static uint32_t lesser(size_t a, size_t b) {
-    return (uint32_t)(a < b ? a : b);
-}
-
 /* The record that holds a place began there, or a little earlier. */
 static uint32_t shortly_before(struct rng *rng, uint32_t place) {
     return place + 1 - rng_scaled(rng, lesser(place, RECORD_SIZE_GUESS) + 1);

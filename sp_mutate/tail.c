@@ -35,10 +35,6 @@ struct sprout {
     uint32_t parent_size; /* Bytes beyond `size` are the parent's until overwritten. */
 };
 
-static uint32_t lesser(size_t a, size_t b) {
-    return (uint32_t)(a < b ? a : b);
-}
-
 static void reverse(uint8_t *data, size_t size) {
     for (size_t i = 0; i < size / 2; i++) {
         uint8_t held = data[i];

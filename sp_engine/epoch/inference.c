@@ -261,7 +261,7 @@ static void count_state_turn(struct inference *inference, const struct meter *en
 
 static bool graft_turn(struct inference *inference) {
     const bool *allowed = planner_allowed(inference->planner);
-    if (!allowed || !shares_grafts_are_due(&inference->shares) ||
+    if (!inference->grafting || !allowed || !shares_grafts_are_due(&inference->shares) ||
         !grafting_turn(inference->grafting, allowed))
         return false;
     struct meter end = read_meter(inference);
