@@ -2,8 +2,6 @@
 
 #include "sp_base/alloc.h"
 
-#include <string.h>
-
 #define SAMPLE_SIZE 8
 #define ENTRANTS 32
 
@@ -19,7 +17,6 @@ struct guard {
     struct prospect {
         struct sample scions, stocks;
         uint32_t stored_in;
-        bool listed;
         uint64_t spent_ns;
     } outcomes[2];
 };
@@ -124,10 +121,10 @@ static void offer(struct quests *quests, struct guard *guard, int outcome, struc
     sample->offered++;
     if (slot < SAMPLE_SIZE)
         sample->entries[slot] = entry;
-    struct prospect *prospect = &guard->outcomes[outcome];
-    if (prospect->listed || !prospect->scions.offered || !prospect->stocks.offered)
+    /* A quest opens once, with the first entry of whichever kind it lacked. */
+    const struct prospect *prospect = &guard->outcomes[outcome];
+    if (sample->offered > 1 || !prospect->scions.offered || !prospect->stocks.offered)
         return;
-    prospect->listed = true;
     quests->open =
         grow(quests->open, &quests->open_capacity, quests->open_count + 1, sizeof *quests->open);
     quests->open[quests->open_count++] = (guard - quests->guards) * 2 + outcome;
