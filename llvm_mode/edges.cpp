@@ -1,6 +1,6 @@
 #include "llvm_mode/edges.h"
 
-#include "llvm_mode/guards.h"
+#include "llvm_mode/conditions.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -163,10 +163,10 @@ void countEdges(Function &F, Unit &Output) {
     for (BasicBlock &Block : F)
         if (Chooser.needsCounter(Block))
             Counted.push_back(&Block);
-    std::vector<sp_guard> Guards = takeGuards(F, Dominators, Counted);
+    std::vector<sp_condition> Conditions = takeConditions(F, Dominators, Counted);
     if (Counted.empty())
         return;
-    Constant *Counters = Output.addEdgeBlock(F, Counted.size(), Guards);
+    Constant *Counters = Output.addEdgeBlock(F, Counted.size(), Conditions);
     for (size_t Number = 0; Number < Counted.size(); Number++)
         countBlock(*Counted[Number], Counters, Number);
 }

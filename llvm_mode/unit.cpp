@@ -57,17 +57,18 @@ Function *Unit::createFunction(FunctionType *Signature, const Twine &Name) {
     return F;
 }
 
-Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_guard> Guards) {
+Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition> Conditions) {
     IRBuilder<> Make(M.getContext());
-    Constant *GuardList = Constant::getNullValue(Pointer);
-    if (!Guards.empty()) {
-        ArrayRef<uint64_t> Words(reinterpret_cast<const uint64_t *>(Guards.data()),
-                                 Guards.size() * sizeof(sp_guard) / sizeof(uint64_t));
-        GuardList = addConstant(ConstantDataArray::get(M.getContext(), Words), "__sp_guards");
+    Constant *ConditionList = Constant::getNullValue(Pointer);
+    if (!Conditions.empty()) {
+        ArrayRef<uint64_t> Words(reinterpret_cast<const uint64_t *>(Conditions.data()),
+                                 Conditions.size() * sizeof(sp_condition) / sizeof(uint64_t));
+        ConditionList =
+            addConstant(ConstantDataArray::get(M.getContext(), Words), "__sp_conditions");
     }
     GlobalVariable *Block =
-        createGlobal(ConstantStruct::getAnon(
-                         {Scratch, Make.getInt32(Count), Make.getInt32(Guards.size()), GuardList}),
+        createGlobal(ConstantStruct::getAnon({Scratch, Make.getInt32(Count),
+                                              Make.getInt32(Conditions.size()), ConditionList}),
                      false, "__sp_edges");
     Block->setSection(SP_EDGE_SECTION);
     Block->setAlignment(M.getDataLayout().getABITypeAlign(Block->getValueType()));

@@ -6,7 +6,7 @@
 
 #include "llvm_mode/quiet_builder.h"
 #include "llvm_mode/table.h"
-#include "sp_abi/guard.h"
+#include "sp_abi/condition.h"
 
 #include <array>
 
@@ -20,7 +20,7 @@ class Unit {
     explicit Unit(Module &M);
 
     /// Returns the address of the pointer to the function's `Count` counters.
-    Constant *addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_guard> Guards);
+    Constant *addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition> Conditions);
 
     /// Takes the hook's arguments, but in place of a site's word its number plus
     /// 1, or 0 for no site. The call does nothing while the hook is dormant.

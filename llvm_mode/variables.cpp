@@ -1,8 +1,8 @@
 #include "llvm_mode/variables.h"
 
+#include "llvm_mode/conditions.h"
 #include "llvm_mode/containers.h"
 #include "llvm_mode/debug_types.h"
-#include "llvm_mode/guards.h"
 #include "llvm_mode/places.h"
 #include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
@@ -71,7 +71,7 @@ class VariableMarker {
             if (auto *Load = dyn_cast<LoadInst>(I))
                 noteRead(*Load);
             else if (I->isTerminator())
-                noteGuard(*I, [&](LoadInst &Tested) { return lastingVariableOf(Tested); });
+                noteCondition(*I, [&](LoadInst &Tested) { return lastingVariableOf(Tested); });
         for (Instruction *I : Original) {
             After.emplace(*I, Out);
             if (auto *Store = dyn_cast<StoreInst>(I))

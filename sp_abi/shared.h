@@ -7,7 +7,7 @@
 #ifndef SP_ABI_SHARED_H
 #define SP_ABI_SHARED_H
 
-#include "sp_abi/guard.h"
+#include "sp_abi/condition.h"
 #include "sp_abi/plan.h"
 #include "sp_abi/scan.h"
 
@@ -18,7 +18,7 @@
 #define SP_MODULE_LIMIT 4096
 #define SP_UNIT_LIMIT (1U << 16)
 #define SP_SITE_LIMIT (1U << 22)
-#define SP_GUARD_LIMIT (1U << 16)
+#define SP_CONDITION_LIMIT (1U << 16)
 #define SP_TABLE_BYTES (256U << 20)
 #define SP_ARMED_LIMIT (1U << 16)
 #define SP_KNOWN_SLOTS (1U << 17)
@@ -106,9 +106,9 @@ struct sp_unit_entry {
 struct sp_registry {
     uint32_t unit_count;
     uint32_t overflowed; /* Some unit's variables did not fit. */
-    uint32_t guard_count;
+    uint32_t condition_count;
     struct sp_modules modules;
-    struct sp_guard guards[SP_GUARD_LIMIT];
+    struct sp_condition conditions[SP_CONDITION_LIMIT];
     struct sp_unit_entry units[SP_UNIT_LIMIT];
     uint8_t tables[SP_TABLE_BYTES];
 };

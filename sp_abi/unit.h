@@ -18,8 +18,8 @@
 #define SP_EDGE_SECTION "sp_edges"
 struct sp_edge_block {
     uint8_t *counters;
-    uint32_t count, guard_count;
-    const struct sp_guard *guards; /* See guard.h. The runtime only passes them on. */
+    uint32_t count, condition_count;
+    const struct sp_condition *conditions; /* See condition.h. The runtime only passes them on. */
 };
 
 /* Dormant code tests the unit's gate word against a constant, once for any

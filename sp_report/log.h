@@ -3,7 +3,8 @@
 #ifndef SP_REPORT_LOG_H
 #define SP_REPORT_LOG_H
 
-#include "sp_engine/campaign.h"
+#include "sp_engine/evaluate/observer.h"
+#include "sp_engine/output/output.h"
 
 void log_start(const struct options *options);
 void log_ready(const struct status *status);

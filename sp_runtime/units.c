@@ -151,14 +151,14 @@ static void place_module(const struct sp_unit *first) {
 }
 
 /* Those beyond the limit are left out. */
-static void append_guards(struct sp_registry *registry, const struct sp_unit *first) {
-    uint32_t count = registry->guard_count;
+static void append_conditions(struct sp_registry *registry, const struct sp_unit *first) {
+    uint32_t count = registry->condition_count;
     for (struct sp_edge_block *block = first->edges_begin; block < first->edges_end; block++)
-        for (uint32_t i = 0; i < block->guard_count && count < SP_GUARD_LIMIT; i++) {
-            registry->guards[count] = block->guards[i];
-            registry->guards[count++].first_edge = block->counters - sp_rt.edges;
+        for (uint32_t i = 0; i < block->condition_count && count < SP_CONDITION_LIMIT; i++) {
+            registry->conditions[count] = block->conditions[i];
+            registry->conditions[count++].first_edge = block->counters - sp_rt.edges;
         }
-    __atomic_store_n(&registry->guard_count, count, __ATOMIC_RELEASE);
+    __atomic_store_n(&registry->condition_count, count, __ATOMIC_RELEASE);
 }
 
 static bool is_placed(const struct sp_unit *unit) {
@@ -208,7 +208,7 @@ static void register_natively(struct sp_unit *unit) {
     if (!is_placed(unit)) {
         place_module(unit);
         if (loading.module && !loading.module->unit_count)
-            append_guards(registry, unit);
+            append_conditions(registry, unit);
     }
     uint32_t number = number_unit(registry, unit);
     registry->overflowed |= number == NO_UNIT;

@@ -1,9 +1,9 @@
 /* afl-cmin: copies out a small part of a corpus that covers what all of it does. */
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
-#include "sp_engine/epoch/checkpoint.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/reduce/cover.h"
+#include "sp_engine/store/checkpoint.h"
 #include "sp_engine/tool/command.h"
 #include "sp_engine/tool/crew.h"
 #include "sp_engine/tool/holders.h"

@@ -243,12 +243,12 @@ def test_each_path_has_its_own_counters_and_they_saturate(compiler, flags):
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O1 -fsanitize=address,undefined",
                                    "-O2 -flto -fuse-ld=lld"])
-def test_a_guard_foretells_which_side_of_its_branch_is_taken(compiler, flags):
-    program = compiler.build("guards.c", *flags.split())
+def test_a_condition_foretells_which_side_of_its_branch_is_taken(compiler, flags):
+    program = compiler.build("conditions.c", *flags.split())
     seen = collections.defaultdict(set)
     for value in range(-4, 9):
-        for line in program.lines("guards", value):
-            if line.startswith("guard "):
+        for line in program.lines("conditions", value):
+            if line.startswith("condition "):
                 _, name, number, outcome, sides = line.split()
                 seen[name.removeprefix("settings."), number].add(outcome + sides)
     assert all(pairs in ({"00", "11"}, {"01", "10"}) for pairs in seen.values()), seen

@@ -222,8 +222,8 @@ struct exec_unit exec_unit(struct executor *ex, uint32_t index) {
     return region_unit(&ex->region, index);
 }
 
-bool exec_guard(const struct executor *ex, uint32_t index, struct sp_guard *guard) {
-    return region_guard(&ex->region, index, guard);
+bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition) {
+    return region_condition(&ex->region, index, condition);
 }
 
 struct bytes exec_offered_tokens(const struct executor *ex) {

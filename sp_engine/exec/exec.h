@@ -8,7 +8,7 @@
 #ifndef SP_ENGINE_EXEC_EXEC_H
 #define SP_ENGINE_EXEC_EXEC_H
 
-#include "sp_abi/guard.h"
+#include "sp_abi/condition.h"
 #include "sp_abi/observation.h"
 #include "sp_abi/plan.h"
 #include "sp_mutate/bytes.h"
@@ -142,8 +142,8 @@ struct exec_unit {
 };
 struct exec_unit exec_unit(struct executor *ex, uint32_t index);
 
-/* Copies one of the target's guards, unchecked. Returns false if there are no more, so far. */
-bool exec_guard(const struct executor *ex, uint32_t index, struct sp_guard *guard);
+/* Copies one of the target's conditions, unchecked. Returns false if there are no more, so far. */
+bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition);
 
 /* The dictionary that an AFL++ target sent: records of a length byte and text. */
 struct bytes exec_offered_tokens(const struct executor *ex);

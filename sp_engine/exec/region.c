@@ -149,10 +149,10 @@ struct exec_unit region_unit(const struct region *region, uint32_t index) {
         (struct bytes){registry->tables + entry.table_offset, entry.table_size}};
 }
 
-bool region_guard(const struct region *region, uint32_t index, struct sp_guard *guard) {
+bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition) {
     const struct sp_registry *registry = &region->shared->registry;
-    if (index >= registry->guard_count || index >= SP_GUARD_LIMIT)
+    if (index >= registry->condition_count || index >= SP_CONDITION_LIMIT)
         return false;
-    *guard = registry->guards[index];
+    *condition = registry->conditions[index];
     return true;
 }

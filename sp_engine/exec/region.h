@@ -40,6 +40,6 @@ uint32_t region_edge_count(const struct region *region);
 uint32_t region_unit_count(const struct region *region);
 uint32_t region_site_count(const struct region *region);
 struct exec_unit region_unit(const struct region *region, uint32_t index);
-bool region_guard(const struct region *region, uint32_t index, struct sp_guard *guard);
+bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition);
 
 #endif

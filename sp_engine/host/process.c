@@ -3,7 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
-#include "sp_engine/stopping.h"
+#include "sp_engine/evaluate/stopping.h"
 
 #include <errno.h>
 #include <fcntl.h>

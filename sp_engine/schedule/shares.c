@@ -8,7 +8,8 @@
 /* The part of its edges that a campaign stakes on state that has not paid yet. */
 #define STAKE 0.005
 /* Grafts get up to this part of state's time. It is halved at so many favoured entries, since in a
- * small program each feedback has time to find the same; and again once each quest has had so long.
+ * small program each feedback has time to find the same; and again once each pairing has had so
+ * long.
  */
 #define GRAFT_CEILING 0.5
 #define GRAFT_HALF_FAVOURED 128.0

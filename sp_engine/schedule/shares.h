@@ -25,7 +25,7 @@ void shares_count_turn(struct shares *shares, enum side side, uint64_t spent_ns,
 
 /* Whether the next turn is state's, and should go to grafts rather than to a feedback. */
 bool shares_grafts_are_due(const struct shares *shares);
-/* After each of state's turns. `effort_ns` is the time that each quest has had so far. */
+/* After each of state's turns. `effort_ns` is the time that each pairing has had so far. */
 void shares_count_grafts(struct shares *shares, uint64_t spent_ns, bool grafted, uint32_t favoured,
                          uint64_t effort_ns);
 

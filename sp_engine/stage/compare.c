@@ -19,7 +19,7 @@ struct insight {
 };
 
 struct compare_stage {
-    const struct workbench *bench;
+    const struct engine *engine;
     struct solver *solver;
     struct sizing sizing;
     struct insight *insights; /* By entry id. */
@@ -32,12 +32,12 @@ struct compare_stage {
     uint8_t *coloured, *scratch;
 };
 
-struct compare_stage *compare_stage_new(const struct workbench *bench) {
+struct compare_stage *compare_stage_new(const struct engine *engine) {
     struct compare_stage *stage = xcalloc(1, sizeof *stage);
-    const struct mutation_options *options = &bench->options->mutation;
-    stage->bench = bench;
-    stage->solver = must(solver_new(options->no_auto_dictionary ? NULL : bench->learnt_tokens,
-                                    rng_next(bench->rng)));
+    const struct mutation_options *options = &engine->options->mutation;
+    stage->engine = engine;
+    stage->solver = must(solver_new(options->no_auto_dictionary ? NULL : engine->learnt_tokens,
+                                    rng_next(engine->rng)));
     stage->coloured = xcalloc(options->max_size, 1);
     stage->scratch = xcalloc(options->max_size + SIZING_GROWTH, 1);
     return stage;
@@ -69,20 +69,20 @@ static struct attempt attempt_of(const struct compare_stage *stage, const char *
 }
 
 static bool has_time(const struct compare_stage *stage) {
-    return !runner_stopped(stage->bench->runner) &&
-           clock_now(stage->bench->clock) < stage->deadline_ns;
+    return !evaluator_stopped(stage->engine->evaluator) &&
+           clock_now(stage->engine->clock) < stage->deadline_ns;
 }
 
 /* A run that did not finish has an empty log. */
 static struct logged_run log_run(struct compare_stage *stage, struct trial *trial,
                                  struct bytes input) {
-    trial_run(trial, stage->bench, attempt_of(stage, "compare", EXEC_LOG_COMPARES), input);
+    trial_run(trial, stage->engine, attempt_of(stage, "compare", EXEC_LOG_COMPARES), input);
     return (struct logged_run){input, trial->compares, trial->compare_count};
 }
 
 static size_t edges_lost(void *context, struct bytes variant) {
     struct compare_stage *stage = context;
-    trial_run(&stage->variant, stage->bench, attempt_of(stage, "probe", 0), variant);
+    trial_run(&stage->variant, stage->engine, attempt_of(stage, "probe", 0), variant);
     return trial_edges_lost(&stage->plain, &stage->variant);
 }
 
@@ -99,8 +99,8 @@ static struct bytes base_of(const struct compare_stage *stage, const struct patc
 static void follow_lead(struct compare_stage *stage, struct patch patch) {
     struct bytes input = base_of(stage, &patch);
     for (int step = 0; step < STEPS_PER_LEAD; step++) {
-        size_t size =
-            patch_apply(&patch, input, stage->scratch, runner_max_size(stage->bench->runner));
+        size_t size = patch_apply(&patch, input, stage->scratch,
+                                  evaluator_max_size(stage->engine->evaluator));
         input = (struct bytes){stage->scratch, size};
         if (!size || !solver_follow(stage->solver, log_run(stage, &stage->variant, input), &patch))
             return;
@@ -108,7 +108,7 @@ static void follow_lead(struct compare_stage *stage, struct patch patch) {
 }
 
 static void try_patches(struct compare_stage *stage, const struct study *study) {
-    struct runner *runner = stage->bench->runner;
+    struct evaluator *evaluator = stage->engine->evaluator;
     const struct insight *insight = &stage->insights[stage->entry->id];
     bool followed[SOLVER_PATCH_LIMIT] = {0};
     for (size_t i = 0, leads = 0; i < study->patch_count && leads < LEADS_PER_STUDY; i++) {
@@ -119,27 +119,27 @@ static void try_patches(struct compare_stage *stage, const struct study *study) 
         }
     }
     struct attempt attempt = attempt_of(stage, "compare", 0);
-    runner_begin(runner, &attempt);
+    evaluator_begin(evaluator, &attempt);
     for (size_t i = 0; i < study->patch_count && (i < 16 || has_time(stage)); i++) {
         const struct patch *patch = &study->patches[i];
         struct bytes base = base_of(stage, patch);
         size_t size = base.size - patch->change.removed + patch->change.added;
-        if (followed[i] || !size || size > runner_max_size(runner))
+        if (followed[i] || !size || size > evaluator_max_size(evaluator))
             continue;
-        uint8_t *mutant = runner_reserve(runner, size);
+        uint8_t *mutant = evaluator_reserve(evaluator, size);
         patch_apply(patch, base, mutant, size);
         for (size_t k = 0; size != base.size && k < insight->length_count; k++)
             length_follow(insight->lengths[k], &patch->change, 1, mutant, size);
-        runner_commit(runner, size, 0);
+        evaluator_commit(evaluator, size, 0);
     }
-    runner_end(runner);
+    evaluator_end(evaluator);
 }
 
 static void try_coloured(struct compare_stage *stage, struct logged_run plain,
                          size_t unclear_count) {
     struct oracle oracle = {edges_lost_in_time, stage};
     if (!colour(plain.input, stage->coloured, oracle, 16 + COLOUR_RUNS_PER_GOAL * unclear_count,
-                stage->bench->rng))
+                stage->engine->rng))
         return;
     struct bytes coloured = {stage->coloured, plain.input.size};
     try_patches(stage, solver_study_coloured(stage->solver, plain,
@@ -177,7 +177,7 @@ static uint32_t effort_for(const struct entry *entry, uint32_t studies) {
 
 void compare_stage_run(struct compare_stage *stage, const struct entry *entry, uint64_t budget_ns) {
     stage->entry = entry;
-    stage->deadline_ns = clock_now(stage->bench->clock) + budget_ns;
+    stage->deadline_ns = clock_now(stage->engine->clock) + budget_ns;
     struct insight *insight = insight_of(stage, entry->id);
     uint32_t effort = effort_for(entry, insight->studies++);
     struct logged_run plain = log_run(stage, &stage->plain, entry->input);

@@ -3,12 +3,12 @@
 #ifndef SP_ENGINE_STAGE_COMPARE_H
 #define SP_ENGINE_STAGE_COMPARE_H
 
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
 
 struct compare_stage;
 
-struct compare_stage *compare_stage_new(const struct workbench *bench); /* Borrows it. */
-void compare_stage_free(struct compare_stage *stage);                   /* Accepts NULL. */
+struct compare_stage *compare_stage_new(const struct engine *engine); /* Borrows it. */
+void compare_stage_free(struct compare_stage *stage);                 /* Accepts NULL. */
 
 /* Returns within about `budget_ns`, the likeliest edits having gone first. */
 void compare_stage_run(struct compare_stage *stage, const struct entry *entry, uint64_t budget_ns);

@@ -2,127 +2,178 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_base/files.h"
+#include "sp_engine/mutators/custom.h"
+#include "sp_engine/stage/trim.h"
 
-#include <dlfcn.h>
+#define DESCRIPTION_LIMIT 64
+#define DEFAULT_EDIT_PERCENT 6
+#define TARGET_GROWTH 4096 /* Bytes that the target's mutator may add. */
 
-/* AFL++ passes init() its own state. Zeros stand in for it, more than it has, so
- * that a library that peeks reads nothing wild. Untouched pages cost nothing. */
-#define BLANK_STATE_SIZE (4 << 20)
+struct custom_stage {
+    const struct engine *engine;
+    const struct custom *custom;
+    uint32_t announced;
+    /* Libraries get copies, with room for any input, since they may write to them. */
+    uint8_t *input, *partner;
+};
 
-#define BIND(library, name)                                                                        \
-    (*(void **)&(library)->name = dlsym((library)->handle, "afl_custom_" #name))
-
-static void bind_functions(struct custom_library *library) {
-    if (!BIND(library, init) || !BIND(library, deinit))
-        die("The custom mutator '%s' lacks afl_custom_%s().\n"
-            "  Define it, and in C++ declare it extern \"C\".",
-            library->path, library->init ? "deinit" : "init");
-    if (!BIND(library, fuzz))
-        *(void **)&library->fuzz = dlsym(library->handle, "afl_custom_mutator");
-    BIND(library, fuzz_count);
-    BIND(library, splice_optout);
-    BIND(library, post_process);
-    BIND(library, havoc_mutation);
-    BIND(library, havoc_mutation_probability);
-    BIND(library, queue_get);
-    BIND(library, queue_new_entry);
-    BIND(library, describe);
-    BIND(library, fuzz_send);
-    BIND(library, post_run);
-    int trimmers = !!BIND(library, init_trim) + !!BIND(library, trim) + !!BIND(library, post_trim);
-    if (trimmers == 1 || trimmers == 2) {
-        note("The custom mutator '%s' will not trim: that takes all of afl_custom_init_trim(), "
-             "afl_custom_trim() and afl_custom_post_trim().",
-             library->path);
-        library->init_trim = NULL;
-    }
+struct custom_stage *custom_stage_new(const struct engine *engine) {
+    const struct mutation_options *options = &engine->options->mutation;
+    if (options->custom_only && !engine->custom->fuzzes &&
+        !exec_info(engine->executor)->custom_mutator)
+        die("AFL_CUSTOM_MUTATOR_ONLY is set, but there is no custom mutator.\n"
+            "  Name a library with afl_custom_fuzz() in AFL_CUSTOM_MUTATOR_LIBRARY, or unset it.");
+    struct custom_stage *stage = xcalloc(1, sizeof *stage);
+    *stage = (struct custom_stage){engine, engine->custom, 0, xcalloc(options->max_size, 1),
+                                   xcalloc(options->max_size, 1)};
+    return stage;
 }
 
-static void load(struct custom_library *library, const char *path, unsigned seed) {
-    *library = (struct custom_library){.path = xstrdup(path), .handle = dlopen(path, RTLD_NOW)};
-    if (!library->handle)
-        die("Cannot load the custom mutator '%s': %s.\n"
-            "  Give AFL_CUSTOM_MUTATOR_LIBRARY the path, with a '/', of a library built with "
-            "-shared -fPIC by an ordinary compiler.",
-            path, dlerror());
-    bind_functions(library);
-    library->blank_state = xcalloc(1, BLANK_STATE_SIZE);
-    library->data = library->init(library->blank_state, seed);
-}
-
-struct custom *custom_open(const struct mutation_options *options, unsigned seed) {
-    const char *list = options->custom_libraries;
-    struct custom *custom = xcalloc(1, sizeof *custom);
-    char *paths = xstrdup(list ? list : ""), *rest = paths;
-    for (const char *path; (path = strsep(&rest, ";:,"));) {
-        if (!*path)
-            continue;
-        custom->libraries =
-            xrealloc(custom->libraries, custom->count + 1, sizeof *custom->libraries);
-        struct custom_library *library = &custom->libraries[custom->count++];
-        load(library, path, seed);
-        custom->fuzzes |= library->fuzz != NULL;
-        custom->post_processes |= library->post_process != NULL;
-        custom->watches_runs |= library->fuzz_send || library->post_run;
-    }
-    free(paths);
-    custom->keeps_originals = custom->post_processes && options->keep_original;
-    custom->copy = xcalloc(options->max_size, 1);
-    return custom;
-}
-
-void custom_close(struct custom *custom) {
-    if (!custom)
+void custom_stage_free(struct custom_stage *stage) {
+    if (!stage)
         return;
-    /* No dlclose(): a library may have left threads or exit handlers behind. */
-    for (size_t i = 0; i < custom->count; i++) {
-        struct custom_library *library = &custom->libraries[i];
-        library->deinit(library->data);
-        free(library->blank_state);
-        free(library->path);
-    }
-    free(custom->libraries);
-    free(custom->copy);
-    free(custom);
+    free(stage->input);
+    free(stage->partner);
+    free(stage);
 }
 
-struct bytes custom_post_process(struct custom *custom, struct bytes original) {
-    uint8_t *input = memcpy(custom->copy, original.data, original.size);
-    size_t size = original.size;
-    CUSTOM_EACH_WITH(post_process, library, custom) {
+static uint8_t *copy_of(uint8_t *room, struct bytes input) {
+    return memcpy(room, input.data, input.size);
+}
+
+static void announce(struct custom_stage *stage, const struct entry *entry) {
+    const struct engine *engine = stage->engine;
+    const char *borrowed = output_path(engine->output, SHELF_QUEUE, entry->id);
+    if (!borrowed || !entry->input.size)
+        return;
+    char *path = xstrdup(borrowed);
+    const char *parent =
+        entry->parent < entry->id ? output_path(engine->output, SHELF_QUEUE, entry->parent) : NULL;
+    if (custom_announce_entry(stage->custom, path, parent)) {
+        bool cut;
+        size_t size;
+        uint8_t *data = file_read(path, evaluator_max_size(engine->evaluator), &size, &cut);
+        if (data && size)
+            queue_replace(engine->queue, entry->id, (struct bytes){data, size});
+        free(data);
+    }
+    free(path);
+}
+
+void custom_stage_announce(struct custom_stage *stage) {
+    const struct queue *queue = stage->engine->queue;
+    while (stage->custom->count && stage->announced < queue_counts(queue)->entries)
+        announce(stage, queue_get(queue, stage->announced++));
+}
+
+bool custom_stage_wants(struct custom_stage *stage, const struct entry *entry) {
+    if (!stage->custom->count)
+        return true;
+    const char *path = output_path(stage->engine->output, SHELF_QUEUE, entry->id);
+    return !path || custom_wants_entry(stage->custom, path);
+}
+
+static void trim_with(struct custom_stage *stage, const struct custom_library *library,
+                      const struct entry *entry) {
+    struct trimming *trimming = trim_begin(stage->engine, entry);
+    struct bytes input = entry->input;
+    int32_t steps = library->init_trim(library->data, copy_of(stage->input, input), input.size);
+    for (int32_t step = 0;
+         step >= 0 && step < steps && !evaluator_stopped(stage->engine->evaluator);) {
+        uint8_t *shorter = NULL;
+        size_t size = library->trim(library->data, &shorter);
+        /* Copied, as the run calls hooks that may reuse the library's buffer. */
+        bool kept =
+            shorter && size <= input.size &&
+            trim_offer(trimming, (struct bytes){memcpy(stage->partner, shorter, size), size});
+        step = library->post_trim(library->data, kept);
+    }
+    trim_end(trimming);
+}
+
+bool custom_stage_trim(struct custom_stage *stage, const struct entry *entry) {
+    bool trimmed = false;
+    CUSTOM_EACH_WITH(init_trim, library, stage->custom) {
+        trim_with(stage, library, entry);
+        trimmed = true;
+    }
+    return trimmed;
+}
+
+static struct bytes library_mutant(struct custom_stage *stage, const struct custom_library *library,
+                                   struct bytes input) {
+    const struct engine *engine = stage->engine;
+    struct bytes partner = {0};
+    if (!library->splice_optout)
+        partner = queue_sample(engine->queue, engine->rng)->input;
+    uint8_t *out = NULL;
+    size_t size = library->fuzz(library->data, copy_of(stage->input, input), input.size, &out,
+                                partner.size ? copy_of(stage->partner, partner) : NULL,
+                                partner.size, evaluator_max_size(engine->evaluator));
+    return (struct bytes){out, out ? size : 0};
+}
+
+static void fuzz_with(struct custom_stage *stage, const struct custom_library *library,
+                      const struct entry *entry, size_t count) {
+    struct evaluator *evaluator = stage->engine->evaluator;
+    if (library->fuzz_count)
+        count = library->fuzz_count(library->data, entry->input.data, entry->input.size);
+    /* Some hooks speak of the library's latest mutant, and any may reuse its buffer,
+     * so then none waits in a batch while the next is made. */
+    bool one_by_one = library->describe || library->queue_new_entry || library->post_process ||
+                      library->fuzz_send || library->post_run;
+    struct attempt attempt = {.operation = "custom", .parent = entry};
+    evaluator_begin(evaluator, &attempt);
+    for (size_t i = 0; i < count && !evaluator_stopped(evaluator); i++) {
+        struct bytes mutant = library_mutant(stage, library, entry->input);
+        if (!mutant.size)
+            continue;
+        evaluator_add(evaluator, mutant, 0);
+        if (!one_by_one)
+            continue;
+        if (library->describe)
+            evaluator_rename(evaluator,
+                             library->describe(library->data, DESCRIPTION_LIMIT) ?: "custom");
+        evaluator_flush(evaluator);
+        evaluator_rename(evaluator, attempt.operation);
+        custom_stage_announce(stage);
+    }
+    evaluator_end(evaluator);
+}
+
+static void fuzz_with_target(const struct engine *engine, const struct entry *entry, size_t count) {
+    size_t max_size = MIN(entry->input.size + TARGET_GROWTH, evaluator_max_size(engine->evaluator));
+    evaluator_begin(engine->evaluator, &(struct attempt){.operation = "custom",
+                                                         .parent = entry,
+                                                         .mutant_limit = max_size,
+                                                         .mutation_seed = rng_next(engine->rng)});
+    for (size_t i = 0; i < count && !evaluator_stopped(engine->evaluator); i++)
+        evaluator_add(engine->evaluator, entry->input, 0);
+    evaluator_end(engine->evaluator);
+}
+
+void custom_stage_fuzz(struct custom_stage *stage, const struct entry *entry, size_t count) {
+    CUSTOM_EACH_WITH(fuzz, library, stage->custom) {
+        fuzz_with(stage, library, entry, count);
+    }
+    if (exec_info(stage->engine->executor)->custom_mutator)
+        fuzz_with_target(stage->engine, entry, count);
+}
+
+size_t custom_stage_edit(struct custom_stage *stage, uint8_t *mutant, size_t size,
+                         size_t capacity) {
+    CUSTOM_EACH_WITH(havoc_mutation, library, stage->custom) {
+        uint8_t (*percent)(void *) = library->havoc_mutation_probability;
+        if (!rng_percent(stage->engine->rng,
+                         percent ? percent(library->data) : DEFAULT_EDIT_PERCENT))
+            continue;
         uint8_t *out = NULL;
-        size = library->post_process(library->data, input, size, &out);
-        if (!size || !out)
-            return (struct bytes){0};
-        input = out;
+        size_t edited = library->havoc_mutation(library->data,
+                                                copy_of(stage->input, (struct bytes){mutant, size}),
+                                                size, &out, capacity);
+        if (out && edited)
+            memcpy(mutant, out, size = MIN(edited, capacity));
     }
-    return (struct bytes){input, size};
-}
-
-void custom_send(const struct custom *custom, struct bytes input) {
-    CUSTOM_EACH_WITH(fuzz_send, library, custom) {
-        library->fuzz_send(library->data, input.data, input.size);
-    }
-}
-
-void custom_post_run(const struct custom *custom) {
-    CUSTOM_EACH_WITH(post_run, library, custom) {
-        library->post_run(library->data);
-    }
-}
-
-bool custom_wants_entry(const struct custom *custom, const char *path) {
-    bool wanted = true;
-    CUSTOM_EACH_WITH(queue_get, library, custom) {
-        wanted = wanted && library->queue_get(library->data, path);
-    }
-    return wanted;
-}
-
-bool custom_announce_entry(const struct custom *custom, const char *path, const char *parent_path) {
-    bool rewritten = false;
-    CUSTOM_EACH_WITH(queue_new_entry, library, custom) {
-        rewritten |= library->queue_new_entry(library->data, path, parent_path) != 0;
-    }
-    return rewritten;
+    return size;
 }

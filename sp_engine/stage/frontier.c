@@ -15,8 +15,8 @@
 enum way { WAY_TAILS, WAY_COMPARES, WAY_MESSAGES, WAYS };
 
 struct frontier {
-    const struct workbench *bench;
-    const struct roster *roster;
+    const struct engine *engine;
+    const struct feedbacks *feedbacks;
     struct havoc *havoc;
     uint8_t *scratch; /* A pool may free an input while its mutants are being made. */
     uint8_t *more_scratch;
@@ -26,13 +26,13 @@ struct frontier {
     struct bytes example;
 };
 
-struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster) {
+struct frontier *frontier_new(const struct engine *engine, const struct feedbacks *feedbacks) {
     struct frontier *frontier = xcalloc(1, sizeof *frontier);
-    frontier->bench = bench;
-    frontier->roster = roster;
+    frontier->engine = engine;
+    frontier->feedbacks = feedbacks;
     frontier->havoc = must(havoc_new());
-    frontier->scratch = xcalloc(runner_max_size(bench->runner), 1);
-    frontier->more_scratch = xcalloc(runner_max_size(bench->runner), 1);
+    frontier->scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
+    frontier->more_scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
     frontier->stores = message_stores_new();
     return frontier;
 }
@@ -48,7 +48,7 @@ void frontier_free(struct frontier *frontier) {
 }
 
 static struct bytes held(struct frontier *frontier, struct bytes input) {
-    size_t size = MIN(input.size, runner_max_size(frontier->bench->runner));
+    size_t size = MIN(input.size, evaluator_max_size(frontier->engine->evaluator));
     return (struct bytes){memcpy(frontier->scratch, input.data, size), size};
 }
 
@@ -57,7 +57,7 @@ static struct attempt attempt_named(const struct frontier *frontier, const char 
 }
 
 static void show(struct frontier *frontier, struct bytes input) {
-    runner_add(frontier->bench->runner, held(frontier, input), 0);
+    evaluator_add(frontier->engine->evaluator, held(frontier, input), 0);
 }
 
 static void show_pool(struct frontier *frontier, const struct pool *pool) {
@@ -65,7 +65,8 @@ static void show_pool(struct frontier *frontier, const struct pool *pool) {
         return;
     uint32_t *order = pool_order_by_input(pool);
     const uint8_t *last = NULL;
-    for (uint32_t i = 0; i < pool_count(pool) && !runner_stopped(frontier->bench->runner); i++) {
+    for (uint32_t i = 0; i < pool_count(pool) && !evaluator_stopped(frontier->engine->evaluator);
+         i++) {
         struct bytes input = pool_cell(pool, order[i])->input;
         if (input.data != last)
             show(frontier, input);
@@ -75,28 +76,28 @@ static void show_pool(struct frontier *frontier, const struct pool *pool) {
 }
 
 static void show_recent_cell(struct frontier *frontier, const struct pool *pool) {
-    uint32_t age = rng_scaled(frontier->bench->rng, pool_count(pool)) - 1;
+    uint32_t age = rng_scaled(frontier->engine->rng, pool_count(pool)) - 1;
     show(frontier, pool_cell(pool, pool_recent(pool, age))->input);
 }
 
 static void show_entry(struct frontier *frontier, const struct entry *entry) {
-    if (queue_can_afford(frontier->bench->queue, entry, frontier->bench->rng))
+    if (queue_can_afford(frontier->engine->queue, entry, frontier->engine->rng))
         show(frontier, entry->input);
 }
 
 static void show_queue(struct frontier *frontier) {
-    const struct workbench *bench = frontier->bench;
+    const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
-    uint32_t entries = queue_counts(bench->queue)->entries;
+    uint32_t entries = queue_counts(engine->queue)->entries;
     uint32_t unseen = entries - feedback->queue_seen;
     for (uint32_t i = 0; i < MIN(unseen, FIRST_IMPORTS); i++) {
-        uint32_t back = unseen <= FIRST_IMPORTS ? i : rng_below(bench->rng, unseen);
-        show_entry(frontier, queue_get(bench->queue, entries - 1 - back));
+        uint32_t back = unseen <= FIRST_IMPORTS ? i : rng_below(engine->rng, unseen);
+        show_entry(frontier, queue_get(engine->queue, entries - 1 - back));
     }
     feedback->queue_seen = entries;
     /* A variable that few inputs reach may have been missed so far. */
     for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS / 2); i++)
-        show_entry(frontier, queue_sample(bench->queue, bench->rng));
+        show_entry(frontier, queue_sample(engine->queue, engine->rng));
 }
 
 /* `narrower` is the pool of the feedback that this one was widened from, or NULL. */
@@ -108,7 +109,8 @@ static void show_finds(struct frontier *frontier, const struct pool *narrower) {
     for (int i = 0; pool_count(narrower) && i < (is_first ? FIRST_IMPORTS : 1); i++)
         show_recent_cell(frontier, narrower);
     for (int i = 0; i < (is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS); i++) {
-        const struct feedback *donor = roster_draw_donor(frontier->roster, frontier->bench->rng);
+        const struct feedback *donor =
+            feedbacks_draw_donor(frontier->feedbacks, frontier->engine->rng);
         if (donor && donor != frontier->feedback)
             show_recent_cell(frontier, donor->pool);
     }
@@ -121,9 +123,9 @@ static bool import(struct frontier *frontier,
     struct feedback *feedback = frontier->feedback;
     struct attempt attempt = attempt_named(frontier, "share");
     uint32_t advances = pool_advances(feedback->pool);
-    runner_begin(frontier->bench->runner, &attempt);
+    evaluator_begin(frontier->engine->evaluator, &attempt);
     show_all(frontier, pool);
-    runner_end(frontier->bench->runner);
+    evaluator_end(frontier->engine->evaluator);
     if (pool_advances(feedback->pool) == advances)
         return false;
     account_refresh(&feedback->account);
@@ -146,7 +148,7 @@ static void tighten(struct frontier *frontier, uint32_t index, bool mirrored) {
     const struct pool_cell *cell = pool_cell(feedback->pool, index);
     if (cell->tight)
         return;
-    cut_cell(frontier->bench->runner, attempt_named(frontier, "cut"), feedback->pool, index,
+    cut_cell(frontier->engine->evaluator, attempt_named(frontier, "cut"), feedback->pool, index,
              cell->lineage.generation ? cell->lineage.mirrored : mirrored, frontier->scratch);
     learn_step(feedback, pool_cell(feedback->pool, index));
 }
@@ -172,30 +174,30 @@ static uint32_t overrun(const struct feedback *feedback, uint64_t spent_ns) {
 }
 
 static void run_round(struct frontier *frontier) {
-    const struct workbench *bench = frontier->bench;
+    const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
-    uint64_t start_ns = clock_now(bench->clock);
-    uint32_t index = pool_pick(feedback->pool, bench->rng);
-    enum way way = mix_pick(feedback->ways, bench->rng);
+    uint64_t start_ns = clock_now(engine->clock);
+    uint32_t index = pool_pick(feedback->pool, engine->rng);
+    enum way way = mix_pick(feedback->ways, engine->rng);
     if (way == WAY_MESSAGES && feedback->identity.kind != FEEDBACK_PERM)
         way = WAY_TAILS;
     bool mirrored =
-        way == WAY_TAILS && tail_choose_mirrored(feedback->tail, bench->rng, ROUND_MUTANTS);
+        way == WAY_TAILS && tail_choose_mirrored(feedback->tail, engine->rng, ROUND_MUTANTS);
     tighten(frontier, index, mirrored);
 
     const struct pool_cell *cell = pool_cell(feedback->pool, index);
     struct round round = {
-        bench,           feedback,
+        engine,          feedback,
         frontier->havoc, held(frontier, cell->input),
         cell->focus,     {generation_of(feedback, cell) + 1, cell->input.size, mirrored, false}};
-    uint64_t inputs = runner_totals(bench->runner)->inputs;
+    uint64_t inputs = evaluator_totals(engine->evaluator)->inputs;
     struct harvest harvest = run_way(frontier, &round, way);
-    inputs = MAX(runner_totals(bench->runner)->inputs - inputs, 1);
+    inputs = MAX(evaluator_totals(engine->evaluator)->inputs - inputs, 1);
     /* A few runs in a batch of their own cost about as much as a few more. */
     mix_use(feedback->ways, way, inputs + ROUND_MUTANTS / 4);
     mix_pay(feedback->ways, way, harvest.advances);
     account_count_round(&feedback->account, inputs, harvest, round.lineage.generation);
-    pool_charge(feedback->pool, index, overrun(feedback, clock_now(bench->clock) - start_ns));
+    pool_charge(feedback->pool, index, overrun(feedback, clock_now(engine->clock) - start_ns));
 }
 
 static void equip(struct feedback *feedback) {
@@ -209,47 +211,48 @@ static void equip(struct feedback *feedback) {
 /* Cells from another run or build are not trusted: their inputs are run again, into a new pool. */
 static void arm(struct frontier *frontier, struct feedback *feedback,
                 const struct catalog *catalog) {
-    struct runner *runner = frontier->bench->runner;
+    struct evaluator *evaluator = frontier->engine->evaluator;
     struct pool *inherited = feedback->unverified ? feedback->pool : NULL;
     frontier->feedback = feedback;
     if (!feedback->pool || inherited)
-        feedback->pool = pool_new(roster_pool_limit(frontier->roster));
+        feedback->pool = pool_new(feedbacks_pool_limit(frontier->feedbacks));
     if (!feedback->tail)
         equip(feedback);
-    runner_set_pool(runner, feedback->identity.source, feedback->pool);
-    feedback_arm(feedback, catalog, frontier->bench->executor);
+    evaluator_set_pool(evaluator, feedback->identity.source, feedback->pool);
+    feedback_arm(feedback, catalog, frontier->engine->executor);
     if (!inherited)
         return;
     import(frontier, show_pool, inherited);
-    feedback->unverified = runner_stopped(runner);
+    feedback->unverified = evaluator_stopped(evaluator);
     pool_free(feedback->unverified ? feedback->pool : inherited);
     if (feedback->unverified)
         feedback->pool = inherited;
 }
 
 static void disarm(struct frontier *frontier) {
-    if (feedback_is_hinted(frontier->feedback))
+    if (feedback_is_annotated(frontier->feedback))
         return;
-    runner_set_pool(frontier->bench->runner, SP_CELL_PLANNED, NULL);
-    exec_set_plan(frontier->bench->executor, NULL, NULL, 0);
+    evaluator_set_pool(frontier->engine->evaluator, SP_CELL_PLANNED, NULL);
+    exec_set_plan(frontier->engine->executor, NULL, NULL, 0);
 }
 
 void frontier_turn(struct frontier *frontier, struct feedback *feedback,
                    const struct catalog *catalog, struct bytes example) {
-    const struct workbench *bench = frontier->bench;
-    uint64_t end_ns = clock_now(bench->clock) + TURN_NS;
+    const struct engine *engine = frontier->engine;
+    uint64_t end_ns = clock_now(engine->clock) + TURN_NS;
     arm(frontier, feedback, catalog);
     /* Annotations see every run, so there is nothing to show them. */
-    if (!feedback_is_hinted(feedback)) {
-        const struct feedback *narrower = roster_find(frontier->roster, feedback->widened_from);
+    if (!feedback_is_annotated(feedback)) {
+        const struct feedback *narrower =
+            feedbacks_find(frontier->feedbacks, feedback->widened_from);
         frontier->example = example;
         import(frontier, show_finds, narrower ? narrower->pool : NULL);
     }
     if (!pool_count(feedback->pool))
         account_count_round(&feedback->account, ROUND_MUTANTS * LEAST_ROUNDS, (struct harvest){0},
                             0);
-    for (int round = 0; pool_count(feedback->pool) && !runner_stopped(bench->runner) &&
-                        (round < LEAST_ROUNDS || clock_now(bench->clock) < end_ns);
+    for (int round = 0; pool_count(feedback->pool) && !evaluator_stopped(engine->evaluator) &&
+                        (round < LEAST_ROUNDS || clock_now(engine->clock) < end_ns);
          round++)
         run_round(frontier);
     tail_update(feedback->tail);

@@ -3,13 +3,13 @@
 #ifndef SP_ENGINE_STAGE_FRONTIER_H
 #define SP_ENGINE_STAGE_FRONTIER_H
 
-#include "sp_engine/feedback/roster.h"
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
+#include "sp_engine/state/feedbacks.h"
 
 struct frontier;
 
 /* Borrows both. */
-struct frontier *frontier_new(const struct workbench *bench, const struct roster *roster);
+struct frontier *frontier_new(const struct engine *engine, const struct feedbacks *feedbacks);
 void frontier_free(struct frontier *frontier); /* Accepts NULL. */
 
 /* Takes about a millisecond, or a few dozen runs if that is longer. No probe is left armed.

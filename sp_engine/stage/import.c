@@ -1,29 +1,29 @@
 #include "sp_engine/stage/import.h"
 
 struct importing {
-    struct runner *runner;
-    bool begun; /* The runner is taking a peer's inputs. */
+    struct evaluator *evaluator;
+    bool begun; /* The evaluator is taking a peer's inputs. */
 };
 
 static bool offer(void *context, struct bytes input, const char *peer, uint32_t id) {
     struct importing *importing = context;
     if (!importing->begun)
-        runner_begin(
-            importing->runner,
+        evaluator_begin(
+            importing->evaluator,
             &(struct attempt){.operation = "sync", .activity = ACTIVITY_SYNC, .peer = peer});
     importing->begun = true;
-    runner_add(importing->runner, input, id);
-    return !runner_stopped(importing->runner);
+    evaluator_add(importing->evaluator, input, id);
+    return !evaluator_stopped(importing->evaluator);
 }
 
 static bool settle(void *context) {
     struct importing *importing = context;
-    runner_end(importing->runner);
+    evaluator_end(importing->evaluator);
     importing->begun = false;
-    return !runner_stopped(importing->runner);
+    return !evaluator_stopped(importing->evaluator);
 }
 
-void import_from_peers(struct runner *runner, struct sync *sync, uint64_t now_ms) {
+void import_from_peers(struct evaluator *evaluator, struct sync *sync, uint64_t now_ms) {
     sync_round(sync, now_ms,
-               &(struct sync_sink){offer, settle, &(struct importing){runner, false}});
+               &(struct sync_sink){offer, settle, &(struct importing){evaluator, false}});
 }

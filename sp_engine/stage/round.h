@@ -3,8 +3,8 @@
 #ifndef SP_ENGINE_STAGE_ROUND_H
 #define SP_ENGINE_STAGE_ROUND_H
 
-#include "sp_engine/feedback/feedback.h"
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
+#include "sp_engine/state/feedback.h"
 #include "sp_mutate/finder.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@
 #define ROUND_MUTANTS 32
 
 struct round {
-    const struct workbench *bench;
+    const struct engine *engine;
     struct feedback *feedback;
     struct havoc *havoc;
     struct bytes parent;    /* The caller's own copy. */
@@ -41,11 +41,11 @@ void message_stores_free(struct message_stores *stores); /* Accepts NULL. */
 
 /* For the three ways: the attempt that their mutants belong to, and what to count. */
 static inline struct attempt round_attempt(const struct round *round, const char *operation,
-                                           runner_listener *listen, void *context) {
+                                           evaluator_listener *listen, void *context) {
     return (struct attempt){.operation = operation,
                             .feedback = round->feedback->name,
                             .lineage = round->lineage,
-                            .deadline_ns = clock_now(round->bench->clock) +
+                            .deadline_ns = clock_now(round->engine->clock) +
                                            1, /* The first timeout ends a batch. */
                             .listen = listen,
                             .context = context};

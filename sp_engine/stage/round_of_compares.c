@@ -33,7 +33,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
 /* The parent, perhaps a step that worked before or a separator, and random bytes. Those are easy to
  * find again among the operands. */
 static size_t extend(const struct round *round, uint8_t *grown, size_t capacity) {
-    struct rng *rng = round->bench->rng;
+    struct rng *rng = round->engine->rng;
     struct bytes move = rng_percent(rng, 60) ? tail_draw_move(round->feedback->tail, rng)
                                              : (struct bytes){round->parent.data, 0};
     size_t size = round->parent.size, kept = MIN(move.size, capacity - size);
@@ -61,17 +61,17 @@ static bool try_swap(const struct round *round, const struct finder *end, bool i
     if (is_integer)
         want = (struct bytes){
             text, operand_encode(spot, word_load(want.data, want.size, false), want.size, text)};
-    struct runner *runner = round->bench->runner;
+    struct evaluator *evaluator = round->engine->evaluator;
     size_t before = round->parent.size + spot.offset;
     size_t after = end->input.size - MIN(spot.offset + spot.size, end->input.size);
     size_t size = before + want.size + after;
-    if (!want.size || size > runner_max_size(runner))
+    if (!want.size || size > evaluator_max_size(evaluator))
         return false;
     uint8_t *mutant =
-        memcpy(runner_reserve(runner, size), end->input.data - round->parent.size, before);
+        memcpy(evaluator_reserve(evaluator, size), end->input.data - round->parent.size, before);
     memcpy(mutant + before, want.data, want.size);
     memcpy(mutant + before + want.size, end->input.data + end->input.size - after, after);
-    runner_commit(runner, size, 0);
+    evaluator_commit(evaluator, size, 0);
     return true;
 }
 
@@ -93,20 +93,20 @@ static void try_swaps(const struct comparing *comparing, const struct finder *en
 
 struct harvest round_of_compares(const struct round *round, struct finder *finder,
                                  uint8_t *scratch) {
-    struct runner *runner = round->bench->runner;
+    struct evaluator *evaluator = round->engine->evaluator;
     struct comparing comparing = {.round = round};
-    struct bytes grown = {scratch, extend(round, scratch, runner_max_size(runner))};
+    struct bytes grown = {scratch, extend(round, scratch, evaluator_max_size(evaluator))};
     struct attempt attempt = round_attempt(round, "frontier-compare", hear, &comparing);
     attempt.flags = EXEC_LOG_COMPARES;
-    runner_begin(runner, &attempt);
-    runner_add(runner, grown, 0);
-    runner_end(runner);
+    evaluator_begin(evaluator, &attempt);
+    evaluator_add(evaluator, grown, 0);
+    evaluator_end(evaluator);
 
     finder_index(finder,
                  (struct bytes){scratch + round->parent.size, grown.size - round->parent.size});
     attempt.flags = 0;
-    runner_begin(runner, &attempt);
+    evaluator_begin(evaluator, &attempt);
     try_swaps(&comparing, finder);
-    runner_end(runner);
+    evaluator_end(evaluator);
     return comparing.harvest;
 }

@@ -71,11 +71,11 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
 }
 
 static struct sp_steps steps_of_prefix(struct splitting *splitting, size_t size) {
-    struct runner *runner = splitting->round->bench->runner;
+    struct evaluator *evaluator = splitting->round->engine->evaluator;
     splitting->steps = (struct sp_steps){0};
     splitting->runs++;
-    runner_add(runner, (struct bytes){splitting->input.data, size}, 0);
-    runner_flush(runner);
+    evaluator_add(evaluator, (struct bytes){splitting->input.data, size}, 0);
+    evaluator_flush(evaluator);
     return splitting->steps;
 }
 
@@ -102,7 +102,7 @@ static size_t find_end(struct splitting *splitting, struct sp_steps whole, size_
             short_of = size;
         }
     }
-    message_store_add(splitting->store, splitting->round->bench->rng,
+    message_store_add(splitting->store, splitting->round->engine->rng,
                       (struct bytes){splitting->input.data + start, end - start}, reached.last,
                       !has_outcome(splitting->round->feedback) || was_accepted(whole, step));
     return end;
@@ -129,12 +129,12 @@ static struct script split(struct splitting *splitting, struct bytes input) {
 
 /* Edge fuzzing is what finds most messages that are valid by themselves. */
 static void learn_from_queue(struct splitting *splitting, struct stock *stock) {
-    const struct queue *queue = splitting->round->bench->queue;
+    const struct queue *queue = splitting->round->engine->queue;
     for (int tried = 0;
          tried < ROUND_MUTANTS / 2 && stock->queue_seen < queue_counts(queue)->entries; tried++) {
         const struct entry *entry = queue_get(queue, stock->queue_seen++);
         splitting->input = entry->input;
-        if (!entry->new_edge || !queue_can_afford(queue, entry, splitting->round->bench->rng))
+        if (!entry->new_edge || !queue_can_afford(queue, entry, splitting->round->engine->rng))
             continue;
         if (entry->depth == 1 || steps_of_prefix(splitting, entry->input.size).accepted) {
             split(splitting, entry->input);
@@ -144,27 +144,28 @@ static void learn_from_queue(struct splitting *splitting, struct stock *stock) {
 }
 
 struct harvest round_of_messages(const struct round *round, struct message_stores *stores) {
-    const struct workbench *bench = round->bench;
+    const struct engine *engine = round->engine;
     struct stock *stock = stock_for(stores, round->feedback);
     struct splitting splitting = {.round = round, .store = stock->store};
     struct attempt attempt = round_attempt(round, "split", hear, &splitting);
     attempt.flags = EXEC_REPORT_ALL;
-    runner_begin(bench->runner, &attempt);
+    evaluator_begin(engine->evaluator, &attempt);
     struct script parent = split(&splitting, round->parent);
     if (has_outcome(round->feedback))
         learn_from_queue(&splitting, stock);
-    runner_end(bench->runner);
+    evaluator_end(engine->evaluator);
 
-    struct havoc_sources sources = workbench_sources(bench);
+    struct havoc_sources sources = engine_sources(engine);
     struct message_request request = {&parent, stock->store, round->havoc, &sources};
     size_t capacity =
-        MIN(round->parent.size + 4 * MESSAGE_SIZE_LIMIT, runner_max_size(bench->runner));
+        MIN(round->parent.size + 4 * MESSAGE_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
     attempt = round_attempt(round, "messages", hear, &splitting);
-    runner_begin(bench->runner, &attempt);
+    evaluator_begin(engine->evaluator, &attempt);
     for (int i = 0; i < ROUND_MUTANTS; i++) {
-        uint8_t *buffer = runner_reserve(bench->runner, capacity);
-        runner_commit(bench->runner, messages_mutate(bench->rng, &request, buffer, capacity), 0);
+        uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
+        evaluator_commit(engine->evaluator,
+                         messages_mutate(engine->rng, &request, buffer, capacity), 0);
     }
-    runner_end(bench->runner);
+    evaluator_end(engine->evaluator);
     return splitting.harvest;
 }

@@ -27,22 +27,23 @@ static void hear(void *context, const struct exec_result *run, uint64_t recipe,
 }
 
 struct harvest round_of_tails(const struct round *round) {
-    const struct workbench *bench = round->bench;
+    const struct engine *engine = round->engine;
     struct tails tails = {.round = round};
     struct havoc_sources sources;
     struct tail_request request = {round->parent, round->lineage.mirrored, round->havoc, &sources,
                                    round->focus};
-    size_t capacity = MIN(round->parent.size + TAIL_GROWTH_LIMIT, runner_max_size(bench->runner));
+    size_t capacity =
+        MIN(round->parent.size + TAIL_GROWTH_LIMIT, evaluator_max_size(engine->evaluator));
     struct attempt attempt = round_attempt(round, "frontier", hear, &tails);
-    runner_begin(bench->runner, &attempt);
+    evaluator_begin(engine->evaluator, &attempt);
     for (int i = 0; i < ROUND_MUTANTS; i++) {
         if (i % 8 == 0)
-            sources = workbench_sources(bench);
-        uint8_t *buffer = runner_reserve(bench->runner, capacity);
+            sources = engine_sources(engine);
+        uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
         struct havoc_mutant mutant =
-            tail_mutate(round->feedback->tail, bench->rng, &request, buffer, capacity);
-        runner_commit(bench->runner, mutant.size, mutant.recipe);
+            tail_mutate(round->feedback->tail, engine->rng, &request, buffer, capacity);
+        evaluator_commit(engine->evaluator, mutant.size, mutant.recipe);
     }
-    runner_end(bench->runner);
+    evaluator_end(engine->evaluator);
     return tails.harvest;
 }

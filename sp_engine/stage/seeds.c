@@ -13,9 +13,9 @@
 #define NOTE_LIMIT 20
 
 struct loading {
-    const struct workbench *bench;
-    struct intake *intake;
-    struct casualties *casualties;
+    const struct engine *engine;
+    struct calibration *calibration;
+    struct objective *objective;
     bool resumed;
     struct names paths;
     uint32_t next_id; /* Of the resumed queue. */
@@ -30,23 +30,23 @@ static const char *base_name(const char *path) {
 }
 
 static void add_file(struct loading *loading, const char *path, uint64_t tag) {
-    struct runner *runner = loading->bench->runner;
+    struct evaluator *evaluator = loading->engine->evaluator;
     size_t size = 0;
     bool cut = false;
-    uint8_t *data = file_read(path, runner_max_size(runner), &size, &cut);
+    uint8_t *data = file_read(path, evaluator_max_size(evaluator), &size, &cut);
     if (!data && loading->notes++ < NOTE_LIMIT)
         note("Skipping '%s', which cannot be read: %s.", path, strerror(errno));
     loading->unreadable += !data;
     loading->empty += data && !size;
     loading->cut += cut;
     if (data && size)
-        runner_add(runner, (struct bytes){data, size}, tag);
+        evaluator_add(evaluator, (struct bytes){data, size}, tag);
     free(data);
 }
 
 /* ClusterFuzz matches the first words of these messages. */
 static void complain(struct loading *loading, const struct exec_result *run, const char *name) {
-    const struct options *options = loading->bench->options;
+    const struct options *options = loading->engine->options;
     const char *problem = "does not crash, as -C requires";
     if (run->outcome == EXEC_TIMEOUT) {
         loading->slow++;
@@ -65,7 +65,7 @@ static void complain(struct loading *loading, const struct exec_result *run, con
 
 /* Returns whether the run can go in the queue. */
 static bool vet(struct loading *loading, const struct exec_result *run, const char *name) {
-    if (run->outcome != (loading->bench->options->explore_crashes ? EXEC_CRASH : EXEC_OK)) {
+    if (run->outcome != (loading->engine->options->explore_crashes ? EXEC_CRASH : EXEC_OK)) {
         complain(loading, run, name);
         return false;
     }
@@ -78,8 +78,8 @@ static bool vet(struct loading *loading, const struct exec_result *run, const ch
 
 static void keep_if_crash(struct loading *loading, const struct exec_result *run,
                           const struct origin *origin) {
-    if (run->outcome == EXEC_CRASH && loading->bench->options->seeds.crashes_are_finds)
-        casualties_add(loading->casualties, run, origin, NULL);
+    if (run->outcome == EXEC_CRASH && loading->engine->options->seeds.crashes_are_finds)
+        objective_add(loading->objective, run, origin, NULL);
 }
 
 static void hear_seed(void *context, const struct exec_result *run, uint64_t index,
@@ -93,24 +93,24 @@ static void hear_seed(void *context, const struct exec_result *run, uint64_t ind
     /* A resumed queue holds the seeds of last time; only new ones are added. */
     bool is_news = news->coverage != NOVELTY_NONE;
     if (vet(loading, run, name) && (is_news || !loading->resumed))
-        intake_hold(loading->intake, run, &origin, 1, is_news);
+        calibration_hold(loading->calibration, run, &origin, 1, is_news);
     free(name);
 }
 
 static void fill_gaps(struct loading *loading, uint32_t up_to) {
     for (; loading->next_id < up_to; loading->next_id++)
-        intake_hold_gap(loading->intake);
+        calibration_hold_gap(loading->calibration);
 }
 
 static void hear_entry(void *context, const struct exec_result *run, uint64_t id,
                        const struct news *news) {
     struct loading *loading = context;
     keep_if_crash(loading, run, &(struct origin){.parent = id, .operation = "replay"});
-    const char *path = output_path(loading->bench->output, SHELF_QUEUE, id);
+    const char *path = output_path(loading->engine->output, SHELF_QUEUE, id);
     if (!vet(loading, run, path ? base_name(path) : ""))
         return;
     fill_gaps(loading, id);
-    intake_hold(loading->intake, run, NULL, 1, news->coverage != NOVELTY_NONE);
+    calibration_hold(loading->calibration, run, NULL, 1, news->coverage != NOVELTY_NONE);
     loading->next_id++;
 }
 
@@ -118,38 +118,38 @@ static void hear_crash(void *context, const struct exec_result *run, uint64_t id
                        const struct news *news) {
     struct loading *loading = context;
     if (run->outcome == EXEC_CRASH)
-        casualties_add_known(loading->casualties, run, id);
+        objective_add_known(loading->objective, run, id);
     else if (news->coverage != NOVELTY_NONE) /* The bug is mended; its path is worth keeping. */
-        intake_hold(loading->intake, run,
-                    &(struct origin){.parent = NO_PARENT, .operation = "mended"}, 1, true);
+        calibration_hold(loading->calibration, run,
+                         &(struct origin){.parent = NO_PARENT, .operation = "mended"}, 1, true);
 }
 
-static void begin(struct loading *loading, runner_listener *listen) {
-    runner_begin(loading->bench->runner, &(struct attempt){.operation = "seeds",
-                                                           .activity = ACTIVITY_SEEDS,
-                                                           .flags = EXEC_REPORT_ALL,
-                                                           .listen = listen,
-                                                           .context = loading});
+static void begin(struct loading *loading, evaluator_listener *listen) {
+    evaluator_begin(loading->engine->evaluator, &(struct attempt){.operation = "seeds",
+                                                                  .activity = ACTIVITY_SEEDS,
+                                                                  .flags = EXEC_REPORT_ALL,
+                                                                  .listen = listen,
+                                                                  .context = loading});
 }
 
 static void replay_shelf(struct loading *loading, enum shelf shelf) {
-    const struct workbench *bench = loading->bench;
-    uint32_t count = output_count(bench->output, shelf);
+    const struct engine *engine = loading->engine;
+    uint32_t count = output_count(engine->output, shelf);
     begin(loading, shelf == SHELF_QUEUE ? hear_entry : hear_crash);
-    for (uint32_t id = 0; id < count && !runner_stopped(bench->runner); id++) {
-        const char *path = output_path(bench->output, shelf, id);
+    for (uint32_t id = 0; id < count && !evaluator_stopped(engine->evaluator); id++) {
+        const char *path = output_path(engine->output, shelf, id);
         if (path)
             add_file(loading, path, id);
     }
-    runner_end(bench->runner);
+    evaluator_end(engine->evaluator);
     if (shelf == SHELF_QUEUE) {
         fill_gaps(loading, count);
-        intake_settle(loading->intake);
+        calibration_settle(loading->calibration);
     }
 }
 
 static void run_folder(struct loading *loading, const char *dir) {
-    struct runner *runner = loading->bench->runner;
+    struct evaluator *evaluator = loading->engine->evaluator;
     char *inner = xformat("%s/queue", dir);
     bool listed = dir_walk(inner, &loading->paths) || dir_walk(dir, &loading->paths);
     if (!listed && !loading->resumed)
@@ -158,15 +158,15 @@ static void run_folder(struct loading *loading, const char *dir) {
             dir, strerror(errno));
     free(inner);
     begin(loading, hear_seed);
-    for (size_t i = 0; i < loading->paths.count && !runner_stopped(runner); i++)
+    for (size_t i = 0; i < loading->paths.count && !evaluator_stopped(evaluator); i++)
         if (strcmp(base_name(loading->paths.items[i]), "README.txt") != 0)
             add_file(loading, loading->paths.items[i], i);
-    runner_end(runner);
+    evaluator_end(evaluator);
     names_free(&loading->paths);
 }
 
 static _Noreturn void die_without_seeds(const struct loading *loading) {
-    const struct options *options = loading->bench->options;
+    const struct options *options = loading->engine->options;
     const char *cure = "Put at least one small, valid input there, as in: echo a > seeds/a";
     if (options->explore_crashes)
         cure = "-C explores crashes, so give it inputs that crash the target.";
@@ -176,15 +176,15 @@ static _Noreturn void die_without_seeds(const struct loading *loading) {
     else if (loading->slow)
         cure = "Raise -t, or check that the target reads stdin or is given @@.";
     die("No usable seed in '%s': %zu crashed, %zu timed out, %zu are empty, %zu unreadable.\n  %s",
-        options->seeds.dir ? options->seeds.dir : output_dir(loading->bench->output),
+        options->seeds.dir ? options->seeds.dir : output_dir(loading->engine->output),
         loading->crashed, loading->slow, loading->empty, loading->unreadable, cure);
 }
 
 /* A harness may reject every seed, and an allow list may name code that none reaches. */
-static void explain_no_hits(const struct workbench *bench) {
-    const struct exec_config *target = &bench->options->target;
+static void explain_no_hits(const struct engine *engine) {
+    const struct exec_config *target = &engine->options->target;
     bool unproven = target->no_fork_server && target->skip_binary_check;
-    if (unproven || !exec_info(bench->executor)->edge_count)
+    if (unproven || !exec_info(engine->executor)->edge_count)
         die("No instrumentation detected: no seed reached instrumented code.\n"
             "  Build the code under test with afl-sp-cc, and check any allow or deny list.");
     note("No seed shows any coverage, so fuzzing is blind until a mutant does. Add one that the "
@@ -192,18 +192,18 @@ static void explain_no_hits(const struct workbench *bench) {
 }
 
 static void sum_up(const struct loading *loading) {
-    const struct workbench *bench = loading->bench;
-    if (!queue_counts(bench->queue)->usable)
+    const struct engine *engine = loading->engine;
+    if (!queue_counts(engine->queue)->usable)
         die_without_seeds(loading);
-    if (!loading->saw_hits && !bench->options->target.uninstrumented)
-        explain_no_hits(bench);
+    if (!loading->saw_hits && !engine->options->target.uninstrumented)
+        explain_no_hits(engine);
     if (loading->notes > NOTE_LIMIT)
         note("%zu more inputs were left out for such reasons.", loading->notes - NOTE_LIMIT);
     if (loading->empty)
         note("Empty seeds were skipped: %zu.", loading->empty);
     if (loading->cut)
-        note("Seeds cut to the limit of %zu bytes (-G): %zu.", runner_max_size(bench->runner),
-             loading->cut);
+        note("Seeds cut to the limit of %zu bytes (-G): %zu.",
+             evaluator_max_size(engine->evaluator), loading->cut);
 }
 
 static uint32_t fitting_timeout(const struct loading *loading, uint32_t ceiling_ms) {
@@ -212,16 +212,16 @@ static uint32_t fitting_timeout(const struct loading *loading, uint32_t ceiling_
     return MIN(MAX(fitting_ms, LEAST_TIMEOUT_MS), ceiling_ms);
 }
 
-void seeds_run(const struct workbench *bench, struct intake *intake,
-               struct casualties *casualties) {
-    const struct options *options = bench->options;
+void seeds_run(const struct engine *engine, struct calibration *calibration,
+               struct objective *objective) {
+    const struct options *options = engine->options;
     struct totals earlier;
-    struct loading loading = {.bench = bench,
-                              .intake = intake,
-                              .casualties = casualties,
-                              .resumed = output_resumed(bench->output, &earlier)};
+    struct loading loading = {.engine = engine,
+                              .calibration = calibration,
+                              .objective = objective,
+                              .resumed = output_resumed(engine->output, &earlier)};
     uint32_t given_ms = options->target.timeout_ms;
-    casualties_set_timeout(casualties, given_ms ? given_ms : DEFAULT_TIMEOUT_MS);
+    objective_set_timeout(objective, given_ms ? given_ms : DEFAULT_TIMEOUT_MS);
     /* The queue comes first, as its entries must get the ids that their files have. */
     if (loading.resumed) {
         replay_shelf(&loading, SHELF_QUEUE);
@@ -229,11 +229,10 @@ void seeds_run(const struct workbench *bench, struct intake *intake,
     }
     if (options->seeds.dir)
         run_folder(&loading, options->seeds.dir);
-    if (runner_stopped(bench->runner))
+    if (evaluator_stopped(engine->evaluator))
         return;
     sum_up(&loading);
     /* A tight limit would let the machine's load change a run that must repeat. */
-    if ((!given_ms || options->timeout_is_ceiling) && !bench->clock->counting)
-        casualties_set_timeout(casualties,
-                               fitting_timeout(&loading, casualties_timeout(casualties)));
+    if ((!given_ms || options->timeout_is_ceiling) && !engine->clock->counting)
+        objective_set_timeout(objective, fitting_timeout(&loading, objective_timeout(objective)));
 }

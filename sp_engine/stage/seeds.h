@@ -3,10 +3,11 @@
 #ifndef SP_ENGINE_STAGE_SEEDS_H
 #define SP_ENGINE_STAGE_SEEDS_H
 
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
 
-/* Leaves at least one usable entry in the queue, unless the runner stopped; if
+/* Leaves at least one usable entry in the queue, unless the evaluator stopped; if
  * there is none, ends the program with the reason. */
-void seeds_run(const struct workbench *bench, struct intake *intake, struct casualties *casualties);
+void seeds_run(const struct engine *engine, struct calibration *calibration,
+               struct objective *objective);
 
 #endif

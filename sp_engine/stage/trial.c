@@ -12,7 +12,7 @@ static void record(void *context, const struct exec_result *run, uint64_t tag,
                    const struct news *news) {
     (void)tag, (void)news;
     struct trial *trial = context;
-    enum exec_outcome usual = trial->bench->options->explore_crashes ? EXEC_CRASH : EXEC_OK;
+    enum exec_outcome usual = trial->engine->options->explore_crashes ? EXEC_CRASH : EXEC_OK;
     trial->finished = run->outcome == usual && !run->rejected;
     if (!trial->finished)
         return;
@@ -24,17 +24,17 @@ static void record(void *context, const struct exec_result *run, uint64_t tag,
                                 run->compare_count, sizeof *run->compares);
 }
 
-bool trial_run(struct trial *trial, const struct workbench *bench, struct attempt attempt,
+bool trial_run(struct trial *trial, const struct engine *engine, struct attempt attempt,
                struct bytes input) {
-    trial->bench = bench;
+    trial->engine = engine;
     trial->finished = false;
     trial->hit_count = trial->compare_count = 0;
     attempt.flags |= EXEC_REPORT_ALL;
     attempt.listen = record;
     attempt.context = trial;
-    runner_begin(bench->runner, &attempt);
-    runner_add(bench->runner, input, 0);
-    runner_end(bench->runner);
+    evaluator_begin(engine->evaluator, &attempt);
+    evaluator_add(engine->evaluator, input, 0);
+    evaluator_end(engine->evaluator);
     return trial->finished;
 }
 
@@ -53,7 +53,7 @@ size_t trial_edges_lost(const struct trial *base, const struct trial *variant) {
             at++;
         bool kept = at < variant->hit_count && sp_hit_index(variant->hits[at]) == edge;
         /* An unstable edge comes and goes whatever the input. */
-        lost += !kept && !coverage_is_unstable(base->bench->coverage, edge);
+        lost += !kept && !coverage_is_unstable(base->engine->coverage, edge);
     }
     return lost;
 }

@@ -2,7 +2,7 @@
 #ifndef SP_ENGINE_STAGE_TRIAL_H
 #define SP_ENGINE_STAGE_TRIAL_H
 
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
 
 /* Starts zeroed, and keeps its memory from one run to the next. */
 struct trial {
@@ -11,11 +11,11 @@ struct trial {
     size_t hit_count, hit_capacity;
     struct sp_compare *compares; /* Only under EXEC_LOG_COMPARES. */
     size_t compare_count, compare_capacity;
-    const struct workbench *bench;
+    const struct engine *engine;
 };
 
 /* The attempt's listener is not used. Returns `finished`. */
-bool trial_run(struct trial *trial, const struct workbench *bench, struct attempt attempt,
+bool trial_run(struct trial *trial, const struct engine *engine, struct attempt attempt,
                struct bytes input);
 void trial_release(struct trial *trial);
 

@@ -7,7 +7,7 @@
 #define FINEST_DIVISION 16
 
 struct trimming {
-    const struct workbench *bench;
+    const struct engine *engine;
     const struct entry *entry;
     struct trial trial;
     bool has_signature;
@@ -20,15 +20,15 @@ static bool sign(struct trimming *trimming, struct bytes input, uint64_t *signat
     struct attempt attempt = {
         .operation = "trim", .activity = ACTIVITY_TRIM, .parent = trimming->entry};
     struct trial *trial = &trimming->trial;
-    if (!trial_run(trial, trimming->bench, attempt, input))
+    if (!trial_run(trial, trimming->engine, attempt, input))
         return false;
-    *signature = coverage_signature(trimming->bench->coverage, trial->hits, trial->hit_count);
+    *signature = coverage_signature(trimming->engine->coverage, trial->hits, trial->hit_count);
     return true;
 }
 
-struct trimming *trim_begin(const struct workbench *bench, const struct entry *entry) {
+struct trimming *trim_begin(const struct engine *engine, const struct entry *entry) {
     struct trimming *trimming = xcalloc(1, sizeof *trimming + entry->input.size);
-    *trimming = (struct trimming){.bench = bench, .entry = entry, .size = entry->input.size};
+    *trimming = (struct trimming){.engine = engine, .entry = entry, .size = entry->input.size};
     memcpy(trimming->shortest, entry->input.data, entry->input.size);
     trimming->has_signature = sign(trimming, entry->input, &trimming->signature);
     return trimming;
@@ -37,7 +37,7 @@ struct trimming *trim_begin(const struct workbench *bench, const struct entry *e
 bool trim_offer(struct trimming *trimming, struct bytes input) {
     uint64_t signature;
     if (!trimming->has_signature || input.size > trimming->size ||
-        input.size < MAX(trimming->bench->options->mutation.min_size, 1) ||
+        input.size < MAX(trimming->engine->options->mutation.min_size, 1) ||
         !sign(trimming, input, &signature) || signature != trimming->signature)
         return false;
     memcpy(trimming->shortest, input.data, trimming->size = input.size);
@@ -48,8 +48,8 @@ void trim_end(struct trimming *trimming) {
     const struct entry *entry = trimming->entry;
     struct bytes trimmed = {trimming->shortest, trimming->size};
     if (trimmed.size < entry->input.size) {
-        queue_replace(trimming->bench->queue, entry->id, trimmed);
-        output_rewrite(trimming->bench->output, entry->id, trimmed);
+        queue_replace(trimming->engine->queue, entry->id, trimmed);
+        output_rewrite(trimming->engine->output, entry->id, trimmed);
     }
     trial_release(&trimming->trial);
     free(trimming);
@@ -61,17 +61,17 @@ static void offer_without(struct trimming *trimming, uint8_t *scratch, size_t at
     trim_offer(trimming, (struct bytes){scratch, trimming->size - length});
 }
 
-void trim_entry(const struct workbench *bench, const struct entry *entry, uint64_t budget_ns) {
+void trim_entry(const struct engine *engine, const struct entry *entry, uint64_t budget_ns) {
     if (entry->input.size < 4)
         return;
-    uint64_t deadline_ns = clock_now(bench->clock) + budget_ns;
-    struct trimming *trimming = trim_begin(bench, entry);
+    uint64_t deadline_ns = clock_now(engine->clock) + budget_ns;
+    struct trimming *trimming = trim_begin(engine, entry);
     uint8_t *scratch = xrealloc(NULL, entry->input.size, 1);
     for (size_t block = trimming->size / 2; block > trimming->size / (2 * FINEST_DIVISION);
          block /= 2)
         /* From the end, where most needless bytes are. */
-        for (size_t end = trimming->size; end >= block && clock_now(bench->clock) < deadline_ns &&
-                                          !runner_stopped(bench->runner);
+        for (size_t end = trimming->size; end >= block && clock_now(engine->clock) < deadline_ns &&
+                                          !evaluator_stopped(engine->evaluator);
              end -= block)
             offer_without(trimming, scratch, end - block, block);
     free(scratch);

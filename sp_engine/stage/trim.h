@@ -2,16 +2,16 @@
 #ifndef SP_ENGINE_STAGE_TRIM_H
 #define SP_ENGINE_STAGE_TRIM_H
 
-#include "sp_engine/stage/workbench.h"
+#include "sp_engine/stage/engine.h"
 
 /* Removes the blocks that the entry does not need, the largest first, for about
  * `budget_ns`. */
-void trim_entry(const struct workbench *bench, const struct entry *entry, uint64_t budget_ns);
+void trim_entry(const struct engine *engine, const struct entry *entry, uint64_t budget_ns);
 
 /* For those who propose shorter inputs of their own. */
 struct trimming;
 
-struct trimming *trim_begin(const struct workbench *bench, const struct entry *entry);
+struct trimming *trim_begin(const struct engine *engine, const struct entry *entry);
 
 /* Returns true, and copies it, if the input covers the same and is no longer. */
 bool trim_offer(struct trimming *trimming, struct bytes input);

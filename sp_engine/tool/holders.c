@@ -2,9 +2,9 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
-#include "sp_engine/epoch/checkpoint.h"
-#include "sp_engine/epoch/tables.h"
 #include "sp_engine/output/disk.h"
+#include "sp_engine/state/tables.h"
+#include "sp_engine/store/checkpoint.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -167,8 +167,8 @@ struct holder_counts holders_choose(const struct holder_search *search) {
         survey_checkpoint(survey);
     for (int source = SP_CELL_MARK; source < SP_CELL_SOURCES; source++)
         if (!survey->sources_done[source])
-            survey_feedback(survey,
-                            &(struct feedback){.identity = feedback_identity_of_hints(source)});
+            survey_feedback(
+                survey, &(struct feedback){.identity = feedback_identity_of_annotations(source)});
     struct holder_counts counts = survey->counts;
     counts.files_written = survey->written.count;
     names_free(&survey->written);

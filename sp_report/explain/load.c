@@ -2,10 +2,10 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/files.h"
-#include "sp_engine/epoch/checkpoint.h"
-#include "sp_engine/epoch/state_file.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/stats.h"
+#include "sp_engine/store/checkpoint.h"
+#include "sp_engine/store/state_file.h"
 
 #include <errno.h>
 #include <math.h>

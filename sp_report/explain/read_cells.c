@@ -2,7 +2,7 @@
 #include "sp_report/explain/readers.h"
 
 #include "sp_base/alloc.h"
-#include "sp_engine/epoch/checkpoint.h"
+#include "sp_engine/store/checkpoint.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -73,7 +73,7 @@ static void digest(void *context, struct feedback *saved) {
     char id[17];
     snprintf(id, sizeof id, "%016" PRIx64, saved->id);
     struct found_feedback *feedback = register_find(&findings->feedbacks, id);
-    if (!feedback || feedback_is_hinted(saved))
+    if (!feedback || feedback_is_annotated(saved))
         return;
     feedback->plan = saved->identity.plan;
     if (saved->identity.kind != FEEDBACK_PERM)

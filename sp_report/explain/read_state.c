@@ -2,7 +2,7 @@
 #include "sp_report/explain/readers.h"
 
 #include "sp_base/alloc.h"
-#include "sp_engine/epoch/state_file.h"
+#include "sp_engine/store/state_file.h"
 
 #include <math.h>
 #include <stdio.h>

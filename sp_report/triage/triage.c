@@ -4,7 +4,7 @@
 #include "sp_base/escape.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
-#include "sp_engine/stopping.h"
+#include "sp_engine/evaluate/stopping.h"
 #include "sp_report/triage/ci_files.h"
 #include "sp_report/triage/minimise.h"
 

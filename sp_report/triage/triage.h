@@ -7,7 +7,8 @@
 #ifndef SP_REPORT_TRIAGE_TRIAGE_H
 #define SP_REPORT_TRIAGE_TRIAGE_H
 
-#include "sp_engine/campaign.h"
+#include "sp_engine/evaluate/observer.h"
+#include "sp_engine/output/output.h"
 
 struct triage;
 

@@ -1,6 +1,6 @@
 /* Any bytes as a checkpoint: as they are, and as the content of a sound zlib stream. */
-#include "sp_engine/epoch/checkpoint.h"
-#include "sp_engine/epoch/packing.h"
+#include "sp_engine/store/checkpoint.h"
+#include "sp_engine/store/packing.h"
 
 #include <stdlib.h>
 

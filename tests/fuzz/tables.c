@@ -1,6 +1,6 @@
 /* The first byte is the unit's number of sites. The rest is tried as a table, and
  * then as the content of one, since few mutations survive zlib's checksum. */
-#include "sp_engine/epoch/tables.h"
+#include "sp_engine/state/tables.h"
 #include "sp_abi/table.h"
 #include "sp_base/alloc.h"
 

@@ -1,5 +1,5 @@
-#include "sp_engine/epoch/checkpoint.h"
-#include "sp_engine/epoch/packing.h"
+#include "sp_engine/store/checkpoint.h"
+#include "sp_engine/store/packing.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "sp_base/monotonic.h"
-#include "sp_engine/feedback/roster.h"
 #include "sp_engine/schedule/epochs.h"
 #include "sp_engine/schedule/shares.h"
+#include "sp_engine/state/feedbacks.h"
 #include "tests/unit/unit.h"
 
 /* The percentage of 20,000 turns that go to state, when each side finds an edge in one of so many.
@@ -107,9 +107,9 @@ TEST(a_plan_lasts_longer_while_state_gets_little_time) {
     assert_true(epochs_due(&fixed, 10 * NS_PER_SECOND, 0.03));
 }
 
-static struct feedback *enlist(struct roster *roster, uint64_t variable, double prior) {
-    struct feedback *feedback = roster_add(
-        roster, &(struct feedback_identity){.kind = FEEDBACK_SET, .variables = {variable}});
+static struct feedback *enlist(struct feedbacks *feedbacks, uint64_t variable, double prior) {
+    struct feedback *feedback = feedbacks_add(
+        feedbacks, &(struct feedback_identity){.kind = FEEDBACK_SET, .variables = {variable}});
     if (feedback) {
         feedback->standing = STANDING_PLANNED;
         feedback->prior = prior;
@@ -118,53 +118,53 @@ static struct feedback *enlist(struct roster *roster, uint64_t variable, double 
 }
 
 TEST(turns_follow_weights) {
-    struct roster *roster = roster_new(1 << 20);
-    assert_null(roster_next(roster, ROSTER_ANY));
-    struct feedback *likely = enlist(roster, 1, 0.9), *muted = enlist(roster, 2, 1);
-    enlist(roster, 3, 0.1);
+    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
+    assert_null(feedbacks_next(feedbacks, FEEDBACKS_ANY));
+    struct feedback *likely = enlist(feedbacks, 1, 0.9), *muted = enlist(feedbacks, 2, 1);
+    enlist(feedbacks, 3, 0.1);
     muted->standing = STANDING_MUTED;
-    roster_reweigh(roster);
+    feedbacks_reweigh(feedbacks);
     int turns = 0;
     for (int i = 0; i < 1000; i++) {
-        struct feedback *next = roster_next(roster, ROSTER_ANY);
+        struct feedback *next = feedbacks_next(feedbacks, FEEDBACKS_ANY);
         assert_ptr_not_equal(next, muted);
         turns += next == likely;
-        roster_charge(roster, next, NS_PER_MS);
+        feedbacks_charge(feedbacks, next, NS_PER_MS);
     }
     assert_in_range(turns, 850, 990);
-    assert_null(roster_next(roster, ROSTER_MAXIMISING));
-    roster_free(roster);
+    assert_null(feedbacks_next(feedbacks, FEEDBACKS_MAXIMISING));
+    feedbacks_free(feedbacks);
 }
 
 TEST(a_lasting_decoy_leaves_time_to_a_likely_feedback) {
-    struct roster *roster = roster_new(1 << 20);
-    struct feedback *decoy = enlist(roster, 1, 0.05), *stuck = enlist(roster, 2, 0.5);
+    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
+    struct feedback *decoy = enlist(feedbacks, 1, 0.05), *stuck = enlist(feedbacks, 2, 0.5);
     decoy->account.generation = 100;
     stuck->account = (struct account){.executions = 10000, .dry = 10000};
     assert_true(feedback_weight(decoy) > 1000 * feedback_weight(stuck));
-    roster_reweigh(roster);
+    feedbacks_reweigh(feedbacks);
     int turns = 0;
     for (int i = 0; i < 20000; i++) {
-        struct feedback *next = roster_next(roster, ROSTER_ANY);
+        struct feedback *next = feedbacks_next(feedbacks, FEEDBACKS_ANY);
         turns += next == stuck;
-        roster_charge(roster, next, NS_PER_MS);
+        feedbacks_charge(feedbacks, next, NS_PER_MS);
     }
     assert_in_range(turns, 1000, 5000);
-    roster_free(roster);
+    feedbacks_free(feedbacks);
 }
 
-TEST(a_full_roster_drops_the_untried_first) {
-    struct roster *roster = roster_new(1 << 20);
+TEST(a_full_feedbacks_drops_the_untried_first) {
+    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
     uint64_t variable = 1;
-    struct feedback *tried = enlist(roster, variable, 0.001);
+    struct feedback *tried = enlist(feedbacks, variable, 0.001);
     tried->account.executions = 1;
-    while (enlist(roster, ++variable, 1))
+    while (enlist(feedbacks, ++variable, 1))
         continue;
-    assert_int_equal(roster_count(roster), ROSTER_LIMIT);
-    roster_make_room(roster, 10);
-    assert_ptr_equal(roster_find(roster, tried->id), tried);
-    assert_non_null(enlist(roster, variable, 1));
-    roster_free(roster);
+    assert_int_equal(feedbacks_count(feedbacks), FEEDBACKS_LIMIT);
+    feedbacks_make_room(feedbacks, 10);
+    assert_ptr_equal(feedbacks_find(feedbacks, tried->id), tried);
+    assert_non_null(enlist(feedbacks, variable, 1));
+    feedbacks_free(feedbacks);
 }
 
 int main(void) {
@@ -178,7 +178,7 @@ int main(void) {
         cmocka_unit_test(a_plan_lasts_longer_while_state_gets_little_time),
         cmocka_unit_test(turns_follow_weights),
         cmocka_unit_test(a_lasting_decoy_leaves_time_to_a_likely_feedback),
-        cmocka_unit_test(a_full_roster_drops_the_untried_first),
+        cmocka_unit_test(a_full_feedbacks_drops_the_untried_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

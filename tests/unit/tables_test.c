@@ -1,6 +1,6 @@
 #include "sp_abi/table.h"
 #include "sp_base/alloc.h"
-#include "sp_engine/epoch/tables.h"
+#include "sp_engine/state/tables.h"
 #include "tests/unit/unit.h"
 
 #include <zlib.h>

@@ -2,14 +2,14 @@
  * target defines `void subject(const char *text)`, which is given argv[2].
  *
  *   stores    every probe is armed:  "store NAME VALUE KIND LINE OBJECT"
- *   guards    the same, and then:    "guard NAME NUMBER OUTCOME SIDES"
+ *   conditions    the same, and then:    "condition NAME NUMBER OUTCOME SIDES"
  *   compares  compare hooks are on:  "compare ...", "cases ...", "bytes ..."
  *   edges     all is dormant:        "edges" and each counter
  *   table     nothing runs:          "variable ...", "constant ..." */
-#include "sp_abi/guard.h"
+#include "sp_abi/condition.h"
 #include "sp_abi/unit.h"
 #include "sp_base/alloc.h"
-#include "sp_engine/epoch/tables.h"
+#include "sp_engine/state/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -90,15 +90,15 @@ static void print_table(const struct tokens *constants) {
 }
 
 /* The outcome is for the last value stored; the sides are those that were taken. */
-static void print_guards(const struct tables *tables, const struct sp_edge_block *block) {
-    for (uint32_t number = 0; number < block->guard_count; number++) {
-        const struct sp_guard *guard = &block->guards[number];
-        uint32_t variable = tables_find(tables, guard->variable);
-        printf("guard %s %u %d ", catalog->variables[variable].name, number,
-               sp_guard_outcome(guard, last_values[variable % ARRAY_LEN(last_values)]));
+static void print_conditions(const struct tables *tables, const struct sp_edge_block *block) {
+    for (uint32_t number = 0; number < block->condition_count; number++) {
+        const struct sp_condition *condition = &block->conditions[number];
+        uint32_t variable = tables_find(tables, condition->variable);
+        printf("condition %s %u %d ", catalog->variables[variable].name, number,
+               sp_condition_outcome(condition, last_values[variable % ARRAY_LEN(last_values)]));
         for (int side = 0; side < 2; side++)
-            for (int i = 0; i < guard->counter_count[side]; i++)
-                if (block->counters[guard->counters[side][i]])
+            for (int i = 0; i < condition->counter_count[side]; i++)
+                if (block->counters[condition->counters[side][i]])
                     printf("%d", side);
         puts("");
     }
@@ -109,7 +109,7 @@ static void take_over(struct sp_unit *unit, const char *mode, uint32_t first_sit
     unit->hooks = &hooks;
     if (strcmp(mode, "compares") == 0)
         unit->gates = SP_GATE_COMPARES;
-    bool armed = strcmp(mode, "stores") == 0 || strcmp(mode, "guards") == 0;
+    bool armed = strcmp(mode, "stores") == 0 || strcmp(mode, "conditions") == 0;
     for (uint32_t i = 0; armed && i < unit->site_count; i++) {
         unit->site_words[i] = first_site + i + 1;
         unit->gates |= 1U << unit->site_gates[i];
@@ -138,10 +138,10 @@ int main(int argc, char **argv) {
         return print_table(constants), 0;
 
     subject(argc > 2 ? argv[2] : "");
-    if (strcmp(argv[1], "guards") == 0)
+    if (strcmp(argv[1], "conditions") == 0)
         for (struct sp_edge_block *block = units[0]->edges_begin; block != units[0]->edges_end;
              block++)
-            print_guards(tables, block);
+            print_conditions(tables, block);
     if (strcmp(argv[1], "edges") == 0) {
         printf("edges");
         for (size_t i = 0; i < counter_count; i++)

@@ -1,8 +1,8 @@
 /* Lets a test call exec.h: settings and the target on the command line, then one
  * call per line of stdin, each answered by one line of JSON. */
 #include "sp_base/alloc.h"
-#include "sp_engine/epoch/tables.h"
 #include "sp_engine/exec/exec.h"
+#include "sp_engine/state/tables.h"
 
 #include <inttypes.h>
 #include <signal.h>

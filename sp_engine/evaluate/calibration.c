@@ -1,0 +1,157 @@
+#include "sp_engine/evaluate/calibration.h"
+
+#include "sp_base/alloc.h"
+
+/* One repeat shows most unstable edges; more are run only where they cost little. */
+#define CHEAP_RUN_NS (50 * 1000)
+#define EXTRA_REPEATS 2
+
+struct find {
+    struct bytes input; /* No data for a gap. */
+    struct measurement measurement;
+    struct origin origin;
+    enum exec_outcome outcome;
+    uint32_t depth;
+    bool saved, calibrate;
+};
+
+struct calibration {
+    struct executor *executor;
+    struct clock *clock;
+    struct coverage *coverage;
+    struct queue *queue;
+    struct ledger *ledger;
+    struct custom *custom;
+    struct find *finds, *current;
+    size_t count, capacity;
+    uint64_t spent_ns;
+    uint8_t classes[SP_COUNTER_LIMIT]; /* All zero between comparisons. */
+};
+
+struct calibration *calibration_new(struct executor *executor, struct clock *clock,
+                                    struct coverage *coverage, struct queue *queue,
+                                    struct ledger *ledger, struct custom *custom) {
+    struct calibration *calibration = xcalloc(1, sizeof *calibration);
+    calibration->executor = executor;
+    calibration->clock = clock;
+    calibration->coverage = coverage;
+    calibration->queue = queue;
+    calibration->ledger = ledger;
+    calibration->custom = custom;
+    return calibration;
+}
+
+void calibration_free(struct calibration *calibration) {
+    if (calibration)
+        free(calibration->finds);
+    free(calibration);
+}
+
+static void push(struct calibration *calibration, const struct find *find) {
+    calibration->finds =
+        grow(calibration->finds, &calibration->capacity, calibration->count + 1, sizeof *find);
+    calibration->finds[calibration->count++] = *find;
+}
+
+void calibration_hold(struct calibration *calibration, const struct exec_result *run,
+                      const struct origin *origin, uint32_t depth, bool calibrate) {
+    push(calibration,
+         &(struct find){
+             .input = {xmemdup(run->input.data, run->input.size), run->input.size},
+             .measurement = {.hits = xmemdup(run->hits, run->hit_count * sizeof(uint32_t)),
+                             .hit_count = run->hit_count,
+                             .cost_ns = run->run_ns,
+                             .new_edge = origin && origin->new_edge},
+             .origin = origin ? *origin : (struct origin){0},
+             .outcome = run->outcome,
+             .depth = depth,
+             .saved = !origin,
+             .calibrate = calibrate,
+         });
+}
+
+void calibration_hold_gap(struct calibration *calibration) {
+    push(calibration, &(struct find){0});
+}
+
+static void toggle_classes(struct calibration *calibration, const uint32_t *hits, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        calibration->classes[sp_hit_index(hits[i])] ^= sp_count_class(sp_hit_count(hits[i]));
+}
+
+static void mute_differences(struct calibration *calibration, const uint32_t *hits, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = sp_hit_index(hits[i]);
+        if (!calibration->classes[index])
+            continue;
+        calibration->classes[index] = 0;
+        calibration->current->measurement.unstable = true;
+        if (coverage_mark_unstable(calibration->coverage, index))
+            exec_set_seen(calibration->executor, index, UINT8_MAX);
+    }
+}
+
+static bool compare_repeat(void *context, const struct exec_result *repeat) {
+    struct calibration *calibration = context;
+    struct measurement *first = &calibration->current->measurement;
+    if (repeat->outcome != calibration->current->outcome) {
+        first->cost_ns = MAX(first->cost_ns, repeat->run_ns);
+        return false;
+    }
+    if (!first->cost_ns || repeat->run_ns < first->cost_ns)
+        first->cost_ns = repeat->run_ns;
+    toggle_classes(calibration, first->hits, first->hit_count);
+    toggle_classes(calibration, repeat->hits, repeat->hit_count);
+    mute_differences(calibration, first->hits, first->hit_count);
+    mute_differences(calibration, repeat->hits, repeat->hit_count);
+    return true;
+}
+
+static void repeat(struct calibration *calibration, struct find *find, int times) {
+    calibration->current = find;
+    struct bytes input = find->input;
+    if (calibration->custom->keeps_originals)
+        input = custom_post_process(calibration->custom, input);
+    while (input.size && times-- > 0 && exec_add(calibration->executor, input))
+        continue;
+    size_t runs = exec_run(calibration->executor, EXEC_REPORT_ALL, compare_repeat, calibration);
+    clock_count(calibration->clock, runs, runs * find->input.size);
+}
+
+static void admit(struct calibration *calibration, struct find *find) {
+    struct measurement *measurement = &find->measurement;
+    /* Saved first, so that a kill during calibration does not lose it. */
+    if (!find->saved)
+        ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
+    if (find->calibrate) {
+        repeat(calibration, find, 1);
+        if (calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS)
+            repeat(calibration, find, EXTRA_REPEATS);
+    }
+    ledger_note_duration(calibration->ledger, measurement->cost_ns);
+    if (calibration->clock->counting)
+        measurement->cost_ns = clock_price(1, find->input.size);
+    uint32_t parent = find->saved || find->origin.peer ? NO_PARENT : find->origin.parent;
+    queue_add(calibration->queue, find->input, parent, find->depth, measurement);
+}
+
+void calibration_settle(struct calibration *calibration) {
+    if (!calibration->count)
+        return;
+    uint64_t start_ns = clock_now(calibration->clock);
+    for (struct find *find = calibration->finds; find < calibration->finds + calibration->count;
+         find++) {
+        if (find->input.data)
+            admit(calibration, find);
+        else
+            queue_skip(calibration->queue);
+        free((void *)find->input.data);
+        free((void *)find->measurement.hits);
+    }
+    calibration->count = 0;
+    calibration->spent_ns += clock_now(calibration->clock) - start_ns;
+}
+
+uint64_t calibration_spent_ns(const struct calibration *calibration) {
+    return calibration->spent_ns;
+}

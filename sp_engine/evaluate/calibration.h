@@ -1,0 +1,34 @@
+/* calibration.h: calibrates finds and puts them in the queue and its folder. A find is
+ * first held, because no input can be run while a batch is being judged. */
+#ifndef SP_ENGINE_EVALUATE_CALIBRATION_H
+#define SP_ENGINE_EVALUATE_CALIBRATION_H
+
+#include "sp_engine/corpus/queue.h"
+#include "sp_engine/evaluate/coverage.h"
+#include "sp_engine/mutators/custom.h"
+#include "sp_engine/output/ledger.h"
+#include "sp_engine/schedule/clock.h"
+
+struct calibration;
+
+/* Borrows all of them. */
+struct calibration *calibration_new(struct executor *executor, struct clock *clock,
+                                    struct coverage *coverage, struct queue *queue,
+                                    struct ledger *ledger, struct custom *custom);
+void calibration_free(struct calibration *calibration); /* Accepts NULL. */
+
+/* Copies the run's input and hits; the origin's strings are borrowed until
+ * calibration_settle(). A NULL origin means that the folder holds the file already.
+ * Without `calibrate`, the run must have been timed. */
+void calibration_hold(struct calibration *calibration, const struct exec_result *run,
+                      const struct origin *origin, uint32_t depth, bool calibrate);
+
+/* Holds the place of a file in the folder that cannot be used. */
+void calibration_hold_gap(struct calibration *calibration);
+
+/* Admits all that is held, in order. The executor's batch must be empty. */
+void calibration_settle(struct calibration *calibration);
+
+uint64_t calibration_spent_ns(const struct calibration *calibration);
+
+#endif

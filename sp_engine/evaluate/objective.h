@@ -1,0 +1,50 @@
+/* objective.h: what becomes of runs that crash or time out. Those unlike any
+ * before are saved; a timeout first gets a longer chance to finish. */
+#ifndef SP_ENGINE_EVALUATE_OBJECTIVE_H
+#define SP_ENGINE_EVALUATE_OBJECTIVE_H
+
+#include "sp_engine/evaluate/calibration.h"
+#include "sp_engine/evaluate/observer.h"
+
+struct objective_setup {
+    const struct options *options;
+    const struct campaign_observer *observer;
+    struct executor *executor;
+    struct output *output;
+    struct ledger *ledger;
+    struct coverage *coverage;
+    struct calibration *calibration;
+    struct clock *clock; /* For a slow input that turns out to be a find. */
+};
+
+struct objective_counts {
+    uint64_t crashes, timeouts; /* Saved or not. */
+    uint64_t new_crashes;
+    uint64_t second_chances_ns; /* Spent telling hangs from slow runs. */
+};
+
+struct objective;
+
+struct objective *objective_new(const struct objective_setup *setup); /* Borrows the parts. */
+void objective_free(struct objective *objective);                     /* Accepts NULL. */
+
+/* The limit for ordinary runs. */
+void objective_set_timeout(struct objective *objective, uint32_t timeout_ms);
+uint32_t objective_timeout(const struct objective *objective);
+
+/* Call from the executor's callback. The origin's strings are borrowed until
+ * objective_settle(); `feedback` may be NULL. */
+void objective_add(struct objective *objective, const struct exec_result *run,
+                   const struct origin *origin, const char *feedback);
+
+/* Likewise, for a crash that the folder already holds under `id`. */
+void objective_add_known(struct objective *objective, const struct exec_result *run, uint32_t id);
+
+/* Gives timeouts their second chance. The executor's batch must be empty. */
+void objective_settle(struct objective *objective);
+
+/* Whether a crash was a reason to stop. */
+bool objective_ended_campaign(const struct objective *objective);
+const struct objective_counts *objective_counts(const struct objective *objective);
+
+#endif

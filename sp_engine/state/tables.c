@@ -1,0 +1,328 @@
+#include "sp_engine/state/tables.h"
+
+#include "sp_abi/table.h"
+#include "sp_base/alloc.h"
+
+#include <zlib.h>
+
+#define SAME(a, b) ((int)(a) == (int)(b))
+_Static_assert(SAME(SP_VARIABLE_FIELD, VARIABLE_FIELD) && SAME(SP_SITE_INDIRECT, SITE_INDIRECT),
+               "the catalog numbers its kinds as the table does");
+
+/* All that is known of an id. It enters the catalog with its first site. */
+struct record {
+    struct variable variable;
+    bool declared;
+    uint32_t index;
+    size_t site_capacity;
+};
+
+struct tables {
+    struct catalog catalog;
+    size_t variable_capacity, site_capacity;
+
+    struct record *records;
+    size_t record_count, record_capacity;
+    uint32_t *slots; /* Open addressing by id: a record's number plus 1, or 0. */
+    size_t slot_count;
+
+    void **blocks; /* What the catalog's strings and enumerators point into. */
+    size_t block_count, block_capacity;
+    size_t unpacked_total;
+    bool out_of_sites;
+};
+
+/* An unpacked table. Its records are not aligned, so they are copied out. */
+struct unit {
+    struct sp_table_counts counts;
+    const uint8_t *variables, *enumerators, *sites, *constants;
+    const char *text;
+};
+
+#define READ_RECORD(record, array, index)                                                          \
+    memcpy(&(record), (array) + (size_t)(index) * sizeof(record), sizeof(record))
+
+struct tables *tables_new(void) {
+    struct tables *tables = xcalloc(1, sizeof *tables);
+    tables->slot_count = 64;
+    tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
+    return tables;
+}
+
+void tables_free(struct tables *tables) {
+    if (!tables)
+        return;
+    for (size_t i = 0; i < tables->record_count; i++)
+        free(tables->records[i].variable.sites);
+    for (size_t i = 0; i < tables->block_count; i++)
+        free(tables->blocks[i]);
+    free(tables->blocks);
+    free(tables->slots);
+    free(tables->records);
+    free(tables->catalog.variables);
+    free(tables->catalog.sites);
+    free(tables);
+}
+
+static uint32_t *slot_of(const struct tables *tables, uint64_t id) {
+    size_t at = (id ^ id >> 32) * 0x9e3779b97f4a7c15U >> 32;
+    for (;; at++) {
+        uint32_t *slot = &tables->slots[at & (tables->slot_count - 1)];
+        if (!*slot || tables->records[*slot - 1].variable.id == id)
+            return slot;
+    }
+}
+
+static struct record *find_record(const struct tables *tables, uint64_t id) {
+    uint32_t slot = *slot_of(tables, id);
+    return slot ? &tables->records[slot - 1] : NULL;
+}
+
+static void add_record(struct tables *tables, struct record record) {
+    tables->records =
+        grow(tables->records, &tables->record_capacity, tables->record_count + 1, sizeof record);
+    if (tables->record_count * 2 >= tables->slot_count) {
+        free(tables->slots);
+        tables->slot_count *= 2;
+        tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
+        for (size_t i = 0; i < tables->record_count; i++)
+            *slot_of(tables, tables->records[i].variable.id) = i + 1;
+    }
+    tables->records[tables->record_count++] = record;
+    *slot_of(tables, record.variable.id) = tables->record_count;
+}
+
+static void *keep(struct tables *tables, void *block) {
+    tables->blocks =
+        grow(tables->blocks, &tables->block_capacity, tables->block_count + 1, sizeof block);
+    return tables->blocks[tables->block_count++] = block;
+}
+
+/* On success and failure alike, the caller frees `*body`. */
+static const char *unpack(struct tables *tables, struct bytes table, uint8_t **body, size_t *size) {
+    struct sp_table_header header;
+    if (table.size < sizeof header)
+        return "it is cut short";
+    memcpy(&header, table.data, sizeof header);
+    if (header.magic != SP_TABLE_MAGIC)
+        return "it is not a table of variables";
+    if (header.version != SP_TABLE_VERSION)
+        return "it is from a newer afl-sp-cc; rebuild the target, or upgrade afl-fuzz";
+    if (header.unpacked_size > SP_TABLE_SIZE_LIMIT)
+        return "it unpacks to more than 64 MiB";
+    if (header.unpacked_size > TABLES_SIZE_LIMIT - tables->unpacked_total)
+        return "the target's tables unpack to more than 512 MiB";
+    tables->unpacked_total += header.unpacked_size;
+
+    uLongf unpacked = *size = header.unpacked_size;
+    *body = xrealloc(NULL, *size + 1, 1);
+    int result =
+        uncompress(*body, &unpacked, table.data + sizeof header, table.size - sizeof header);
+    return result == Z_OK && unpacked == *size ? NULL : "its compressed data is damaged";
+}
+
+static bool lay_out(struct unit *unit, const uint8_t *body, size_t size) {
+    if (size < sizeof unit->counts)
+        return false;
+    memcpy(&unit->counts, body, sizeof unit->counts);
+    const struct sp_table_counts *counts = &unit->counts;
+    uint64_t variables = sizeof *counts;
+    uint64_t enumerators =
+        variables + (uint64_t)counts->variables * sizeof(struct sp_table_variable);
+    uint64_t sites =
+        enumerators + (uint64_t)counts->enumerators * sizeof(struct sp_table_enumerator);
+    uint64_t constants = sites + (uint64_t)counts->sites * sizeof(struct sp_table_site);
+    uint64_t text = constants + (uint64_t)counts->constants * sizeof(struct sp_table_constant);
+    if (text + counts->text_size != size || counts->text_size == 0 || body[size - 1] != '\0')
+        return false;
+    unit->variables = body + variables;
+    unit->enumerators = body + enumerators;
+    unit->sites = body + sites;
+    unit->constants = body + constants;
+    unit->text = (const char *)body + text;
+    return true;
+}
+
+static bool records_are_sound(const struct unit *unit) {
+    const struct sp_table_counts *counts = &unit->counts;
+    for (uint32_t i = 0; i < counts->variables; i++) {
+        struct sp_table_variable v;
+        READ_RECORD(v, unit->variables, i);
+        if (MAX(MAX(v.name, v.type), MAX(v.file, v.function)) >= counts->text_size ||
+            (uint64_t)v.first_enumerator + v.enumerator_count > counts->enumerators ||
+            v.kind > SP_VARIABLE_FIELD || v.bits < 1 || v.bits > 64)
+            return false;
+    }
+    for (uint32_t i = 0; i < counts->enumerators; i++) {
+        struct sp_table_enumerator enumerator;
+        READ_RECORD(enumerator, unit->enumerators, i);
+        if (enumerator.name >= counts->text_size)
+            return false;
+    }
+    for (uint32_t i = 0; i < counts->sites; i++) {
+        struct sp_table_site site;
+        READ_RECORD(site, unit->sites, i);
+        if (MAX(site.file, site.function) >= counts->text_size ||
+            site.variable >= counts->variables || site.kind > SP_SITE_INDIRECT)
+            return false;
+    }
+    for (uint32_t i = 0; i < counts->constants; i++) {
+        struct sp_table_constant constant;
+        READ_RECORD(constant, unit->constants, i);
+        if ((uint64_t)constant.offset + constant.size > counts->text_size)
+            return false;
+    }
+    return true;
+}
+
+static const struct enumerator *take_enumerators(struct tables *tables, const struct unit *unit) {
+    struct enumerator *all = keep(tables, xcalloc(unit->counts.enumerators + 1, sizeof *all));
+    for (uint32_t i = 0; i < unit->counts.enumerators; i++) {
+        struct sp_table_enumerator enumerator;
+        READ_RECORD(enumerator, unit->enumerators, i);
+        all[i] = (struct enumerator){unit->text + enumerator.name, enumerator.value};
+    }
+    return all;
+}
+
+/* The first declaration stands; later copies can only add to how it is read. */
+static void merge_variable(struct tables *tables, struct variable copy, bool declared) {
+    struct record *record = find_record(tables, copy.id);
+    if (!record) {
+        add_record(tables, (struct record){copy, declared, NO_VARIABLE, 0});
+        return;
+    }
+    struct variable *known = &record->variable;
+    copy.switched_on = known->switched_on |= copy.switched_on;
+    copy.decides = known->decides |= copy.decides;
+    copy.handed_on = known->handed_on |= copy.handed_on;
+    if (declared && !record->declared) {
+        copy.function = known->function;
+        copy.sites = known->sites;
+        copy.site_count = known->site_count;
+        *known = copy;
+        record->declared = true;
+    }
+    if (record->index != NO_VARIABLE)
+        tables->catalog.variables[record->index] = *known;
+}
+
+static void take_variables(struct tables *tables, const struct unit *unit) {
+    const struct enumerator *enumerators = take_enumerators(tables, unit);
+    for (uint32_t i = 0; i < unit->counts.variables; i++) {
+        struct sp_table_variable v;
+        READ_RECORD(v, unit->variables, i);
+        struct variable copy = {
+            .id = v.id,
+            .scope_id = v.scope_id,
+            .name = unit->text + v.name,
+            .type = unit->text + v.type,
+            .file = unit->text + v.file,
+            .function = unit->text + v.function,
+            .line = v.line,
+            .kind = (enum variable_kind)v.kind,
+            .bits = v.bits,
+            .is_signed = v.flags & SP_VARIABLE_SIGNED,
+            .is_bool = v.flags & SP_VARIABLE_BOOL,
+            .switched_on = v.flags & SP_VARIABLE_SWITCHED_ON,
+            .decides = v.flags & SP_VARIABLE_DECIDES,
+            .handed_on = v.flags & SP_VARIABLE_HANDED_ON,
+            .enumerators = v.enumerator_count ? enumerators + v.first_enumerator : NULL,
+            .enumerator_count = v.enumerator_count,
+        };
+        merge_variable(tables, copy, !(v.flags & SP_VARIABLE_UNDECLARED));
+    }
+}
+
+/* Returns the variable's index in the catalog. */
+static uint32_t attach_site(struct tables *tables, struct record *record, uint32_t site,
+                            const char *function) {
+    struct catalog *catalog = &tables->catalog;
+    struct variable *variable = &record->variable;
+    if (record->index == NO_VARIABLE) {
+        record->index = catalog->variable_count++;
+        catalog->variables = grow(catalog->variables, &tables->variable_capacity,
+                                  catalog->variable_count, sizeof *variable);
+    }
+    if (!*variable->function)
+        variable->function = function;
+    variable->sites =
+        grow(variable->sites, &record->site_capacity, variable->site_count + 1, sizeof site);
+    variable->sites[variable->site_count++] = site;
+    catalog->variables[record->index] = *variable;
+    return record->index;
+}
+
+static void take_sites(struct tables *tables, const struct unit *unit, uint32_t first) {
+    for (uint32_t i = 0; i < unit->counts.sites; i++) {
+        struct sp_table_site site;
+        struct sp_table_variable variable;
+        READ_RECORD(site, unit->sites, i);
+        READ_RECORD(variable, unit->variables, site.variable);
+        const char *function = unit->text + site.function;
+        tables->catalog.sites[first + i] = (struct site){
+            .variable = attach_site(tables, find_record(tables, variable.id), first + i, function),
+            .line = site.line,
+            .function_id = site.function_id,
+            .file = unit->text + site.file,
+            .function = function,
+            .kind = (enum site_kind)site.kind,
+        };
+    }
+}
+
+static void take_constants(const struct unit *unit, struct tokens *constants) {
+    for (uint32_t i = 0; constants && i < unit->counts.constants; i++) {
+        struct sp_table_constant constant;
+        READ_RECORD(constant, unit->constants, i);
+        const uint8_t *data = (const uint8_t *)unit->text + constant.offset;
+        tokens_add(constants, (struct bytes){data, constant.size});
+    }
+}
+
+/* Once a unit has been left out, the numbers of all later sites would be wrong. */
+static bool append_blank_sites(struct tables *tables, uint32_t count) {
+    struct catalog *catalog = &tables->catalog;
+    tables->out_of_sites |= count > TABLES_SITE_LIMIT - catalog->site_count;
+    if (tables->out_of_sites)
+        return false;
+    catalog->sites = grow(catalog->sites, &tables->site_capacity, catalog->site_count + count + 1,
+                          sizeof *catalog->sites);
+    while (count--)
+        catalog->sites[catalog->site_count++] =
+            (struct site){.variable = NO_VARIABLE, .file = "", .function = ""};
+    return true;
+}
+
+const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_count,
+                       struct tokens *constants) {
+    uint32_t first_site = tables->catalog.site_count;
+    if (!append_blank_sites(tables, site_count))
+        return "the target has more than 4,194,304 store sites";
+
+    uint8_t *body = NULL;
+    size_t size = 0;
+    struct unit unit;
+    const char *refusal = unpack(tables, table, &body, &size);
+    if (!refusal && !(lay_out(&unit, body, size) && records_are_sound(&unit)))
+        refusal = "its records are damaged";
+    if (!refusal && unit.counts.sites != site_count)
+        refusal = "it does not have as many sites as its unit";
+    if (!refusal) {
+        unit.text = keep(tables, xmemdup(unit.text, unit.counts.text_size));
+        take_variables(tables, &unit);
+        take_sites(tables, &unit, first_site);
+        take_constants(&unit, constants);
+    }
+    free(body);
+    return refusal;
+}
+
+const struct catalog *tables_catalog(const struct tables *tables) {
+    return &tables->catalog;
+}
+
+uint32_t tables_find(const struct tables *tables, uint64_t id) {
+    const struct record *record = find_record(tables, id);
+    return record ? record->index : NO_VARIABLE;
+}
