@@ -70,14 +70,19 @@ def driver_for(tools: Toolchain, files: Iterable[Path]) -> str:
     return tools.cc if all(x.suffix == ".c" for x in files) else tools.cxx
 
 
+def matching(patterns: Iterable[str], source: Path) -> list[Path]:
+    return [source / name for x in patterns for name in sorted(glob.glob(x, root_dir=source))]
+
+
 def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
     """Returns the executable, in a folder under `builds`. Sources are fetched into `work`."""
     source = sources.fetch(work, program.source) if program.source else NATIVE
     folder = builds / (program.build_name or program.name) / tools.name
     harness = program.arguments is None
     plain = [*program.plain_files, *([NATIVE / "meter.c"] if harness else [])]
-    files = [source / name for pattern in program.files
-             for name in sorted(glob.glob(pattern, root_dir=source))] + plain
+    metered = matching(program.metered_files, source)
+    plain += [NATIVE / "state_meter.c"] if metered else []
+    files = matching(program.files, source) + plain
     flags = [*COMMON_FLAGS, *tools.flags, *(["-fsanitize=address", "-g"] if program.asan else [])]
     compiler = fingerprint(tools.env, tools.compiler_files)
 
@@ -86,6 +91,8 @@ def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
         options = ["-O2"] if file in plain else [
             *flags, *program.flags, *(program.library_flags if file.is_relative_to(source) else ()),
             "-DLLVMFuzzerTestOneInput=metered_harness"]
+        options += [f"-I{NATIVE}"] if metered else []
+        options += ["-finstrument-functions"] if file in metered and file not in plain else []
         refresh(output, fingerprint((compiler, options), [file]), lambda: run(
             "clang" if file in plain else driver_for(tools, [file]), *options, "-c", file,
             "-o", output, cwd=source, env=tools.env))

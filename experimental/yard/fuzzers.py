@@ -38,11 +38,11 @@ class Fuzzer(ABC):
         """Builds what is needed."""
 
 
-def afl_launch(fuzz: list[Word], target: Path, program: Program, env: Environment,
+def afl_launch(site: Site, fuzz: list[Word], target: Path, program: Program, env: Environment,
                version: str) -> Launch:
     quiet = {"AFL_NO_UI": "1", "AFL_NO_AFFINITY": "1", "AFL_SKIP_CPUFREQ": "1",
              "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1"}
-    return Launch([*fuzz, "-i", program.seeds, "-o", "out"], "-s",
+    return Launch([*fuzz, "-i", site.seeds(program), "-o", "out"], "-s",
                   ["--", target, *(program.arguments or ())], {**quiet, **env}, version)
 
 
@@ -55,7 +55,7 @@ class AflPlusPlus(Fuzzer):
 
     def prepare(self, site: Site, program: Program) -> Launch:
         cmplog = site.peer_build(program, builds.CMPLOG)
-        return afl_launch(["/usr/bin/afl-fuzz", "-c", cmplog, "-l", "2"],
+        return afl_launch(site, ["/usr/bin/afl-fuzz", "-c", cmplog, "-l", "2"],
                           site.peer_build(program, builds.AFLPP), program, {},
                           package_version("afl++"))
 
@@ -74,7 +74,7 @@ class LibFuzzer(Fuzzer):
         flags = ["-timeout=1", "-print_funcs=0", "-reload=0", "-detect_leaks=0",
                  "-create_missing_dirs=1"]
         return Launch([site.peer_build(program, builds.LIBFUZZER), *flags], "-seed=",
-                      [self.corpus, program.seeds], {}, package_version("clang"))
+                      [self.corpus, site.seeds(program)], {}, package_version("clang"))
 
 
 class AflSp(Fuzzer):
@@ -86,7 +86,7 @@ class AflSp(Fuzzer):
         self.env = {variable: setting.replace("+", ",")} if setting else {}
 
     def prepare(self, site: Site, program: Program) -> Launch:
-        return afl_launch([site.checkout / "afl-fuzz"], site.our_build(program), program,
+        return afl_launch(site, [site.checkout / "afl-fuzz"], site.our_build(program), program,
                           self.env, site.commit())
 
 

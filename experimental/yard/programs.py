@@ -12,7 +12,7 @@ NATIVE = Path(__file__).parent / "native"
 
 @dataclass(frozen=True)
 class Program:
-    """Files are glob patterns. They, and paths in flags, are relative to the fetched source."""
+    """Files are glob patterns. They, seeds and paths in flags start from the fetched source."""
     name: str
     files: tuple[str, ...]
     seeds: Path = NATIVE / "seeds"
@@ -21,13 +21,16 @@ class Program:
     libraries: tuple[str, ...] = ()
     library_flags: tuple[str, ...] = ()  # For the fetched files, but not for ours.
     plain_files: tuple[Path, ...] = ()  # Never instrumented.
+    metered_files: tuple[str, ...] = ()  # Those of `files` whose functions the state meter counts.
     shared_files: tuple[Path, ...] = ()  # Made into one shared library.
     arguments: tuple[str, ...] | None = None  # Those of its own main; None for a harness.
     asan: bool = False
     build_name: str = ""  # The program whose builds this one uses, if it differs only in seeds.
 
     def hinted(self) -> "Program":
-        return replace(self, name=f"{self.name}-hinted", flags=(*self.flags, "-DHINTED"))
+        hint = [NATIVE / "state_hint.c"] if self.metered_files else []
+        return replace(self, name=f"{self.name}-hinted", flags=(*self.flags, "-DHINTED"),
+                       plain_files=(*self.plain_files, *hint))
 
     def with_asan(self) -> "Program":
         return replace(self, name=f"{self.name}-asan", asan=True)

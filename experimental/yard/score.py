@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Sequence
 
-from . import builds, sources
+from . import builds, sources, stateful
 from .programs import REAL, Program
 from .record import Record
 from .shell import environment, run
@@ -38,13 +38,14 @@ def covered(target: Path, source: Path, profiles: Path) -> int:
 
 def growth(site: Site, variant: Program, steps: Sequence[Sequence[Path]]) -> list[int]:
     """The branches covered after each further list of files, on top of the seeds."""
-    program = next(x for x in REAL.values() if x.source is variant.source)
+    known = (*REAL.values(), *(x.program for x in stateful.everything().values()))
+    program = next(x for x in known if x.source is variant.source)
     assert program.source
     target = site.peer_build(program, builds.LLVM_COV)
     source = sources.fetch(site.work, program.source)
     counts: list[int] = []
     with tempfile.TemporaryDirectory() as profiles:
-        replay(program, target, sorted(variant.seeds.iterdir()), Path(profiles))
+        replay(program, target, sorted(site.seeds(variant).iterdir()), Path(profiles))
         for files in steps:
             replay(program, target, files, Path(profiles))
             unchanged = counts and not files

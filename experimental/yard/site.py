@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from . import builds
+from . import builds, sources
 from .programs import Program
 from .shell import ROOT, Failure, locked, run
 
@@ -26,6 +26,11 @@ class Site:
     def our_build(self, program: Program, tools: builds.Toolchain | None = None) -> Path:
         return builds.build(program, tools or builds.afl_sp(self.checkout), self.work,
                             self.results / "builds")
+
+    def seeds(self, program: Program) -> Path:
+        if program.source and not program.seeds.is_absolute():
+            return sources.fetch(self.work, program.source) / program.seeds
+        return program.seeds
 
     def commit(self) -> str:
         try:

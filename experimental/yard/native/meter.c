@@ -25,7 +25,15 @@ __attribute__((constructor)) static void open_meter(void) {
     close(fd);
 }
 
+/* Present in programs on the state meter, and in their hinted builds. */
+__attribute__((weak)) void meter_begin(void);
+__attribute__((weak)) void hint_begin(void);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (meter_begin)
+        meter_begin();
+    if (hint_begin)
+        hint_begin();
     meter->executions++;
     meter->bytes += size;
     return metered_harness(data, size);
