@@ -1,14 +1,18 @@
 """The benchmarks' own arithmetic and counters: a wrong yardstick would give wrong claims."""
 import ctypes
 import math
+import os
+import subprocess
 import sys
 
 import pytest
 from support import ROOT, TESTCASES, run
 
 sys.path.insert(0, str(ROOT / "experimental"))
-from yard import fuzzers, programs, record, series, stats  # noqa: E402
+from yard import builds, fuzzers, programs, record, series, stateful, stats  # noqa: E402
+from yard.benchmarks import state  # noqa: E402
 from yard.meters import Meters, Tally  # noqa: E402
+from yard.shell import Failure  # noqa: E402
 from yard.site import Site  # noqa: E402
 from yard.trial import Trial  # noqa: E402
 
@@ -49,6 +53,81 @@ def test_the_hash_chain_needs_its_order_within_one_input(count):
     start, update, complete = (START, 14), (UPDATE, 33), (COMPLETE, 37)
     assert count([start, complete, update], [start, update], [complete]).chains == 0
     assert count([start, FAILURE, update, (OTHER, 12), complete, complete]).chains == 1
+
+
+MACHINE = """
+static struct { int state; } machine;
+static void work(void) {}
+static void rest(void) {}
+int LLVMFuzzerInitialize(int *argc, char ***argv) { rest(); return 0; }
+int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {
+    for (; size; size--, data++)
+        if (*data == 'w') work();
+        else if (*data == 'r') rest();
+        else if (*data == '!') __builtin_trap();
+        else if (*data >= 'A') NOTE_COMMAND(*data);
+        else if (*data == '+') machine.state++;
+        else machine.state = *data - '0';
+    return 0;
+}
+"""
+
+
+def machine(folder):
+    folder.mkdir()
+    (folder / "machine.c").write_text(MACHINE)
+    stateful.note_stores(folder, "*.c", r"machine\.state", 0)
+
+
+MACHINE_PROGRAM = programs.Program("machine", ("*.c",), source=machine, metered_files=("*.c",))
+
+
+@pytest.fixture(params=["clang", "afl-sp", "hinted"])
+def meter(request, tmp_path):
+    """Runs inputs in a new process, and returns the pairs and runs of all processes so far."""
+    tools = builds.Toolchain("clang", "clang", "clang++", driver=builds.LLVM_COV.driver)
+    target = builds.build(
+        MACHINE_PROGRAM.hinted() if request.param == "hinted" else MACHINE_PROGRAM,
+        tools if request.param == "clang" else builds.afl_sp(ROOT), tmp_path, tmp_path / "builds")
+    meters = Meters(tmp_path)
+    env = {**os.environ, **meters.start()}
+
+    def counts(*inputs):
+        files = [tmp_path / f"input{n}" for n in range(len(inputs))]
+        for file, text in zip(files, inputs):
+            file.write_text(text)
+        subprocess.run([target, *files], env=env, cwd=tmp_path, capture_output=True, timeout=20)
+        return meters.pairs_and_runs()
+
+    return counts
+
+
+def test_the_state_meter_counts_exactly_in_every_build(meter):
+    assert meter("") == (1, 0)  # The harness itself, in no state. Setting up does not count.
+    assert meter("w1ww2wr") == (5, 0)
+    assert meter("w1ww2wr") == (5, 0)  # A function is the same one in the next process.
+    assert meter("12", "3", "w") == (5, 0)  # Each input starts afresh.
+    assert meter("11223") == (5, 1)  # A repeated state is not a step,
+    assert meter("1++") == (5, 1)
+    assert meter("AAAA") == (5, 2)  # but a repeated command is.
+    assert meter("321Aw!") == (6, 4)  # A crash loses nothing.
+
+
+def test_a_pattern_that_matches_no_store_is_an_error(tmp_path):
+    (tmp_path / "a.c").write_text("if (s->state == 1) other->s->state = 2;")
+    with pytest.raises(Failure, match="matches"):
+        stateful.note_stores(tmp_path, "*.c", "s->state", 0)
+
+
+def test_rank_and_share_are_those_of_the_named_variables():
+    found = {"variables": [{"name": "noise", "rank": 1}, {"name": "a.s", "rank": 7},
+                           {"name": "b.s", "rank": 3}, {"name": "unranked"}],
+             "feedbacks": [{"variables": ["noise", "a.s"], "seconds": 1},
+                           {"variables": ["noise"], "seconds": 3}]}
+    assert state.best_rank(found, ["a.s", "b.s"]) == 3
+    assert state.best_rank(found, ["unranked"]) == math.inf
+    assert state.best_rank({"variables": [{"name": "a.s"}]}, ["a.s"]) is None
+    assert state.share_of_time(found, ["a.s", "b.s"]) == 0.25
 
 
 def test_a12_counts_ties_as_half():

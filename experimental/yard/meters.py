@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Iterable
 
 METER = struct.Struct("2Q")  # native/meter.c
+STATE_COUNTS = struct.Struct("2Q")  # native/state_meter.c
 TALLY_ROW = struct.Struct("10Q")  # testcases/libraries/libtpms/tally.c
 TALLY_HISTORY_STEP, TALLY_HISTORY_ROWS = 1 << 14, 1 << 16
 
@@ -30,11 +31,18 @@ class Meters:
     def start(self) -> dict[str, str]:
         """Returns the environment that points a target at them."""
         (self.folder / "meter").write_bytes(bytes(METER.size))
-        return {"YARD_METER": f"{self.folder}/meter", "TPM_TALLY": f"{self.folder}/tally"}
+        (self.folder / "state").write_bytes(bytes(STATE_COUNTS.size))
+        return {"YARD_METER": f"{self.folder}/meter", "TPM_TALLY": f"{self.folder}/tally",
+                "STATE_METER": f"{self.folder}/state"}
 
     def executions_and_bytes(self) -> tuple[int, int]:
         executions, size = METER.unpack((self.folder / "meter").read_bytes())
         return executions, size
+
+    def pairs_and_runs(self) -> tuple[int, int]:
+        with (self.folder / "state").open("rb") as file:
+            pairs, runs = STATE_COUNTS.unpack(file.read(STATE_COUNTS.size))
+        return pairs, runs
 
     def tally(self) -> list[list[int]]:
         """The history as rows for Tally.of; the last is the present."""

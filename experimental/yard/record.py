@@ -8,6 +8,7 @@ from .meters import Tally
 
 FORMAT = 1
 NAME = "trial.json"
+STATE = "out/default/sp_state.json"
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Sample:
     memory_mb: float
     peak_memory_mb: float
     branches: int | None = None
+    pairs: int = 0  # The state meter's two counts.
+    runs: int = 0
 
 
 @dataclass
@@ -51,7 +54,16 @@ class Record:
 
     def state(self) -> Any:
         """What afl-sp inferred."""
-        return json.loads((self.folder / "out/default/sp_state.json").read_text())
+        return json.loads((self.folder / STATE).read_text())
+
+    def state_copy(self, seconds: float) -> Path:
+        return self.folder / f"sp_state-{seconds:g}.json"
+
+    def state_at(self, seconds: float) -> Any:
+        """The same as it stood then, or None if there was no such file yet."""
+        at_the_end = seconds == self.samples[-1].seconds
+        file = self.folder / STATE if at_the_end else self.state_copy(seconds)
+        return json.loads(file.read_text()) if file.exists() else None
 
     def save(self) -> None:
         fields = {**asdict(self), "format": FORMAT}

@@ -14,7 +14,7 @@ from statistics import mean
 from .fuzzers import Fuzzer, Launch
 from .meters import Meters, afl_stats, first_written, memory_mb
 from .programs import Program
-from .record import Record, Sample
+from .record import STATE, Record, Sample
 from .shell import Failure, environment
 from .site import Site
 
@@ -109,7 +109,11 @@ def observe(running: Run, record: Record) -> None:
         record.seconds = time.time() - running.began
         sample = Sample(seconds if reached else record.seconds,
                         *running.meters.executions_and_bytes(), *memory_mb(running.process.pid))
+        sample.pairs, sample.runs = running.meters.pairs_and_runs()
         record.samples.append(sample)
+        if running.trial.program.metered_files:
+            with suppress(FileNotFoundError):
+                shutil.copyfile(record.folder / STATE, record.state_copy(seconds))
         running.harvest(record.snapshot(sample))
         if not reached:
             break

@@ -43,6 +43,30 @@ def tpm_commands() -> Seeds:
     }
 
 
+def mqtt_sessions() -> Seeds:
+    def text(value: bytes) -> bytes:
+        return struct.pack(">H", len(value)) + value
+
+    def send(connection: int, kind: int, body: bytes = b"") -> bytes:
+        return bytes([connection, len(body) + 2, kind, len(body)]) + body
+
+    def connect(connection: int, version: int, flags: int, rest: bytes) -> bytes:
+        return send(connection, 0x10, text(b"MQTT") + bytes([version, flags, 0, 60]) + rest)
+
+    first, topic, no_properties = b"\0\1", text(b"a/b"), b"\0"
+    clean, will, hang_up, wait = 0x02, 0x04, 8, 12
+    return {
+        "ping": connect(0, 4, clean, text(b"a")) + send(0, 0xc0) + send(0, 0xe0),
+        "subscribe": (connect(0, 4, 0, text(b"a")) + send(0, 0x82, first + topic + b"\1") +
+                      connect(1, 4, clean, text(b"b")) + send(1, 0x32, topic + first + b"x") +
+                      send(0, 0x40, first)),
+        "version5": (connect(0, 5, clean, no_properties + text(b"a")) +
+                     send(0, 0x34, topic + first + no_properties + b"x") + send(0, 0x62, first)),
+        "will": (connect(0, 4, clean | will, text(b"a") + topic + text(b"x")) +
+                 bytes([hang_up, 0, wait, 10])),
+    }
+
+
 def elf_files() -> Seeds:
     def compiled(*flags: str) -> bytes:
         with tempfile.NamedTemporaryFile() as out:
@@ -66,6 +90,7 @@ def main() -> None:
         "libpng": pngs,
         "stb_image": {**pngs, **others, "p.gif": image("P", "GIF")},
         "libtpms": tpm_commands(),
+        "mosquitto": mqtt_sessions(),
         "readelf": elf_files(),
     }
     for program, seeds in everything.items():

@@ -21,8 +21,8 @@ class OnPeerBuild(fuzzers.Fuzzer):
 
     def prepare(self, site: Site, program: Program) -> fuzzers.Launch:
         fuzz = site.checkout / "afl-fuzz" if self.ours else Path("/usr/bin/afl-fuzz")
-        launch = fuzzers.afl_launch([fuzz], site.peer_build(program, builds.AFLPP), program, {},
-                                    fuzzers.package_version("afl++"))
+        launch = fuzzers.afl_launch(site, [fuzz], site.peer_build(program, builds.AFLPP), program,
+                                    {}, fuzzers.package_version("afl++"))
         return replace(launch, version=site.commit()) if self.ours else launch
 
 

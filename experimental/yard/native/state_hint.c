@@ -5,7 +5,7 @@
 #include "state_notes.h"
 
 void ijon_xor_state(uint32_t state);
-void ijon_map_set(uint64_t value);
+void ijon_map_set(uint32_t value);
 uint32_t ijon_hashint(uint32_t old, uint32_t value);
 
 enum { COMMAND = 8 };

@@ -25,6 +25,10 @@ uint32_t TPMLIB_Process(unsigned char **response, uint32_t *size, uint32_t *capa
                         unsigned char *command, uint32_t command_size);
 void ExpDCacheFree(void);
 
+/* Present in the builds on the state meter; the second, which calls the first, if hinted. */
+__attribute__((weak)) void meter_command(unsigned value);
+__attribute__((weak)) void hint_command(unsigned value);
+
 extern char __start_tpm_data[], __stop_tpm_data[], __start_tpm_bss[], __stop_tpm_bss[];
 
 static char *saved_data, *saved_bss;
@@ -113,5 +117,7 @@ bool chip_execute(const uint8_t *command, uint32_t size) {
         tally_success(big_endian(command + CODE_AT), size);
     else
         tally_failure();
+    if (succeeded && meter_command)
+        (hint_command ? hint_command : meter_command)(big_endian(command + CODE_AT));
     return succeeded;
 }
