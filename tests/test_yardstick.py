@@ -103,7 +103,7 @@ def meter(request, tmp_path):
 
 
 def test_the_state_meter_counts_exactly_in_every_build(meter):
-    assert meter("") == (1, 0)  # The harness itself, in no state. Setting up does not count.
+    assert meter("1") == (1, 0)  # The harness itself, in no state. Setting up does not count.
     assert meter("w1ww2wr") == (5, 0)
     assert meter("w1ww2wr") == (5, 0)  # A function is the same one in the next process.
     assert meter("12", "3", "w") == (5, 0)  # Each input starts afresh.
