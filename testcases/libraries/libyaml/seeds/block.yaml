@@ -1,0 +1,4 @@
+name: a
+items:
+  - 1
+  - 2
