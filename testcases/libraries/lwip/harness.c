@@ -114,9 +114,8 @@ static void play(enum event event, uint8_t amount) {
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static void play_all(const uint8_t *data, size_t size) {
     const uint8_t *end = data + size;
-    host_reset();
     listener = connection = NULL;
     for (int i = 0; i < MAX_EVENTS && end - data >= 2; i++) {
         enum event event = *data++ % EVENT_KINDS;
@@ -130,5 +129,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             break;
         }
     }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    host_run(play_all, data, size);
     return 0;
 }

@@ -2,6 +2,7 @@
 #include "host.h"
 
 #include <netinet/ip.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,7 @@ const uint32_t host_address = 0x010200c0, peer_address = 0x020200c0;
 
 static struct netif only_card;
 static char *saved_data, *saved_bss;
+static jmp_buf failure;
 
 static int8_t discard(struct netif *card, struct pbuf *packet, const uint32_t *to) {
     (void)card, (void)packet, (void)to;
@@ -65,11 +67,17 @@ static void start(void) {
     saved_bss = copy_of(__start_lwip_bss, __stop_lwip_bss);
 }
 
-void host_reset(void) {
+_Noreturn void host_give_up(void) {
+    longjmp(failure, 1);
+}
+
+void host_run(void (*session)(const uint8_t *data, size_t size), const uint8_t *data, size_t size) {
     if (!saved_data)
         start();
     memcpy(__start_lwip_data, saved_data, __stop_lwip_data - __start_lwip_data);
     memcpy(__start_lwip_bss, saved_bss, __stop_lwip_bss - __start_lwip_bss);
+    if (!setjmp(failure))
+        session(data, size);
 }
 
 void host_receive(const uint8_t *segment, uint8_t size) {
