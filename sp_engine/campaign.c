@@ -13,7 +13,8 @@
 
 #define PROGRESS_NS (200 * NS_PER_MS)
 #define FINAL_SYNC_NS (60 * NS_PER_SECOND)
-#define LEARNT_TOKEN_LIMIT 8192
+#define CONSTANT_TOKEN_LIMIT 8192
+#define OPERAND_TOKEN_LIMIT 8192
 
 struct campaign {
     const struct campaign_observer *observer;
@@ -138,7 +139,7 @@ static void load_dictionaries(struct campaign *campaign) {
     for (size_t i = 0; i < paths->count; i++)
         dictionary_load(paths->items[i], campaign->user_tokens);
     campaign->engine.user_tokens = campaign->user_tokens;
-    campaign->engine.learnt_tokens = must(tokens_new(LEARNT_TOKEN_LIMIT));
+    campaign->engine.learnt_tokens = must(tokens_new_evicting(CONSTANT_TOKEN_LIMIT, OPERAND_TOKEN_LIMIT));
 }
 
 static void take_offered_tokens(const struct engine *engine) {

@@ -128,7 +128,7 @@ static void learn_token(struct solver *solver, const struct side *side, struct s
             return;
     }
     if (token.size > 1)
-        tokens_add(solver->learnt, token);
+        tokens_learn(solver->learnt, token);
 }
 
 /* Patches */

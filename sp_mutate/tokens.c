@@ -5,26 +5,35 @@
 
 struct token {
     uint8_t size;
+    bool permanent, offered_again;
     uint8_t data[TOKEN_SIZE_LIMIT];
 };
 
 struct tokens {
     struct token *items;
-    size_t count, capacity;
+    size_t count, permanent_count;
+    size_t permanent_capacity, evictable_capacity;
+    size_t hand; /* The item that eviction looks at next. */
     uint32_t *slots; /* Open addressing: an item's index plus one, or 0. */
     size_t slot_mask;
 };
 
 struct tokens *tokens_new(size_t capacity) {
-    if (capacity > UINT32_MAX / 4)
+    return tokens_new_evicting(capacity, 0);
+}
+
+struct tokens *tokens_new_evicting(size_t permanent_capacity, size_t evictable_capacity) {
+    if (permanent_capacity > UINT32_MAX / 8 || evictable_capacity > UINT32_MAX / 8)
         return NULL;
+    size_t capacity = permanent_capacity + evictable_capacity;
     struct tokens *tokens = calloc(1, sizeof *tokens);
     if (!tokens)
         return NULL;
     size_t slot_count = 2;
     while (slot_count < 2 * capacity)
         slot_count *= 2;
-    tokens->capacity = capacity;
+    tokens->permanent_capacity = permanent_capacity;
+    tokens->evictable_capacity = evictable_capacity;
     tokens->slot_mask = slot_count - 1;
     tokens->items = calloc(capacity ? capacity : 1, sizeof *tokens->items);
     tokens->slots = calloc(slot_count, sizeof *tokens->slots);
@@ -51,17 +60,61 @@ static uint32_t *find_slot(const struct tokens *tokens, struct bytes token) {
     }
 }
 
-bool tokens_add(struct tokens *tokens, struct bytes token) {
-    if (token.size == 0 || token.size > TOKEN_SIZE_LIMIT || tokens->count == tokens->capacity)
+/* A search ends at an empty slot, so the items that follow the emptied one are placed anew. */
+static void unlist(struct tokens *tokens, size_t index) {
+    size_t at = (size_t)(find_slot(tokens, tokens_get(tokens, index)) - tokens->slots);
+    tokens->slots[at] = 0;
+    while (tokens->slots[at = (at + 1) & tokens->slot_mask]) {
+        uint32_t moved = tokens->slots[at];
+        tokens->slots[at] = 0;
+        *find_slot(tokens, tokens_get(tokens, moved - 1)) = moved;
+    }
+}
+
+/* The clock algorithm: the hand spares a token that was offered again since it last came by, so
+ * values that the target keeps comparing with outlast those seen once. Returns the freed index. */
+static size_t evict(struct tokens *tokens) {
+    for (;;) {
+        size_t index = tokens->hand;
+        struct token *item = &tokens->items[index];
+        tokens->hand = (index + 1) % tokens->count;
+        if (!item->permanent && !item->offered_again) {
+            unlist(tokens, index);
+            return index;
+        }
+        item->offered_again = false;
+    }
+}
+
+static bool insert(struct tokens *tokens, struct bytes token, bool permanent) {
+    if (token.size == 0 || token.size > TOKEN_SIZE_LIMIT)
         return false;
-    uint32_t *slot = find_slot(tokens, token);
-    if (*slot)
+    uint32_t known = *find_slot(tokens, token);
+    if (known) {
+        struct token *item = &tokens->items[known - 1];
+        tokens->permanent_count += permanent && !item->permanent;
+        item->permanent |= permanent;
+        item->offered_again = true;
         return false;
-    struct token *item = &tokens->items[tokens->count++];
-    item->size = (uint8_t)token.size;
+    }
+    if (!permanent && !tokens->evictable_capacity)
+        return false;
+    bool fits = permanent || tokens->count - tokens->permanent_count < tokens->evictable_capacity;
+    size_t index = fits ? tokens->count++ : evict(tokens);
+    struct token *item = &tokens->items[index];
+    *item = (struct token){.size = (uint8_t)token.size, .permanent = permanent};
     memcpy(item->data, token.data, token.size);
-    *slot = (uint32_t)tokens->count;
+    tokens->permanent_count += permanent;
+    *find_slot(tokens, token) = (uint32_t)index + 1;
     return true;
+}
+
+bool tokens_add(struct tokens *tokens, struct bytes token) {
+    return insert(tokens, token, !tokens_full(tokens));
+}
+
+bool tokens_learn(struct tokens *tokens, struct bytes token) {
+    return insert(tokens, token, false);
 }
 
 size_t tokens_count(const struct tokens *tokens) {
@@ -69,7 +122,7 @@ size_t tokens_count(const struct tokens *tokens) {
 }
 
 bool tokens_full(const struct tokens *tokens) {
-    return tokens->count == tokens->capacity;
+    return tokens->permanent_count == tokens->permanent_capacity;
 }
 
 struct bytes tokens_get(const struct tokens *tokens, size_t index) {

@@ -36,6 +36,52 @@ TEST(tokens_are_a_bounded_set) {
     tokens_free(tokens);
 }
 
+static struct bytes number_token(const uint32_t *number) {
+    return (struct bytes){(const uint8_t *)number, sizeof *number};
+}
+
+static size_t copies_of(const struct tokens *tokens, struct bytes token) {
+    size_t copies = 0;
+    for (size_t i = 0; i < tokens_count(tokens); i++)
+        copies += bytes_equal(tokens_get(tokens, i), token);
+    return copies;
+}
+
+TEST(a_flood_evicts_neither_constants_nor_recurring_tokens) {
+    struct tokens *tokens = tokens_new_evicting(3, 29);
+    tokens_add(tokens, LITERAL_BYTES("early"));
+    tokens_learn(tokens, LITERAL_BYTES("promoted"));
+    tokens_add(tokens, LITERAL_BYTES("promoted"));
+    tokens_learn(tokens, LITERAL_BYTES("recurring"));
+    tokens_learn(tokens, LITERAL_BYTES("once"));
+    for (uint32_t i = 0; i < 20000; i++) {
+        assert_true(tokens_learn(tokens, number_token(&i)));
+        assert_int_equal(copies_of(tokens, number_token(&i)), 1);
+        if (i % 8 == 0)
+            assert_false(tokens_learn(tokens, LITERAL_BYTES("recurring")));
+        if (i == 10000)
+            assert_true(tokens_add(tokens, LITERAL_BYTES("late")));
+    }
+    assert_int_equal(tokens_count(tokens), 32);
+    assert_int_equal(copies_of(tokens, LITERAL_BYTES("early")), 1);
+    assert_int_equal(copies_of(tokens, LITERAL_BYTES("promoted")), 1);
+    assert_int_equal(copies_of(tokens, LITERAL_BYTES("late")), 1);
+    assert_int_equal(copies_of(tokens, LITERAL_BYTES("once")), 0);
+    /* The index still finds every token. */
+    for (size_t i = 0; i < tokens_count(tokens); i++)
+        assert_false(tokens_learn(tokens, tokens_get(tokens, i)));
+    tokens_free(tokens);
+}
+
+TEST(a_flood_of_constants_leaves_room_to_learn) {
+    struct tokens *tokens = tokens_new_evicting(4, 4);
+    for (uint32_t i = 0; i < 100; i++)
+        assert_true(tokens_add(tokens, number_token(&i)));
+    assert_true(tokens_learn(tokens, LITERAL_BYTES("operand")));
+    assert_int_equal(tokens_count(tokens), 8);
+    tokens_free(tokens);
+}
+
 TEST(mutants_stay_within_any_capacity) {
     struct havoc *havoc = havoc_new();
     struct tokens *tokens = tokens_new(1);
@@ -135,6 +181,8 @@ TEST(the_mix_follows_pay_but_drops_no_arm) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tokens_are_a_bounded_set),
+        cmocka_unit_test(a_flood_evicts_neither_constants_nor_recurring_tokens),
+        cmocka_unit_test(a_flood_of_constants_leaves_room_to_learn),
         cmocka_unit_test(mutants_stay_within_any_capacity),
         cmocka_unit_test(a_token_takes_the_place_of_a_name),
         cmocka_unit_test(numbers_in_text_reach_boundaries),

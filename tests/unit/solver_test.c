@@ -95,7 +95,7 @@ TEST(the_size_of_the_input) {
 }
 
 TEST(what_is_compared_becomes_tokens_and_hot_bytes) {
-    struct tokens *learnt = tokens_new(8);
+    struct tokens *learnt = tokens_new_evicting(0, 8);
     struct solver *solver = solver_new(learnt, 1);
     struct sp_compare log[] = {integers(4, 0x61626364, 0x49484452),
                                strings(LITERAL_BYTES("xy"), LITERAL_BYTES("end"))};
