@@ -154,7 +154,7 @@ static void assemble(struct campaign *campaign) {
     if (!engine->options->mutation.no_auto_dictionary)
         take_offered_tokens(engine);
     engine->coverage = campaign->coverage = coverage_new();
-    engine->queue = queue_new();
+    engine->queue = queue_new(output_dir(engine->output));
     engine->ledger = ledger_new(engine->output, engine->executor, &campaign->clock);
     campaign->calibration = calibration_new(engine->executor, &campaign->clock, campaign->coverage,
                                             engine->queue, engine->ledger, engine->custom);

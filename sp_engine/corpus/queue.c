@@ -2,6 +2,7 @@
 
 #include "sp_abi/observation.h"
 #include "sp_base/alloc.h"
+#include "sp_engine/corpus/spool.h"
 
 #include <math.h>
 
@@ -9,7 +10,11 @@
 #define SLOW_FACTOR 8
 #define SLOW_NS 100e3
 
+/* The queues of most campaigns fit in this, and never touch the spool's files. */
+#define INPUT_MEMORY_BUDGET ((size_t)64 << 20)
+
 struct queue {
+    struct spool *inputs;
     struct queue_counts counts;
     double log_cost_sum; /* Over the usable entries. */
     struct entry **entries, **usable;
@@ -25,18 +30,21 @@ struct queue {
     } owners[SP_COUNTER_LIMIT];
 };
 
-struct queue *queue_new(void) {
-    return xcalloc(1, sizeof(struct queue));
+struct queue *queue_new(const char *spool_dir) {
+    struct queue *queue = xcalloc(1, sizeof *queue);
+    queue->inputs = spool_new(spool_dir, INPUT_MEMORY_BUDGET);
+    return queue;
 }
 
 void queue_free(struct queue *queue) {
     if (!queue)
         return;
     for (uint32_t id = 0; id < queue->counts.entries; id++) {
-        free((void *)queue->entries[id]->input.data);
+        spool_discard(queue->inputs, queue->entries[id]->input);
         free(queue->entries[id]->edges);
         free(queue->entries[id]);
     }
+    spool_free(queue->inputs);
     free(queue->entries);
     free(queue->usable);
     free(queue->known_edges);
@@ -104,7 +112,7 @@ static void claim_edges(struct queue *queue, struct entry *entry) {
 const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
                               uint32_t depth, const struct measurement *measurement) {
     struct entry *entry = append(queue);
-    entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
+    entry->input = spool_copy(queue->inputs, input);
     entry->parent = parent;
     entry->depth = depth;
     entry->cost_ns = MAX(measurement->cost_ns, 1);
@@ -132,6 +140,7 @@ const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t 
 }
 
 const struct entry *queue_get(const struct queue *queue, uint32_t id) {
+    spool_will_read(queue->inputs, queue->entries[id]->input);
     return queue->entries[id];
 }
 
@@ -143,7 +152,7 @@ const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
     const struct entry *entry = NULL;
     for (int tries = 0; tries < 4 && !(entry && entry->favoured); tries++)
         entry = queue->usable[rng_below(rng, queue->counts.usable)];
-    return entry;
+    return queue_get(queue, entry->id);
 }
 
 bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng) {
@@ -157,9 +166,9 @@ bool queue_can_afford(const struct queue *queue, const struct entry *entry, stru
 
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input) {
     struct entry *entry = queue->entries[id];
-    void *old = (void *)entry->input.data;
-    entry->input = (struct bytes){xmemdup(input.data, input.size), input.size};
-    free(old);
+    struct bytes old = entry->input;
+    entry->input = spool_copy(queue->inputs, input);
+    spool_discard(queue->inputs, old);
     claim_edges(queue, entry);
 }
 

@@ -1,5 +1,6 @@
-/* queue.h: the inputs kept for their coverage, in memory. An entry's id is its
- * place here and in the output folder. Entries never move and are never removed. */
+/* queue.h: the inputs kept for their coverage. An entry's id is its place here and in the
+ * output folder. Entries never move and are never removed. The bytes of a large queue are
+ * paged in from disk as they are read; see spool.h. */
 #ifndef SP_ENGINE_CORPUS_QUEUE_H
 #define SP_ENGINE_CORPUS_QUEUE_H
 
@@ -35,7 +36,8 @@ struct queue_counts {
 
 struct queue;
 
-struct queue *queue_new(void);
+/* A queue that outgrows its memory keeps unlinked files in `spool_dir`. */
+struct queue *queue_new(const char *spool_dir);
 void queue_free(struct queue *queue); /* Accepts NULL. */
 
 /* Copies the input and gives it the next id. */
@@ -45,6 +47,8 @@ const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t 
 /* Takes up the next id for a saved file that is of no use now. */
 void queue_skip(struct queue *queue);
 
+/* This and queue_sample() count the entry's bytes as resident. So fetch an entry anew for each
+ * piece of work on it, though a pointer that was kept stays valid. */
 const struct entry *queue_get(const struct queue *queue, uint32_t id);
 const struct queue_counts *queue_counts(const struct queue *queue);
 

@@ -94,7 +94,7 @@ const struct entry *entry_schedule_pick(struct entry_schedule *schedule) {
     }
     if (schedule->ns_until_ranking == 0)
         rank_anew(schedule);
-    return schedule->heap[0].entry;
+    return queue_get(schedule->queue, schedule->heap[0].entry->id);
 }
 
 void entry_schedule_settle(struct entry_schedule *schedule, struct turn_result result) {

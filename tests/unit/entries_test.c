@@ -37,7 +37,7 @@ static struct turns play(struct queue *queue, const struct turn_result results[W
 }
 
 static struct queue *two_entries(uint32_t edges_of_second) {
-    struct queue *queue = queue_new();
+    struct queue *queue = queue_new(".");
     add(queue, 0, 1, 1000);
     add(queue, 1, edges_of_second, 1000);
     return queue;
@@ -69,7 +69,7 @@ TEST(a_crowd_of_redundant_entries_leaves_the_favoured_most_turns) {
 }
 
 TEST(an_entry_far_slower_than_the_rest_is_seldom_affordable) {
-    struct queue *queue = queue_new();
+    struct queue *queue = queue_new(".");
     struct rng rng = {1};
     add(queue, 0, 1, 20 * TURN_NS);
     assert_true(queue_can_afford(queue, queue_get(queue, 0), &rng));
