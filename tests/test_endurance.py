@@ -1,15 +1,19 @@
 """Runs end when they should, and what they have learnt outlives kills."""
 import random
+import shutil
+import sys
 import time
 
 import pytest
 
 from front_support import CRASHES, Running, gate
-from support import FUZZ, TARGETS, TESTCASES, build, fuzz, make_seeds, run, state
+from support import FUZZ, TARGETS, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
 
 __all__ = ["gate"]
 
 DAY_MS = 86_400_000
+PRINT_PEAK_KB = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+                 "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
 
 
 @pytest.fixture(scope="module")
@@ -105,3 +109,66 @@ def test_a_resume_that_is_stopped_early_keeps_the_labels(tmp_path):
     before = state(instance)["variables"]
     run(FUZZ, "-i-", "-o", instance.parent, "-E", 1, program)
     assert before and state(instance)["variables"] == before
+
+
+@pytest.fixture(scope="module")
+def second_time(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("second_time"), TARGETS / "front" / "second_time.c")
+
+
+def fuzz_second_time(folder, program, seed, env):
+    run(FUZZ, "-i", make_seeds(folder, seed), "-o", "out", "-s", 1, "-E", 3000, "-t", 500, program,
+        env={"AFL_SP_FEEDBACK": "none"} | env, cwd=folder)
+    return folder / "out" / "default"
+
+
+@pytest.mark.parametrize("seed", [b"a", b"!"])
+def test_a_crash_during_calibration_is_saved(tmp_path, second_time, seed):
+    instance = fuzz_second_time(tmp_path, second_time, seed, {})
+    [crash] = saved(instance, "crashes")
+    assert "op:calibrate" in crash.name and crash.read_bytes().startswith(b"!")
+    source = int(crash.name.split("src:")[1][:6])
+    assert saved(instance, "queue")[source].read_bytes().startswith(b"!")
+
+
+def test_a_hang_during_calibration_is_saved(tmp_path, second_time):
+    instance = fuzz_second_time(tmp_path, second_time, b"a", {"HANG": "1"})
+    assert any("op:calibrate" in hang.name for hang in saved(instance, "hangs"))
+
+
+def large_seeds(folder, megabytes):
+    seeds = make_seeds(folder)
+    for number in range(megabytes):
+        with open(seeds / f"large{number}", "wb") as seed:
+            seed.write(b"%d" % number)
+            seed.truncate(1_000_000)
+    return seeds
+
+
+def test_memory_does_not_grow_with_the_queue(tmp_path, stall):
+    def peak_megabytes(queue_megabytes):
+        folder = tmp_path / str(queue_megabytes)
+        folder.mkdir()
+        printed = run(sys.executable, "-c", PRINT_PEAK_KB, FUZZ, "-i",
+                      large_seeds(folder, queue_megabytes), "-o", "out", "-s", 1, "-E", 3000,
+                      stall, cwd=folder, env={"AFL_SP_FEEDBACK": "none"}).stdout
+        assert int(stats(folder / "out" / "default")["corpus_count"]) > queue_megabytes
+        shutil.rmtree(folder / "out")
+        return int(printed.split()[-1]) // 1000
+    assert peak_megabytes(400) < peak_megabytes(150) + 50
+
+
+def test_operands_are_learnt_after_constants_fill_the_dictionary(tmp_path):
+    constants = 9000
+    source = tmp_path / "wordy.c"
+    source.write_text(
+        "#include <string.h>\nvolatile int sink;\nvoid unreached(const char *text) {\n"
+        + "".join(f'sink = strcmp(text, "word{number}");\n' for number in range(constants))
+        + '}\nchar keyword[] = "built at run time";\n'
+        "int LLVMFuzzerTestOneInput(const char *data, size_t size) {\n"
+        "if (size >= 8 && memcmp(data, keyword, 8) == 0) sink = 1;\n"
+        "if (size >= 16 && memcmp(data + 8, keyword + 8, 8) == 0) sink = 2;\n"
+        "return 0; }\n")
+    program = build(tmp_path, source, "-O0")
+    instance = fuzz(tmp_path, program, executions=5000, seeds=[b"0123456789abcdef"]).instance
+    assert int(stats(instance)["auto_dict_entries"]) > constants

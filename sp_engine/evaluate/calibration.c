@@ -13,6 +13,7 @@ struct find {
     enum exec_outcome outcome;
     uint32_t depth;
     bool saved, calibrate;
+    bool outcome_varies; /* A repeat did not end as the first run did. */
 };
 
 struct calibration {
@@ -22,6 +23,8 @@ struct calibration {
     struct queue *queue;
     struct ledger *ledger;
     struct custom *custom;
+    calibration_fault_handler *on_fault;
+    void *fault_context;
     struct find *finds, *current;
     size_t count, capacity;
     uint64_t spent_ns;
@@ -45,6 +48,12 @@ void calibration_free(struct calibration *calibration) {
     if (calibration)
         free(calibration->finds);
     free(calibration);
+}
+
+void calibration_on_fault(struct calibration *calibration, calibration_fault_handler *handler,
+                          void *context) {
+    calibration->on_fault = handler;
+    calibration->fault_context = context;
 }
 
 static void push(struct calibration *calibration, const struct find *find) {
@@ -91,11 +100,25 @@ static void mute_differences(struct calibration *calibration, const uint32_t *hi
     }
 }
 
+static void report_fault(struct calibration *calibration, const struct exec_result *repeat) {
+    const struct find *find = calibration->current;
+    /* As on their first run, seeds and resumed entries are not hang candidates. One that then
+     * finished would be queued again, and take an id that belongs to a resumed file. */
+    if (repeat->outcome == EXEC_TIMEOUT && (find->saved || find->origin.seed_name))
+        return;
+    uint32_t id_of_find = queue_counts(calibration->queue)->entries;
+    calibration->on_fault(calibration->fault_context, repeat,
+                          &(struct origin){.parent = id_of_find, .operation = "calibrate"});
+}
+
 static bool compare_repeat(void *context, const struct exec_result *repeat) {
     struct calibration *calibration = context;
     struct measurement *first = &calibration->current->measurement;
     if (repeat->outcome != calibration->current->outcome) {
         first->cost_ns = MAX(first->cost_ns, repeat->run_ns);
+        calibration->current->outcome_varies = true;
+        if (repeat->outcome != EXEC_OK)
+            report_fault(calibration, repeat);
         return false;
     }
     if (!first->cost_ns || repeat->run_ns < first->cost_ns)
@@ -125,7 +148,8 @@ static void admit(struct calibration *calibration, struct find *find) {
         ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
     if (find->calibrate) {
         repeat(calibration, find, 1);
-        if (calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS)
+        bool is_cheap = calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS;
+        if (is_cheap && !find->outcome_varies)
             repeat(calibration, find, EXTRA_REPEATS);
     }
     ledger_note_duration(calibration->ledger, measurement->cost_ns);

@@ -17,6 +17,15 @@ struct calibration *calibration_new(struct executor *executor, struct clock *clo
                                     struct ledger *ledger, struct custom *custom);
 void calibration_free(struct calibration *calibration); /* Accepts NULL. */
 
+/* Called within the executor's callback for a repeat that crashed or timed out although the
+ * first run did not. The origin's strings are static. */
+typedef void calibration_fault_handler(void *context, const struct exec_result *run,
+                                       const struct origin *origin);
+
+/* Must be called before the first calibration_settle(). */
+void calibration_on_fault(struct calibration *calibration, calibration_fault_handler *handler,
+                          void *context);
+
 /* Copies the run's input and hits; the origin's strings are borrowed until
  * calibration_settle(). A NULL origin means that the folder holds the file already.
  * Without `calibrate`, the run must have been timed. */

@@ -25,11 +25,17 @@ struct objective {
     bool ended_campaign;
 };
 
+static void add_from_calibration(void *objective, const struct exec_result *run,
+                                 const struct origin *origin) {
+    objective_add(objective, run, origin, NULL);
+}
+
 struct objective *objective_new(const struct objective_setup *setup) {
     struct objective *objective = xcalloc(1, sizeof *objective);
     objective->parts = *setup;
     objective->crashes = faults_new();
     objective->timeouts = faults_new();
+    calibration_on_fault(setup->calibration, add_from_calibration, objective);
     return objective;
 }
 
@@ -38,6 +44,8 @@ void objective_free(struct objective *objective) {
         return;
     faults_free(objective->crashes);
     faults_free(objective->timeouts);
+    for (size_t i = 0; i < objective->suspect_count; i++)
+        free((void *)objective->suspects[i].input.data);
     free(objective->suspects);
     free(objective);
 }

@@ -25,8 +25,9 @@ struct objective_counts {
 
 struct objective;
 
-struct objective *objective_new(const struct objective_setup *setup); /* Borrows the parts. */
-void objective_free(struct objective *objective);                     /* Accepts NULL. */
+/* Borrows the parts, and subscribes to the crashes and timeouts of calibration. */
+struct objective *objective_new(const struct objective_setup *setup);
+void objective_free(struct objective *objective); /* Accepts NULL. */
 
 /* The limit for ordinary runs. */
 void objective_set_timeout(struct objective *objective, uint32_t timeout_ms);
