@@ -159,16 +159,18 @@ def test_memory_does_not_grow_with_the_queue(tmp_path, stall):
 
 
 def test_operands_are_learnt_after_constants_fill_the_dictionary(tmp_path):
-    constants = 9000
+    functions, each = 180, 50
     source = tmp_path / "wordy.c"
     source.write_text(
-        "#include <string.h>\nvolatile int sink;\nvoid unreached(const char *text) {\n"
-        + "".join(f'sink = strcmp(text, "word{number}");\n' for number in range(constants))
-        + '}\nchar keyword[] = "built at run time";\n'
+        "#include <string.h>\nvolatile int sink;\n"
+        + "".join(f"void unreached{function}(const char *text) {{\n"
+                  + "".join(f'sink = strcmp(text, "word{function}.{i}");\n' for i in range(each))
+                  + "}\n" for function in range(functions))
+        + 'char keyword[] = "built at run time";\n'
         "int LLVMFuzzerTestOneInput(const char *data, size_t size) {\n"
         "if (size >= 8 && memcmp(data, keyword, 8) == 0) sink = 1;\n"
         "if (size >= 16 && memcmp(data + 8, keyword + 8, 8) == 0) sink = 2;\n"
         "return 0; }\n")
     program = build(tmp_path, source, "-O0")
-    instance = fuzz(tmp_path, program, executions=5000, seeds=[b"0123456789abcdef"]).instance
-    assert int(stats(instance)["auto_dict_entries"]) > constants
+    instance = fuzz(tmp_path, program, executions=50_000, seeds=[b"0123456789abcdef"]).instance
+    assert int(stats(instance)["auto_dict_entries"]) > functions * each

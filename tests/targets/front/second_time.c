@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     off_t runs = count_run();
     if (getenv("HANG")) {
-        while (runs >= 2 && runs <= 3)
+        if (runs == 2 || runs == 3)
             pause();
     } else if (runs == 2) {
         abort();
