@@ -139,7 +139,8 @@ static void load_dictionaries(struct campaign *campaign) {
     for (size_t i = 0; i < paths->count; i++)
         dictionary_load(paths->items[i], campaign->user_tokens);
     campaign->engine.user_tokens = campaign->user_tokens;
-    campaign->engine.learnt_tokens = must(tokens_new_evicting(CONSTANT_TOKEN_LIMIT, OPERAND_TOKEN_LIMIT));
+    campaign->engine.learnt_tokens =
+        must(tokens_new_evicting(CONSTANT_TOKEN_LIMIT, OPERAND_TOKEN_LIMIT));
 }
 
 static void take_offered_tokens(const struct engine *engine) {

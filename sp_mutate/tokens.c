@@ -13,7 +13,7 @@ struct tokens {
     struct token *items;
     size_t count, permanent_count;
     size_t permanent_capacity, evictable_capacity;
-    size_t hand; /* The item that eviction looks at next. */
+    size_t hand;     /* The item that eviction looks at next. */
     uint32_t *slots; /* Open addressing: an item's index plus one, or 0. */
     size_t slot_mask;
 };

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* An entry is slow if it takes this many times as long as most, and this long. */
+/* An entry is slow if it takes more than both SLOW_FACTOR times the geometric mean and SLOW_NS. */
 #define SLOW_FACTOR 8
 #define SLOW_NS 100e3
 
@@ -22,7 +22,7 @@ struct queue {
     uint32_t *known_edges; /* In the order found. */
     size_t known_count, known_capacity;
     bool changed;
-    uint32_t round; /* Of choosing the favoured. */
+    uint32_t round; /* Times that the favoured entries have been chosen. */
     struct edge_owner {
         uint32_t cheapest; /* An id plus 1. */
         uint32_t covered_in_round;
@@ -160,7 +160,7 @@ bool queue_can_afford(const struct queue *queue, const struct entry *entry, stru
         return false;
     double limit = fmax(SLOW_FACTOR * exp(queue->log_cost_sum / queue->counts.usable), SLOW_NS);
     double cost = (double)entry->cost_ns;
-    /* Squared, since whoever takes it goes on to run its mutants. */
+    /* The ratio is squared because the caller goes on to run the entry's mutants, as slow as it. */
     return cost <= limit || rng_unit(rng) < limit / cost * (limit / cost);
 }
 

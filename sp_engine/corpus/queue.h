@@ -23,9 +23,9 @@ struct entry {
     uint32_t turns; /* Times that it was fuzzed. */
     bool favoured;  /* One of a small set that reaches every known edge. */
     bool unstable, new_edge;
-    /* Of a favoured entry. Each edge shares out 1 among the entries that reach it. */
+    /* The sum, over its edges, of 1 / the entries that reach the edge. Updated while favoured. */
     double rarity;
-    /* Kept only while it is the cheapest entry for some edge. */
+    /* Kept only while, for some edge, it is the entry with the least run time times size. */
     uint32_t *edges;
     uint32_t edge_count, cheapest_for;
 };
@@ -55,8 +55,8 @@ const struct queue_counts *queue_counts(const struct queue *queue);
 /* A usable entry, more often a favoured one. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
 
-/* For work that any entry will do for. Always true of a usable entry of ordinary cost;
- * one that is far slower than most passes only so often that it costs no more. */
+/* Filters entries for stages that may use any. Always true of a usable entry of ordinary speed.
+ * A far slower one passes at random, so rarely that it takes no more time than the others. */
 bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng);
 
 /* Replaces an entry's bytes with others that have the same coverage. */

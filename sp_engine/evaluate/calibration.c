@@ -7,7 +7,7 @@
 #define EXTRA_REPEATS 2
 
 struct find {
-    struct bytes input; /* No data for a gap. */
+    struct bytes input; /* NULL data if it only reserves an id. */
     struct measurement measurement;
     struct origin origin;
     enum exec_outcome outcome;
@@ -83,6 +83,7 @@ void calibration_hold_gap(struct calibration *calibration) {
     push(calibration, &(struct find){0});
 }
 
+/* Applied to two runs, this leaves non-zero just the counters whose hit-count classes differ. */
 static void toggle_classes(struct calibration *calibration, const uint32_t *hits, size_t count) {
     for (size_t i = 0; i < count; i++)
         calibration->classes[sp_hit_index(hits[i])] ^= sp_count_class(sp_hit_count(hits[i]));

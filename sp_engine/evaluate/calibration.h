@@ -1,5 +1,6 @@
-/* calibration.h: calibrates finds and puts them in the queue and its folder. A find is
- * first held, because no input can be run while a batch is being judged. */
+/* calibration.h: runs each find again, to time it and to spot unstable edges, then adds it
+ * to the queue and its folder. Finds are held until their batch is over, because no input can
+ * be run from within the executor's callback. */
 #ifndef SP_ENGINE_EVALUATE_CALIBRATION_H
 #define SP_ENGINE_EVALUATE_CALIBRATION_H
 
@@ -32,10 +33,10 @@ void calibration_on_fault(struct calibration *calibration, calibration_fault_han
 void calibration_hold(struct calibration *calibration, const struct exec_result *run,
                       const struct origin *origin, uint32_t depth, bool calibrate);
 
-/* Holds the place of a file in the folder that cannot be used. */
+/* Reserves the id of a file in queue/ that cannot be used, so that later ids match their files. */
 void calibration_hold_gap(struct calibration *calibration);
 
-/* Admits all that is held, in order. The executor's batch must be empty. */
+/* Calibrates and queues the held finds, in order. The executor's batch must be empty. */
 void calibration_settle(struct calibration *calibration);
 
 uint64_t calibration_spent_ns(const struct calibration *calibration);

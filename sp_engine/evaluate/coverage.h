@@ -15,11 +15,11 @@ struct coverage;
 struct coverage *coverage_new(void);
 void coverage_free(struct coverage *coverage); /* Accepts NULL. */
 
-/* Takes in a run's hits and says what was new about them. */
+/* Merges a run's hits into the map and says what was new about them. */
 enum novelty coverage_add(struct coverage *coverage, const uint32_t *hits, size_t count);
 uint8_t coverage_classes(const struct coverage *coverage, uint32_t index);
 
-/* Makes every count of this counter old news. Returns false if it was already. */
+/* From now on no hit count of this counter is new coverage. Returns false if already marked. */
 bool coverage_mark_unstable(struct coverage *coverage, uint32_t index);
 bool coverage_is_unstable(const struct coverage *coverage, uint32_t index);
 

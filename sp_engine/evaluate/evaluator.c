@@ -15,9 +15,9 @@ struct evaluator {
     uint64_t attempt_start_ns;
     struct evaluator_totals totals;
     bool stopped;
-    double input_ns; /* Of late. */
+    double input_ns; /* Moving average of the time per input. */
     uint8_t *reserved;
-    struct bytes original; /* Of the one input that waits, if it was post-processed. */
+    struct bytes original; /* The batch's only input, as it was before post-processing. */
     size_t batch_size, batch_bytes, batch_limit;
     uint64_t tags[EXEC_BATCH_LIMIT];
 };
@@ -80,7 +80,8 @@ static void judge_cells(struct evaluator *evaluator, const struct exec_result *r
     evaluator->totals.annotated_advances += news->pools[SP_CELL_MAX].advanced != 0;
 }
 
-/* The target counts what it reported as seen; this takes that back. */
+/* The target marks the hits that it reports as seen. If the run is not kept, undo that, or a
+ * later input with the same new coverage would never be reported. */
 static void disown(struct evaluator *evaluator, const struct exec_result *result) {
     for (size_t i = 0; i < result->hit_count; i++) {
         uint32_t index = sp_hit_index(result->hits[i]);
@@ -122,7 +123,8 @@ static bool judge(void *context, const struct exec_result *result) {
     return !overdue && !objective_ended_campaign(evaluator->parts.objective);
 }
 
-/* Slow inputs shrink the batch at once; quick ones let it grow by steps. */
+/* Sizes the next batch to last BATCH_NS. One slow batch dominates the moving average, so the size
+ * falls at once and recovers gradually. */
 static void pace(struct evaluator *evaluator, uint64_t spent_ns, size_t inputs) {
     double input_ns = (double)spent_ns / (double)inputs;
     evaluator->input_ns =

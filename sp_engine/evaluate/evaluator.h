@@ -1,6 +1,6 @@
-/* evaluator.h: the way from a stage to the target and back. It gathers inputs into
- * batches and judges every result, so that a find, a crash or a hang is kept
- * whichever stage came upon it.
+/* evaluator.h: runs the inputs that stages make. It gathers them into batches and judges
+ * every result: new coverage goes to calibration, new states to the pools, and crashes and
+ * timeouts to the objective. So a find is kept whichever stage came upon it.
  *
  * Between evaluator_begin() and evaluator_end(), any call may run a batch, which can
  * add queue entries and replace the inputs of pools. */
@@ -11,6 +11,7 @@
 #include "sp_engine/evaluate/calibration.h"
 #include "sp_engine/evaluate/objective.h"
 
+/* What was new about one run. */
 struct news {
     enum novelty coverage;
     struct pool_gain pools[SP_CELL_SOURCES];
@@ -48,10 +49,10 @@ struct attempt {
     void *context;
 };
 
-/* Totals since the start; the difference of two readings prices a turn. */
+/* Totals since the start; subtract two readings to get a turn's cost and finds. */
 struct evaluator_totals {
     uint64_t inputs, input_bytes;
-    uint64_t new_edges, new_counts; /* Inputs that brought them. */
+    uint64_t new_edges, new_counts; /* Inputs with a new edge; with only a new hit count. */
     uint64_t annotated_advances;
     uint64_t spent_ns[ACTIVITIES];
 };
@@ -96,7 +97,7 @@ void evaluator_end(struct evaluator *evaluator); /* Flushes too. */
 
 /* Once this is true, inputs are dropped unrun and stages should return. */
 bool evaluator_stopped(const struct evaluator *evaluator);
-void evaluator_carry_on(struct evaluator *evaluator); /* Takes the stop back. */
+void evaluator_carry_on(struct evaluator *evaluator); /* Accepts inputs again after a stop. */
 
 size_t evaluator_max_size(const struct evaluator *evaluator);
 const char *evaluator_operation(const struct evaluator *evaluator);

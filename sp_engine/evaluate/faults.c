@@ -19,7 +19,7 @@ void faults_free(struct faults *faults) {
     free(faults);
 }
 
-/* Narrows the edges that every run had to those among `hits`. */
+/* Intersects `always` with the edges of `hits`. Returns true if that removed any. */
 static bool narrow(struct faults *faults, const uint32_t *hits, size_t count) {
     size_t kept = 0;
     for (size_t i = 0, at = 0; i < faults->always_count; i++) {

@@ -10,7 +10,7 @@ struct faults;
 struct faults *faults_new(void);
 void faults_free(struct faults *faults); /* Accepts NULL. */
 
-/* Takes in the run. Returns true if it has a new signal, has an edge that none
+/* Records the run. Returns true if it has a new signal, has an edge that none
  * before it had, or lacks one that all of them had. */
 bool faults_add(struct faults *faults, const struct exec_result *run);
 

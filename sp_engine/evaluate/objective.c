@@ -10,6 +10,7 @@
 #define FREE_SECOND_CHANCES 3
 #define SECOND_CHANCE_PERCENT 10
 
+/* An input that timed out and awaits its second chance. */
 struct suspect {
     struct bytes input;
     struct origin origin;
@@ -116,7 +117,8 @@ void objective_add(struct objective *objective, const struct exec_result *run,
     }
     objective->counts.timeouts++;
     clock_count_wait(objective->parts.clock, objective->timeout_ms);
-    /* One that is passed over stays news, so its like is taken up later. */
+    /* The budget is checked first because worth_saving() records the path. A timeout that is
+     * skipped for lack of time must leave the next one on that path looking new. */
     if (!can_afford_second_chance(objective) ||
         !worth_saving(objective, objective->timeouts, run) ||
         output_count(objective->parts.output, SHELF_HANGS) >= HANG_LIMIT)

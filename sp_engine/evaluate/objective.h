@@ -1,5 +1,6 @@
-/* objective.h: what becomes of runs that crash or time out. Those unlike any
- * before are saved; a timeout first gets a longer chance to finish. */
+/* objective.h: saves the crashes and hangs whose coverage differs from that of earlier ones.
+ * An input that timed out gets a second chance: it runs again under the longer hang timeout,
+ * and is a hang only if it times out again. */
 #ifndef SP_ENGINE_EVALUATE_OBJECTIVE_H
 #define SP_ENGINE_EVALUATE_OBJECTIVE_H
 
@@ -13,8 +14,8 @@ struct objective_setup {
     struct output *output;
     struct ledger *ledger;
     struct coverage *coverage;
-    struct calibration *calibration;
-    struct clock *clock; /* For a slow input that turns out to be a find. */
+    struct calibration *calibration; /* For a slow input that turns out to be a find. */
+    struct clock *clock;
 };
 
 struct objective_counts {
@@ -41,7 +42,7 @@ void objective_add(struct objective *objective, const struct exec_result *run,
 /* Likewise, for a crash that the folder already holds under `id`. */
 void objective_add_known(struct objective *objective, const struct exec_result *run, uint32_t id);
 
-/* Gives timeouts their second chance. The executor's batch must be empty. */
+/* Reruns the inputs that timed out. The executor's batch must be empty. */
 void objective_settle(struct objective *objective);
 
 /* Whether a crash was a reason to stop. */

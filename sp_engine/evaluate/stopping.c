@@ -24,8 +24,8 @@ void stopping_catch_signals(void) {
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
-    /* AFL skips the current entry on SIGUSR1. Ours lasts milliseconds anyway, but
-     * SIG_IGN would pass to the target. */
+    /* AFL skips the current entry on SIGUSR1. A turn here lasts milliseconds, so there is nothing
+     * to skip. The handler is empty because the target would inherit SIG_IGN. */
     action.sa_handler = on_skip_signal;
     sigaction(SIGUSR1, &action, NULL);
 }

@@ -5,8 +5,8 @@
 
 #include <dlfcn.h>
 
-/* AFL++ passes init() its own state. Zeros stand in for it, more than it has, so
- * that a library that peeks reads nothing wild. Untouched pages cost nothing. */
+/* AFL++ passes init() its afl_state_t. We pass a zeroed block larger than that struct, so a
+ * library that reads its fields stays in bounds. Untouched pages cost nothing. */
 #define BLANK_STATE_SIZE (4 << 20)
 
 #define BIND(library, name)                                                                        \

@@ -7,9 +7,10 @@
 /* An untried entry counts as having had this many mutants, so quick ones go first. */
 #define ASSUMED_MUTANTS 256
 #define UNFAVOURED_PROMISE 0.1
-#define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
+#define COUNT_FIND_WORTH 0.1 /* A new hit count, relative to a new edge. */
 #define YIELD_KEPT_PER_TURN 0.75
-/* Turns must take this long for each step that ranking all entries anew takes. */
+/* Ranking all entries anew is costly in a large queue. For each step that a ranking took, this
+ * much fuzzing must pass before the next, which keeps ranking to a small share of the time. */
 #define NS_PER_RANKING_STEP 200
 
 struct standing {
@@ -41,7 +42,7 @@ void entry_schedule_free(struct entry_schedule *schedule) {
 static double promise_of(const struct entry_schedule *schedule, const struct entry *entry) {
     if (entry->favoured)
         return 0.5 + sqrt(entry->rarity);
-    /* However many the others are, they must not crowd the favoured out. */
+    /* Together, unfavoured entries get no more than the least that the favoured ones have. */
     const struct queue_counts *counts = queue_counts(schedule->queue);
     return MIN(UNFAVOURED_PROMISE, 0.5 * (counts->favoured + 1) / counts->usable);
 }

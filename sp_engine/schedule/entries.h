@@ -14,13 +14,13 @@ struct entry_schedule;
 struct entry_schedule *entry_schedule_new(struct queue *queue); /* Borrows it. */
 void entry_schedule_free(struct entry_schedule *schedule);      /* Accepts NULL. */
 
-/* The queue must have a usable entry. Has the queue choose its favoured entries
- * anew as often as is cheap beside the time of the turns. */
+/* The queue must have a usable entry. Now and then this also has the queue choose its
+ * favoured entries anew. */
 const struct entry *entry_schedule_pick(struct entry_schedule *schedule);
 
 struct turn_result {
     uint64_t spent_ns;
-    uint64_t new_edges, new_counts; /* Mutants that brought them. */
+    uint64_t new_edges, new_counts; /* Mutants with a new edge; with only a new hit count. */
 };
 
 /* Ends the turn of the entry last picked. Each pick needs one. */

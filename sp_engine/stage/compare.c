@@ -9,9 +9,9 @@
 #define STEPS_PER_LEAD 64
 #define COLOUR_RUNS_PER_GOAL 8
 
-/* What is kept for havoc. */
+/* What havoc uses of an entry's compares: the offsets of compared bytes, and length fields. */
 struct insight {
-    size_t input_size; /* Trimming makes it stale. */
+    size_t input_size; /* If the entry has been trimmed since, the offsets are wrong. */
     uint32_t *hot;
     struct length_field *lengths;
     uint16_t hot_count, length_count;
@@ -25,7 +25,7 @@ struct compare_stage {
     struct insight *insights; /* By entry id. */
     size_t insight_count, insight_capacity;
 
-    /* Of the run in hand. */
+    /* For the current call of compare_stage_run(). */
     const struct entry *entry;
     uint64_t deadline_ns;
     struct trial plain, variant;
@@ -86,7 +86,7 @@ static size_t edges_lost(void *context, struct bytes variant) {
     return trial_edges_lost(&stage->plain, &stage->variant);
 }
 
-/* Out of time, every range seems to matter, which only leaves it uncoloured. */
+/* After the deadline, report a lost edge without running: colour() then leaves the range alone. */
 static size_t edges_lost_in_time(void *context, struct bytes variant) {
     return has_time(context) ? edges_lost(context, variant) : 1;
 }
@@ -96,6 +96,8 @@ static struct bytes base_of(const struct compare_stage *stage, const struct patc
     return patch->on_coloured ? (struct bytes){stage->coloured, plain.size} : plain;
 }
 
+/* Solves a chain of compares, such as a string compared letter by letter, where the single
+ * steps bring no new coverage and so would not be queued. */
 static void follow_lead(struct compare_stage *stage, struct patch patch) {
     struct bytes input = base_of(stage, &patch);
     for (int step = 0; step < STEPS_PER_LEAD; step++) {
@@ -169,8 +171,8 @@ static void keep_insight(struct compare_stage *stage, const struct study *study,
     insight->length_count = (uint16_t)fields.count;
 }
 
-/* Where runs are cheap, known goals are retried more readily; so too on an entry
- * that comes back, since then the easy ones have run out. */
+/* More effort makes the solver retry compares that it has tried before. That pays on a fast
+ * entry, and on one that is studied again, whose untried compares are used up. */
 static uint32_t effort_for(const struct entry *entry, uint32_t studies) {
     return (entry->cost_ns < 100000 ? 3 : 2) + studies;
 }

@@ -119,8 +119,8 @@ static void fuzz_with(struct custom_stage *stage, const struct custom_library *l
     struct evaluator *evaluator = stage->engine->evaluator;
     if (library->fuzz_count)
         count = library->fuzz_count(library->data, entry->input.data, entry->input.size);
-    /* Some hooks speak of the library's latest mutant, and any may reuse its buffer,
-     * so then none waits in a batch while the next is made. */
+    /* These hooks refer to the library's latest mutant or may overwrite its buffer. With any of
+     * them, each mutant must run before the next is made, so there is no batching. */
     bool one_by_one = library->describe || library->queue_new_entry || library->post_process ||
                       library->fuzz_send || library->post_run;
     struct attempt attempt = {.operation = "custom", .parent = entry};

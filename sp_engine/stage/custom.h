@@ -1,4 +1,4 @@
-/* custom.h: the parts of an entry's turn that the user's own mutators take. */
+/* custom.h: the stage that calls the user's custom mutators, to trim and to mutate an entry. */
 #ifndef SP_ENGINE_STAGE_CUSTOM_H
 #define SP_ENGINE_STAGE_CUSTOM_H
 

@@ -1,5 +1,5 @@
-/* engine.h: the tools that stages work with. The campaign owns them and fills
- * this in once; each is changed only through its own module. */
+/* engine.h: the parts of the fuzzer that all stages share. The campaign owns them and fills
+ * this struct in once; each part is changed only through its own module. */
 #ifndef SP_ENGINE_STAGE_ENGINE_H
 #define SP_ENGINE_STAGE_ENGINE_H
 

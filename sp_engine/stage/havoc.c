@@ -11,7 +11,7 @@
 #define MOST_MUTANTS 2048
 #define MUTANTS_PER_PARTNER 8
 
-/* The most of all turns' time that these stages take, in percent. */
+/* The most that trimming and the compare stage may take of this stage's time, in percent. */
 #define TRIM_SHARE 5
 #define COMPARE_SHARE 30
 #define COMPARE_SHARE_WHEN_AHEAD 60 /* While it finds edges faster than havoc. */
@@ -24,7 +24,7 @@
 #define FIRST_SIZE_LIMIT 128
 #define LEAST_STALL_NS (200 * NS_PER_MS)
 
-/* A stage's new edges over its last second or so. */
+/* New edges and time spent, both decaying over about a second: a stage's recent rate of finds. */
 struct pay {
     double edges, ns;
 };
@@ -71,7 +71,7 @@ static uint64_t turn_ns(const struct entry *entry) {
     return MAX(TURN_NS, LEAST_MUTANTS * entry->cost_ns);
 }
 
-/* The first few entries are served whatever it costs. */
+/* The extra second is a head start, so that the first entries are trimmed and studied too. */
 static bool within_share(const struct havoc_stage *turns, enum activity activity,
                          uint64_t percent) {
     return evaluator_totals(turns->engine->evaluator)->spent_ns[activity] <=
@@ -83,7 +83,7 @@ static void trim(struct havoc_stage *turns, const struct entry *entry) {
     if (entry->turns || options->mutation.no_trim || options->target.uninstrumented ||
         custom_stage_trim(turns->custom, entry))
         return;
-    /* What the queue holds would be post-processed once more. */
+    /* If the queue holds post-processed inputs, trimming would post-process them a second time. */
     const struct custom *custom = turns->engine->custom;
     bool is_processed = custom->post_processes && !custom->keeps_originals;
     if (!options->mutation.custom_only && !is_processed && entry->favoured &&
@@ -103,7 +103,7 @@ static uint64_t compare_share(const struct havoc_stage *turns, const struct entr
     return entry->new_edge ? share : share / 2;
 }
 
-/* At an entry's first turn, and again each time its turns have grown eightfold. */
+/* Runs the compare stage at an entry's first turn, then at turns 32, 256, 2,048 and so on. */
 static void study(struct havoc_stage *turns, const struct entry *entry) {
     if (!turns->compares)
         return;
@@ -199,7 +199,8 @@ void havoc_stage_run(struct havoc_stage *turns) {
     turns->spent_ns += clock_now(engine->clock) - start_ns;
     queue_count_turn(engine->queue, entry->id);
 
-    /* An entry is charged for fuzzing alone, and for a turn even if it was skipped. */
+    /* Trimming and compares are one-off costs, so the entry is not charged for them. A skipped
+     * entry is charged half a turn, or the scheduler would pick it for ever. */
     const struct evaluator_totals *after = evaluator_totals(engine->evaluator);
     uint64_t fuzzed_ns = after->spent_ns[ACTIVITY_FUZZ] - before.spent_ns[ACTIVITY_FUZZ];
     settle(turns,

@@ -1,4 +1,5 @@
-/* havoc.h: ordinary coverage-guided fuzzing, one queue entry at a time. */
+/* havoc.h: the havoc stage, which is ordinary coverage-guided fuzzing. Each turn picks a queue
+ * entry, trims it and solves its compares if that is due, and runs random mutants of it. */
 #ifndef SP_ENGINE_STAGE_HAVOC_H
 #define SP_ENGINE_STAGE_HAVOC_H
 

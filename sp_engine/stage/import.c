@@ -2,7 +2,7 @@
 
 struct importing {
     struct evaluator *evaluator;
-    bool begun; /* The evaluator is taking a peer's inputs. */
+    bool begun; /* evaluator_begin() has been called for the current peer. */
 };
 
 static bool offer(void *context, struct bytes input, const char *peer, uint32_t id) {

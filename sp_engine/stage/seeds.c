@@ -18,7 +18,7 @@ struct loading {
     struct objective *objective;
     bool resumed;
     struct names paths;
-    uint32_t next_id; /* Of the resumed queue. */
+    uint32_t next_id; /* The next queue id to fill while resuming. */
     size_t crashed, slow, empty, unreadable, cut, usable, notes;
     uint64_t total_ns, slowest_ns;
     bool saw_hits;
@@ -82,8 +82,8 @@ static void keep_if_crash(struct loading *loading, const struct exec_result *run
         objective_add(loading->objective, run, origin, NULL);
 }
 
-static void hear_seed(void *context, const struct exec_result *run, uint64_t index,
-                      const struct news *news) {
+static void on_seed_result(void *context, const struct exec_result *run, uint64_t index,
+                           const struct news *news) {
     struct loading *loading = context;
     struct origin origin = {.seed_name = base_name(loading->paths.items[index]),
                             .parent = NO_PARENT,
@@ -102,8 +102,8 @@ static void fill_gaps(struct loading *loading, uint32_t up_to) {
         calibration_hold_gap(loading->calibration);
 }
 
-static void hear_entry(void *context, const struct exec_result *run, uint64_t id,
-                       const struct news *news) {
+static void on_entry_result(void *context, const struct exec_result *run, uint64_t id,
+                            const struct news *news) {
     struct loading *loading = context;
     keep_if_crash(loading, run, &(struct origin){.parent = id, .operation = "replay"});
     const char *path = output_path(loading->engine->output, SHELF_QUEUE, id);
@@ -114,12 +114,12 @@ static void hear_entry(void *context, const struct exec_result *run, uint64_t id
     loading->next_id++;
 }
 
-static void hear_crash(void *context, const struct exec_result *run, uint64_t id,
-                       const struct news *news) {
+static void on_crash_result(void *context, const struct exec_result *run, uint64_t id,
+                            const struct news *news) {
     struct loading *loading = context;
     if (run->outcome == EXEC_CRASH)
         objective_add_known(loading->objective, run, id);
-    else if (news->coverage != NOVELTY_NONE) /* The bug is mended; its path is worth keeping. */
+    else if (news->coverage != NOVELTY_NONE) /* It no longer crashes: queue its new coverage. */
         calibration_hold(loading->calibration, run,
                          &(struct origin){.parent = NO_PARENT, .operation = "mended"}, 1, true);
 }
@@ -135,7 +135,7 @@ static void begin(struct loading *loading, evaluator_listener *listen) {
 static void replay_shelf(struct loading *loading, enum shelf shelf) {
     const struct engine *engine = loading->engine;
     uint32_t count = output_count(engine->output, shelf);
-    begin(loading, shelf == SHELF_QUEUE ? hear_entry : hear_crash);
+    begin(loading, shelf == SHELF_QUEUE ? on_entry_result : on_crash_result);
     for (uint32_t id = 0; id < count && !evaluator_stopped(engine->evaluator); id++) {
         const char *path = output_path(engine->output, shelf, id);
         if (path)
@@ -157,7 +157,7 @@ static void run_folder(struct loading *loading, const char *dir) {
             "  Give -i a folder that holds at least one small, valid input.",
             dir, strerror(errno));
     free(inner);
-    begin(loading, hear_seed);
+    begin(loading, on_seed_result);
     for (size_t i = 0; i < loading->paths.count && !evaluator_stopped(evaluator); i++)
         if (strcmp(base_name(loading->paths.items[i]), "README.txt") != 0)
             add_file(loading, loading->paths.items[i], i);
@@ -232,7 +232,8 @@ void seeds_run(const struct engine *engine, struct calibration *calibration,
     if (evaluator_stopped(engine->evaluator))
         return;
     sum_up(&loading);
-    /* A tight limit would let the machine's load change a run that must repeat. */
+    /* Under -s with -E the long timeout stays: with a short one, machine load would change results.
+     */
     if ((!given_ms || options->timeout_is_ceiling) && !engine->clock->counting)
         objective_set_timeout(objective, fitting_timeout(&loading, objective_timeout(objective)));
 }

@@ -1,4 +1,5 @@
-/* trial.h: one run whose outcome a stage needs before it can go on. */
+/* trial.h: runs one input at once and keeps its hits, for a stage that needs the result before
+ * it can make the next input. The run is judged by the evaluator like any other. */
 #ifndef SP_ENGINE_STAGE_TRIAL_H
 #define SP_ENGINE_STAGE_TRIAL_H
 
@@ -6,7 +7,7 @@
 
 /* Starts zeroed, and keeps its memory from one run to the next. */
 struct trial {
-    bool finished; /* It ended as the campaign's entries do. If not, the rest is empty. */
+    bool finished; /* It ended normally, or under -C crashed. If not, the rest is empty. */
     uint32_t *hits;
     size_t hit_count, hit_capacity;
     struct sp_compare *compares; /* Only under EXEC_LOG_COMPARES. */

@@ -16,7 +16,7 @@ struct trimming {
     uint8_t shortest[];
 };
 
-static bool sign(struct trimming *trimming, struct bytes input, uint64_t *signature) {
+static bool run_for_signature(struct trimming *trimming, struct bytes input, uint64_t *signature) {
     struct attempt attempt = {
         .operation = "trim", .activity = ACTIVITY_TRIM, .parent = trimming->entry};
     struct trial *trial = &trimming->trial;
@@ -30,7 +30,7 @@ struct trimming *trim_begin(const struct engine *engine, const struct entry *ent
     struct trimming *trimming = xcalloc(1, sizeof *trimming + entry->input.size);
     *trimming = (struct trimming){.engine = engine, .entry = entry, .size = entry->input.size};
     memcpy(trimming->shortest, entry->input.data, entry->input.size);
-    trimming->has_signature = sign(trimming, entry->input, &trimming->signature);
+    trimming->has_signature = run_for_signature(trimming, entry->input, &trimming->signature);
     return trimming;
 }
 
@@ -38,7 +38,7 @@ bool trim_offer(struct trimming *trimming, struct bytes input) {
     uint64_t signature;
     if (!trimming->has_signature || input.size > trimming->size ||
         input.size < MAX(trimming->engine->options->mutation.min_size, 1) ||
-        !sign(trimming, input, &signature) || signature != trimming->signature)
+        !run_for_signature(trimming, input, &signature) || signature != trimming->signature)
         return false;
     memcpy(trimming->shortest, input.data, trimming->size = input.size);
     return true;

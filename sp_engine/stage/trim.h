@@ -8,12 +8,12 @@
  * `budget_ns`. */
 void trim_entry(const struct engine *engine, const struct entry *entry, uint64_t budget_ns);
 
-/* For those who propose shorter inputs of their own. */
+/* Trimming step by step, for custom mutators that propose the shorter inputs themselves. */
 struct trimming;
 
 struct trimming *trim_begin(const struct engine *engine, const struct entry *entry);
 
-/* Returns true, and copies it, if the input covers the same and is no longer. */
+/* Returns true, and copies it, if the input has the same coverage and is not longer. */
 bool trim_offer(struct trimming *trimming, struct bytes input);
 
 /* Makes the last one accepted the entry's bytes, in the queue and its folder. */
