@@ -71,6 +71,10 @@ struct Slot {
     bool InOpenArray = false; ///< In one of unknown length.
 };
 
+inline bool isNamed(const Slot &S) {
+    return !S.Names.front().Name.empty();
+}
+
 class Layout {
   public:
     explicit Layout(const Module &M);

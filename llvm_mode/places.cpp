@@ -132,6 +132,11 @@ bool isMovedWithinGlobals(Value *Variable) {
 
 } // namespace
 
+bool isOurOwnName(StringRef Name) {
+    Name = Name.ltrim('\1'); // The mark of a name that was given with __asm__.
+    return startsWith(Name, "__sp_") || startsWith(Name, "__afl_");
+}
+
 Value *stripAddressCasts(Value *Pointer) {
     for (;;) {
         auto *Call = dyn_cast<IntrinsicInst>(Pointer);
@@ -160,7 +165,7 @@ Place placeOfGlobal(const GlobalVariable &Global) {
     if (const DIDerivedType *Member = Variable->getStaticDataMemberDeclaration())
         Scope = Member->getScope();
     At.Type = Variable->getType();
-    if (isInStandardLibrary(Scope))
+    if (isInStandardLibrary(Scope) || isOurOwnName(Variable->getName()))
         return At;
     At.Name = {Variable->getName().str(), SP_VARIABLE_GLOBAL, enclosingFunction(Scope),
                Variable->getFile(), Variable->getLine()};
@@ -225,7 +230,7 @@ Place Places::locate(Value *Pointer, unsigned Depth) const {
 
     if (const DILocalVariable *Local = Locals.lookup(Pointer)) {
         At.Type = Local->getType();
-        if (!Local->isArtificial())
+        if (!Local->isArtificial() && !isOurOwnName(Local->getName()))
             At.Name = {Local->getName().str(),
                        Local->isParameter() ? SP_VARIABLE_PARAMETER : SP_VARIABLE_LOCAL,
                        enclosingFunction(Local->getScope()), Local->getFile(), Local->getLine()};

@@ -39,6 +39,9 @@ class Places {
 /// The place of a global that is defined in this unit.
 Place placeOfGlobal(const GlobalVariable &Global);
 
+/// Whether a variable belongs to the runtime or to the macros of afl-sp.h, not to the program.
+bool isOurOwnName(StringRef Name);
+
 /// Strips casts, and the wrappers that return their argument.
 Value *stripAddressCasts(Value *Pointer);
 

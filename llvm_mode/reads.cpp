@@ -9,8 +9,16 @@ using namespace llvm;
 namespace sp {
 namespace {
 
-/// Before optimisation, each mention of a variable computes its address afresh.
-bool isSamePlace(const Value *A, const Value *B, unsigned Depth = 0) {
+bool decidesBy(const User &U, const Value *V) {
+    if (const auto *Element = dyn_cast<GetElementPtrInst>(&U))
+        return Element->getPointerOperand() != V;
+    const auto *Choice = dyn_cast<SelectInst>(&U);
+    return isa<BranchInst>(U) || isa<SwitchInst>(U) || (Choice && Choice->getCondition() == V);
+}
+
+} // namespace
+
+bool isSamePlace(const Value *A, const Value *B, unsigned Depth) {
     const auto *First = dyn_cast<Instruction>(A), *Second = dyn_cast<Instruction>(B);
     if (A == B || !First || !Second || Depth > 6)
         return A == B;
@@ -21,15 +29,6 @@ bool isSamePlace(const Value *A, const Value *B, unsigned Depth = 0) {
             return false;
     return true;
 }
-
-bool decidesBy(const User &U, const Value *V) {
-    if (const auto *Element = dyn_cast<GetElementPtrInst>(&U))
-        return Element->getPointerOperand() != V;
-    const auto *Choice = dyn_cast<SelectInst>(&U);
-    return isa<BranchInst>(U) || isa<SwitchInst>(U) || (Choice && Choice->getCondition() == V);
-}
-
-} // namespace
 
 uint8_t influenceOf(const LoadInst &Load) {
     constexpr size_t ValueLimit = 48;

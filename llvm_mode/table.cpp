@@ -72,16 +72,19 @@ class Table::Writer {
         Constants.push_back({text(Bytes), uint32_t(Bytes.size())});
     }
 
+    void addFact(const sp_table_fact &Fact) { Facts.push_back(Fact); }
+
     std::string body() const {
         std::string Body;
         appendRecords<sp_table_counts>(
             Body, sp_table_counts{uint32_t(Variables.size()), uint32_t(Enumerators.size()),
                                   uint32_t(Sites.size()), uint32_t(Constants.size()),
-                                  uint32_t(Text.size())});
+                                  uint32_t(Text.size()), uint32_t(Facts.size())});
         appendRecords<sp_table_variable>(Body, Variables);
         appendRecords<sp_table_enumerator>(Body, Enumerators);
         appendRecords<sp_table_site>(Body, Sites);
         appendRecords<sp_table_constant>(Body, Constants);
+        appendRecords<sp_table_fact>(Body, Facts);
         return Body + Text;
     }
 
@@ -122,6 +125,7 @@ class Table::Writer {
     std::vector<sp_table_enumerator> Enumerators;
     std::vector<sp_table_site> Sites;
     std::vector<sp_table_constant> Constants;
+    std::vector<sp_table_fact> Facts;
     std::string Text{'\0'}; // Offset 0 is the empty string.
     StringMap<sp_table_text> Offsets;
     DenseMap<const DIFile *, sp_table_text> Paths;
@@ -129,12 +133,16 @@ class Table::Writer {
     DenseMap<const DIType *, uint32_t> FirstEnumerators;
 };
 
+uint64_t idOfName(const Label &Name) {
+    return xxHash64(scopeKey(Name.Scope) + "\n" + Name.Name);
+}
+
 unsigned Table::addVariable(const Slot &S, const Label &Name) {
-    std::string Scope = scopeKey(Name.Scope);
-    uint64_t Id = xxHash64(Scope + "\n" + Name.Name);
+    uint64_t Id = idOfName(Name);
     auto [Entry, IsNew] = VariablesById.try_emplace(Id, Variables.size());
     if (!IsNew)
         return Entry->second;
+    std::string Scope = scopeKey(Name.Scope);
     if (!Name.Scope)
         Scope = fileKey(Name.File) + ":"; // As for the static globals of that file.
     else if (isa<DIType>(Name.Scope) && Name.Scope->getName().empty())
@@ -175,6 +183,10 @@ void Table::addConstant(StringRef Bytes) {
         Constants.insert(Bytes.str());
 }
 
+void Table::addFact(uint64_t Subject, sp_fact_kind Kind, uint64_t Detail, uint32_t Count) {
+    Facts.try_emplace({Subject, Kind, Detail}, Count);
+}
+
 std::string Table::pack() const {
     Writer Out;
     DenseMap<unsigned, uint32_t> Written;
@@ -191,6 +203,10 @@ std::string Table::pack() const {
         Write(Variable);
     for (const std::string &Bytes : Constants)
         Out.addConstant(Bytes);
+    for (const auto &[Key, Count] : Facts) {
+        auto [Subject, Kind, Detail] = Key;
+        Out.addFact({Subject, Detail, Kind, Count});
+    }
     return compressTable(Out.body());
 }
 

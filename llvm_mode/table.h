@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/SetVector.h"
 
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -23,6 +24,9 @@ struct Probe {
     bool MayBeBulk = false;
     std::optional<unsigned> FirstSite;
 };
+
+/// The id of the variable with this name.
+uint64_t idOfName(const Label &Name);
 
 class Table {
   public:
@@ -42,6 +46,8 @@ class Table {
     void addConstant(StringRef Bytes);
     const std::set<std::string> &constants() const { return Constants; }
 
+    void addFact(uint64_t Subject, sp_fact_kind Kind, uint64_t Detail = 0, uint32_t Count = 1);
+
     std::string pack() const;
 
   private:
@@ -60,6 +66,7 @@ class Table {
     std::vector<unsigned> SitedProbes;
     std::vector<uint8_t> SiteGates;
     std::set<std::string> Constants;
+    std::map<std::tuple<uint64_t, sp_fact_kind, uint64_t>, uint32_t> Facts;
 };
 
 } // namespace sp

@@ -1,39 +1,20 @@
 #include "llvm_mode/variables.h"
 
+#include "llvm_mode/accesses.h"
 #include "llvm_mode/conditions.h"
 #include "llvm_mode/containers.h"
 #include "llvm_mode/debug_types.h"
-#include "llvm_mode/places.h"
+#include "llvm_mode/evidence.h"
 #include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
 #include "llvm_mode/selection.h"
 #include "llvm_mode/stack_pointers.h"
 #include "llvm_mode/writes.h"
 
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 
 namespace sp {
 namespace {
-
-bool isNamed(const Slot &S) {
-    return !S.Names.front().Name.empty();
-}
-
-bool hasClassOf(const DIType *Declared, Type *Stored) {
-    return Stored->isIntegerTy()   ? isInteger(Declared)
-           : Stored->isPointerTy() ? isPointerOrReference(Declared)
-                                   : Stored->isFloatingPointTy() && isFloating(Declared);
-}
-
-/// An extern declaration has no debug information, so the uses must tell.
-bool looksSigned(const GlobalVariable &Global, unsigned Bits) {
-    for (const User *Load : Global.users())
-        for (const User *U : Load->users())
-            if (isa<LoadInst>(Load) && (isa<SExtInst>(U) || isa<ZExtInst>(U)))
-                return isa<SExtInst>(U);
-    return Bits >= 32;
-}
 
 /// Locals and globals outlive any call that is given their address.
 bool isAlwaysReadable(Value *Address) {
@@ -61,8 +42,12 @@ CallBase *standardCallFor(Value *Address, std::initializer_list<StringRef> Names
 class VariableMarker {
   public:
     VariableMarker(Module &M, Table &Out)
-        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Stacks(M, Types, Pointers),
-          Out(Out) {}
+        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Memory(Data, Types, Pointers),
+          Stacks(M, Types, Pointers), Out(Out) {}
+
+    void gatherEvidence(ArrayRef<Function *> Functions) {
+        sp::gatherEvidence(Functions, Memory, Pointers, Stacks, Out);
+    }
 
     void markFunction(Function &F) {
         SmallVector<Instruction *, 64> Original(make_pointer_range(instructions(F)));
@@ -92,7 +77,7 @@ class VariableMarker {
         Place At = placeOfGlobal(Global);
         if (Global.hasLocalLinkage() || Global.isConstant() || asRecord(withoutArrays(At.Type)))
             return;
-        for (const Slot &S : stateAt(At, 0, sizeInBits(At.Type)))
+        for (const Slot &S : Memory.stateAt(At, 0, sizeInBits(At.Type)))
             publish(S, 0);
     }
 
@@ -101,67 +86,15 @@ class VariableMarker {
         return Data.getTypeStoreSizeInBits(V->getType()).getKnownMinValue();
     }
 
-    SmallVector<Slot, 1> stateAt(const Place &At, int64_t BitOffset, uint64_t Bits) const {
-        auto Found = Types.slotsAt(At, BitOffset, Bits,
-                                   [&](const DIType *T) { return Types.holdsState(T); });
-        erase_if(Found, [](const Slot &S) { return !isNamed(S); });
-        return Found;
-    }
-
-    /// The variable that an access of this type reaches, no more and no less.
-    std::optional<Slot> exactSlot(const Place &At, Type *Accessed, int64_t BitOffset,
-                                  uint64_t Bits) const {
-        auto Found = Types.slotsAt(At, BitOffset, Bits, [&](const DIType *T) {
-            return Types.holdsState(T) && hasClassOf(T, Accessed);
-        });
-        if (Found.size() == 1 && Found.front().Bits == Bits)
-            return Found.front();
-        return std::nullopt;
-    }
-
-    /// An integer in a global that another unit defines. It has no type.
-    std::optional<Slot> externSlot(Value *Address, Type *Accessed) const {
-        int64_t Offset = 0;
-        Value *Base = GetPointerBaseWithConstantOffset(stripAddressCasts(Address), Offset, Data);
-        auto *Global = dyn_cast<GlobalVariable>(stripAddressCasts(Base));
-        if (!Global || !Global->isDeclaration() || !Accessed->isIntegerTy())
-            return std::nullopt;
-        Slot S;
-        S.Bits = Data.getTypeStoreSizeInBits(Accessed);
-        std::string Name = demangle(Global->getName().str());
-        Type *Whole = Global->getValueType();
-        if (Whole->isArrayTy() && Whole->getArrayElementType() == Accessed)
-            Name += "[" + std::to_string(Offset * 8 / int64_t(S.Bits)) + "]";
-        else if (Whole->isAggregateType())
-            Name += "+" + std::to_string(Offset);
-        else if (Whole != Accessed)
-            return std::nullopt;
-        if (startsWith(Name, "std::"))
-            return std::nullopt;
-        S.Names.push_back({Name, SP_VARIABLE_GLOBAL});
-        S.IsSigned = looksSigned(*Global, S.Bits);
-        return S;
-    }
-
-    std::optional<Slot> slotAccessed(Value *Address, Type *Accessed) const {
-        Place At = Pointers.locate(Address);
-        if (!At.Type)
-            return externSlot(Address, Accessed);
-        if (Accessed->isPointerTy() && Pointers.walksStaticData(Address))
-            return Types.slotStartingAt(
-                At, [](const DIType *T) { return isPointerOrReference(T) && !isReference(T); });
-        return exactSlot(At, Accessed, 0, Data.getTypeStoreSizeInBits(Accessed).getKnownMinValue());
-    }
-
     void markStore(StoreInst &Store) {
         Value *Address = Store.getPointerOperand(), *Stored = Store.getValueOperand();
         if (Stacks.probe(Store, *After) || markBitField(Store) || markThroughAlias(Store))
             return;
-        std::optional<Slot> S = slotAccessed(Address, Stored->getType());
+        std::optional<Slot> S = Memory.slotAccessed(Address, Stored->getType());
         if (S && isNamed(*S))
             return After->probe(*S, Address, Stored, kindOf(Stored, *S, Address));
         // Small structs are passed and returned in registers, and stored as such.
-        for (const Slot &Field : stateAt(Pointers.locate(Address), 0, bitsOf(Stored)))
+        for (const Slot &Field : Memory.stateAt(Pointers.locate(Address), 0, bitsOf(Stored)))
             if (!S && !Field.InArray && (Field.HolderOffset || Field.Bits < bitsOf(Stored)))
                 After->readBack(Field, Address);
         // As in `std::get<0>(position) = 1`.
@@ -174,8 +107,8 @@ class VariableMarker {
         if (!Field)
             return false;
         Value *Address = Store.getPointerOperand(), *Unit = Store.getValueOperand();
-        std::optional<Slot> S =
-            exactSlot(Pointers.locate(Address), Unit->getType(), Field->Offset, Field->Width);
+        std::optional<Slot> S = Memory.exactSlot(Pointers.locate(Address), Unit->getType(),
+                                                 Field->Offset, Field->Width);
         if (!S || !isNamed(*S) || Data.isBigEndian())
             return false;
         After->probe(*S, Address, After->extractBits(Unit, Field->Offset, Field->Width),
@@ -189,7 +122,7 @@ class VariableMarker {
         SmallVector<Value *, 2> Targets = Pointers.targetsOf(Address);
         bool AllNamed = !Targets.empty();
         for (Value *Target : Targets) {
-            std::optional<Slot> S = slotAccessed(Target, Stored->getType());
+            std::optional<Slot> S = Memory.slotAccessed(Target, Stored->getType());
             if (!S || !isNamed(*S) || isa<InvokeInst>(Target)) {
                 AllNamed = false;
                 continue;
@@ -207,7 +140,7 @@ class VariableMarker {
 
     void markUpdate(AtomicRMWInst &Update) {
         Value *Operand = Update.getValOperand();
-        std::optional<Slot> S = slotAccessed(Update.getPointerOperand(), Operand->getType());
+        std::optional<Slot> S = Memory.slotAccessed(Update.getPointerOperand(), Operand->getType());
         if (!S || !isNamed(*S))
             return;
         if (Value *Stored = valueAfter(Update, After->builder()))
@@ -219,18 +152,18 @@ class VariableMarker {
         if (!Influence)
             return;
         Value *Address = Load.getPointerOperand();
-        std::optional<Slot> Exact = slotAccessed(Address, Load.getType());
+        std::optional<Slot> Exact = Memory.slotAccessed(Address, Load.getType());
         if (!Exact && Load.getType()->isPointerTy())
             Exact = Stacks.slotAt(Address);
         // Bit-fields, and small structs, are read several at a time.
         for (const Slot &S : Exact ? SmallVector<Slot, 1>{*Exact}
-                                   : stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
+                                   : Memory.stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
             publish(S, Influence);
     }
 
     /// A local is mostly tested just after it is set, so that edges tell all there is to tell.
     std::optional<uint64_t> lastingVariableOf(LoadInst &Load) {
-        std::optional<Slot> S = slotAccessed(Load.getPointerOperand(), Load.getType());
+        std::optional<Slot> S = Memory.slotAccessed(Load.getPointerOperand(), Load.getType());
         if (!S || !isNamed(*S) || S->Names.size() > 1)
             return std::nullopt;
         const Label &Name = S->Names.front();
@@ -247,7 +180,8 @@ class VariableMarker {
 
     void noteSwitch(SwitchInst &Switch) {
         LoadInst *Load = loadBehind(Switch.getCondition());
-        if (auto S = Load ? slotAccessed(Load->getPointerOperand(), Load->getType()) : std::nullopt)
+        if (auto S = Load ? Memory.slotAccessed(Load->getPointerOperand(), Load->getType())
+                          : std::nullopt)
             publish(*S, SP_VARIABLE_SWITCHED_ON);
     }
 
@@ -308,7 +242,7 @@ class VariableMarker {
             !Passed->Indices.empty() && isa<GEPOperator>(stripAddressCasts(Address));
         bool IsField = At.Indices.empty() && Passed->HolderOffset && isFieldAddress(Address);
         if ((IsChosenElement || IsField) && keepsMemoryAlive(Call))
-            for (const Slot &S : stateAt(At, 0, Passed->Bits))
+            for (const Slot &S : Memory.stateAt(At, 0, Passed->Bits))
                 After->readBackIfValid(S, Address);
     }
 
@@ -336,7 +270,7 @@ class VariableMarker {
     }
 
     void readBack(Value *Address, uint64_t Bits) {
-        for (const Slot &S : stateAt(Pointers.locate(Address), 0, Bits))
+        for (const Slot &S : Memory.stateAt(Pointers.locate(Address), 0, Bits))
             After->readBack(S, Address);
     }
 
@@ -346,7 +280,8 @@ class VariableMarker {
                 return true;
             if (isa<AllocaInst>(Load.getPointerOperand()) && isa<AllocaInst>(Address))
                 return false;
-            std::optional<Slot> Read = slotAccessed(Load.getPointerOperand(), Load.getType());
+            std::optional<Slot> Read =
+                Memory.slotAccessed(Load.getPointerOperand(), Load.getType());
             return Read && Read->Names.front().Name == S.Names.front().Name;
         });
     }
@@ -354,6 +289,7 @@ class VariableMarker {
     const DataLayout &Data;
     Layout Types;
     Places Pointers;
+    Accesses Memory;
     StackPointers Stacks;
     Table &Out;
     std::optional<Prober> After; ///< The instruction in hand.
@@ -363,9 +299,14 @@ class VariableMarker {
 
 void markVariables(Module &M, Table &Variables) {
     VariableMarker Walker(M, Variables);
+    SmallVector<Function *, 0> Functions;
     for (Function &F : M)
         if (isSelected(F) && F.getSubprogram() && !isStandardLibrary(F))
-            Walker.markFunction(F);
+            Functions.push_back(&F);
+    // Evidence crosses functions, so it is all gathered before markers add uses of their own.
+    Walker.gatherEvidence(Functions);
+    for (Function *F : Functions)
+        Walker.markFunction(*F);
     for (const GlobalVariable &Global : M.globals())
         Walker.publishGlobal(Global);
 }

@@ -13,15 +13,6 @@ using namespace PatternMatch;
 
 constexpr unsigned ExpressionDepthLimit = 6, CallDepthLimit = 3;
 
-Value *stripConversions(Value *V) {
-    for (;;) {
-        // UBSan computes with an intrinsic that also reports overflow.
-        if (!isa<CastInst>(V) && !isa<ExtractValueInst>(V))
-            return V;
-        V = cast<Instruction>(V)->getOperand(0);
-    }
-}
-
 bool isComputedFrom(Value *V, function_ref<bool(LoadInst &)> IsVariable, unsigned Depth) {
     auto *I = dyn_cast<Instruction>(stripConversions(V));
     if (!I || Depth == 0)
@@ -30,12 +21,6 @@ bool isComputedFrom(Value *V, function_ref<bool(LoadInst &)> IsVariable, unsigne
         return true;
     return any_of(I->operands(),
                   [&](Value *Operand) { return isComputedFrom(Operand, IsVariable, Depth - 1); });
-}
-
-unsigned opcodeOf(const Value *V) {
-    if (const auto *Checked = dyn_cast<WithOverflowInst>(V))
-        return Checked->getBinaryOp();
-    return Operator::getOpcode(V);
 }
 
 bool callsNothingThatFrees(const CallBase &Call, unsigned Depth) {
@@ -52,6 +37,21 @@ bool callsNothingThatFrees(const CallBase &Call, unsigned Depth) {
 }
 
 } // namespace
+
+Value *stripConversions(Value *V) {
+    for (;;) {
+        // UBSan computes with an intrinsic that also reports overflow.
+        if (!isa<CastInst>(V) && !isa<ExtractValueInst>(V))
+            return V;
+        V = cast<Instruction>(V)->getOperand(0);
+    }
+}
+
+unsigned opcodeOf(const Value *V) {
+    if (const auto *Checked = dyn_cast<WithOverflowInst>(V))
+        return Checked->getBinaryOp();
+    return Operator::getOpcode(V);
+}
 
 std::optional<BitField> bitFieldOf(StoreInst &Store) {
     Value *Unit = Store.getValueOperand(), *Assigned = nullptr, *Old = nullptr;

@@ -10,6 +10,11 @@
 
 namespace sp {
 
+/// Looks through casts, and through the overflow checks of UBSan.
+Value *stripConversions(Value *V);
+/// An operation that UBSan checks has the opcode of the plain one.
+unsigned opcodeOf(const Value *V);
+
 /// The bits of its storage unit that a store replaces, if it keeps the others.
 struct BitField {
     unsigned Offset, Width;

@@ -3,15 +3,17 @@
  *
  * A table is a header and a zlib stream. Unpacked, the stream holds, with no
  * padding and in the machine's byte order: the counts, then as many variables,
- * enumerators, sites and constants as they say, then the text. A `text` field
- * is the offset of a NUL-terminated string within the text. */
+ * enumerators, sites, constants and facts as they say, then the text. A `text`
+ * field is the offset of a NUL-terminated string within the text.
+ *
+ * Version 1 has no facts, and its counts end before `facts`. */
 #ifndef SP_ABI_TABLE_H
 #define SP_ABI_TABLE_H
 
 #include <stdint.h>
 
 #define SP_TABLE_MAGIC 0x42545053U /* "SPTB" */
-#define SP_TABLE_VERSION 1
+#define SP_TABLE_VERSION 2
 #define SP_TABLE_SIZE_LIMIT (64U << 20) /* Unpacked. */
 
 typedef uint32_t sp_table_text;
@@ -23,7 +25,7 @@ struct sp_table_header {
 };
 
 struct sp_table_counts {
-    uint32_t variables, enumerators, sites, constants, text_size;
+    uint32_t variables, enumerators, sites, constants, text_size, facts;
 };
 
 enum sp_variable_kind {
@@ -41,6 +43,7 @@ enum sp_variable_flag {
     SP_VARIABLE_UNDECLARED = 8,
     SP_VARIABLE_DECIDES = 16,   /* Its value reaches a branch or an index. */
     SP_VARIABLE_HANDED_ON = 32, /* It reaches a call, a caller or another variable. */
+    SP_VARIABLE_DEPTH = 64,     /* The depth of a walk or a recursion, counted by the plugin. */
 };
 
 /* A variable with no site in this unit only adds to what other units say. */
@@ -81,6 +84,23 @@ struct sp_table_site {
 /* Bytes within the text that the unit compares with. They may hold NULs. */
 struct sp_table_constant {
     uint32_t offset, size;
+};
+
+enum sp_fact_kind {
+    SP_FACT_TESTED,   /* A place chooses by the subject's value, in `count` ways. */
+    SP_FACT_CONSTANT, /* A place gives the subject a constant. */
+    SP_FACT_SIZES,    /* Its value reaches the size of an allocation or a copy. */
+    SP_FACT_SHARED,   /* All that is said of the subject also holds for the variable `detail`. */
+};
+
+/* Evidence for the ranking. The subject is the id of a variable, or of a parameter
+ * or the result of a function that other units can call: that is how the callers
+ * of a getter or setter count for its variable. Unless the kind says otherwise,
+ * `detail` is a hash of the place in the source, so that a line of a header gives
+ * the same fact in every unit, and counts once. */
+struct sp_table_fact {
+    uint64_t subject, detail;
+    uint32_t kind, count;
 };
 
 #endif

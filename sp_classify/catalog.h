@@ -28,6 +28,10 @@ struct variable {
     bool switched_on;                     /* Some switch statement reads it. */
     bool decides;                         /* Its value reaches a branch or an index. */
     bool handed_on;                       /* It reaches a call, a caller or another variable. */
+    bool sizes;                           /* It reaches the size of an allocation or a copy. */
+    bool is_depth;                        /* Of a walk or a recursion; not in the source. */
+    uint32_t tests;                       /* Places that choose by its value; each case is one. */
+    uint32_t constants;                   /* Places that give it a constant. */
     const struct enumerator *enumerators; /* If its declared type is an enum. */
     uint32_t enumerator_count;
     uint32_t *sites;

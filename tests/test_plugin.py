@@ -14,7 +14,8 @@ VERSIONS = sorted(re.sub(r"\D", "", x.name) for x in ROOT.glob("build/lib/afl-sp
 assert VERSIONS, "no plugin is built: run make"
 Store = collections.namedtuple("Store", "name value kind line object")
 Variable = collections.namedtuple(
-    "Variable", "name kind type width file line function switched id scope enumerators")
+    "Variable", "name kind type width file line function switched id scope enumerators "
+    "tests constants sizes decides is_depth")
 
 
 class Compiler:
@@ -74,8 +75,9 @@ class Program:
 def recorder(tmp_path_factory):
     """Built from source, so that the flags that afl-sp was built with do not matter."""
     output = tmp_path_factory.mktemp("recorder") / "recorder.o"
-    run("cc", "-D_GNU_SOURCE", "-I.", "-r", SOURCES / "recorder.c", "sp_engine/epoch/tables.c",
-        "sp_base/alloc.c", "sp_base/fail.c", "sp_mutate/tokens.c", "-o", output, cwd=ROOT)
+    run("cc", "-D_GNU_SOURCE", "-I.", "-r", SOURCES / "recorder.c", "sp_engine/state/tables.c",
+        "sp_engine/state/evidence.c", "sp_base/alloc.c", "sp_base/fail.c", "sp_mutate/tokens.c",
+        "-o", output, cwd=ROOT)
     return [output, "-lz"]
 
 
@@ -141,6 +143,32 @@ def test_the_table_describes_variables_and_sites(compiler):
                         "player.level=17": "constant", "player.level=18": "step",
                         "turns=2": "step", "x=2": "indirect"}.items():
         assert kinds[store] == kind, store
+
+
+def assert_expected_evidence(program, *sources):
+    """A comment such as `evidence NAME 2 1 sizes` gives a variable's tests and constants."""
+    found = {x.name: f"{x.tests} {x.constants}" + " sizes" * int(x.sizes)
+             for x in program.variables()}
+    text = "".join((SOURCES / x).read_text() for x in sources)
+    expected = dict(re.findall(r"// evidence (\S+) (.*)", text))
+    assert expected and {name: found.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O1 -fsanitize=address,undefined"])
+def test_the_table_counts_tests_and_constants_and_knows_sizes(compiler, flags):
+    sources = "evidence.c", "evidence_user.c"
+    objects = [compiler.compile(x, *flags.split()) for x in sources]
+    assert_expected_evidence(compiler.link(*objects, *flags.split()), "evidence.h", *sources)
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+def test_evidence_is_found_in_cxx(compiler, flags):
+    assert_expected_evidence(compiler.build("evidence_cxx.cpp", flags), "evidence_cxx.cpp")
+
+
+def test_the_variables_of_our_macros_are_left_out(compiler):
+    program = compiler.build("macros.c", "-O0")
+    assert [x.name for x in program.variables()] == ["size"]
 
 
 def test_a_field_comes_with_the_address_of_its_holder(compiler):

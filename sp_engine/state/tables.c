@@ -2,6 +2,7 @@
 
 #include "sp_abi/table.h"
 #include "sp_base/alloc.h"
+#include "sp_engine/state/evidence.h"
 
 #include <zlib.h>
 
@@ -26,6 +27,8 @@ struct tables {
     uint32_t *slots; /* Open addressing by id: a record's number plus 1, or 0. */
     size_t slot_count;
 
+    struct evidence *evidence;
+
     void **blocks; /* What the catalog's strings and enumerators point into. */
     size_t block_count, block_capacity;
     size_t unpacked_total;
@@ -34,8 +37,9 @@ struct tables {
 
 /* An unpacked table. Its records are not aligned, so they are copied out. */
 struct unit {
+    uint32_t version;
     struct sp_table_counts counts;
-    const uint8_t *variables, *enumerators, *sites, *constants;
+    const uint8_t *variables, *enumerators, *sites, *constants, *facts;
     const char *text;
 };
 
@@ -46,6 +50,7 @@ struct tables *tables_new(void) {
     struct tables *tables = xcalloc(1, sizeof *tables);
     tables->slot_count = 64;
     tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
+    tables->evidence = evidence_new();
     return tables;
 }
 
@@ -56,6 +61,7 @@ void tables_free(struct tables *tables) {
         free(tables->records[i].variable.sites);
     for (size_t i = 0; i < tables->block_count; i++)
         free(tables->blocks[i]);
+    evidence_free(tables->evidence);
     free(tables->blocks);
     free(tables->slots);
     free(tables->records);
@@ -99,14 +105,16 @@ static void *keep(struct tables *tables, void *block) {
 }
 
 /* On success and failure alike, the caller frees `*body`. */
-static const char *unpack(struct tables *tables, struct bytes table, uint8_t **body, size_t *size) {
+static const char *unpack(struct tables *tables, struct bytes table, uint32_t *version,
+                          uint8_t **body, size_t *size) {
     struct sp_table_header header;
     if (table.size < sizeof header)
         return "it is cut short";
     memcpy(&header, table.data, sizeof header);
     if (header.magic != SP_TABLE_MAGIC)
         return "it is not a table of variables";
-    if (header.version != SP_TABLE_VERSION)
+    *version = header.version;
+    if (header.version < 1 || header.version > SP_TABLE_VERSION)
         return "it is from a newer afl-sp-cc; rebuild the target, or upgrade afl-fuzz";
     if (header.unpacked_size > SP_TABLE_SIZE_LIMIT)
         return "it unpacks to more than 64 MiB";
@@ -122,23 +130,27 @@ static const char *unpack(struct tables *tables, struct bytes table, uint8_t **b
 }
 
 static bool lay_out(struct unit *unit, const uint8_t *body, size_t size) {
-    if (size < sizeof unit->counts)
+    size_t counts_size =
+        unit->version == 1 ? offsetof(struct sp_table_counts, facts) : sizeof unit->counts;
+    if (size < counts_size)
         return false;
-    memcpy(&unit->counts, body, sizeof unit->counts);
+    memcpy(&unit->counts, body, counts_size);
     const struct sp_table_counts *counts = &unit->counts;
-    uint64_t variables = sizeof *counts;
+    uint64_t variables = counts_size;
     uint64_t enumerators =
         variables + (uint64_t)counts->variables * sizeof(struct sp_table_variable);
     uint64_t sites =
         enumerators + (uint64_t)counts->enumerators * sizeof(struct sp_table_enumerator);
     uint64_t constants = sites + (uint64_t)counts->sites * sizeof(struct sp_table_site);
-    uint64_t text = constants + (uint64_t)counts->constants * sizeof(struct sp_table_constant);
+    uint64_t facts = constants + (uint64_t)counts->constants * sizeof(struct sp_table_constant);
+    uint64_t text = facts + (uint64_t)counts->facts * sizeof(struct sp_table_fact);
     if (text + counts->text_size != size || counts->text_size == 0 || body[size - 1] != '\0')
         return false;
     unit->variables = body + variables;
     unit->enumerators = body + enumerators;
     unit->sites = body + sites;
     unit->constants = body + constants;
+    unit->facts = body + facts;
     unit->text = (const char *)body + text;
     return true;
 }
@@ -170,6 +182,12 @@ static bool records_are_sound(const struct unit *unit) {
         struct sp_table_constant constant;
         READ_RECORD(constant, unit->constants, i);
         if ((uint64_t)constant.offset + constant.size > counts->text_size)
+            return false;
+    }
+    for (uint32_t i = 0; i < counts->facts; i++) {
+        struct sp_table_fact fact;
+        READ_RECORD(fact, unit->facts, i);
+        if (fact.kind > SP_FACT_SHARED)
             return false;
     }
     return true;
@@ -207,6 +225,28 @@ static void merge_variable(struct tables *tables, struct variable copy, bool dec
         tables->catalog.variables[record->index] = *known;
 }
 
+/* Facts may come before or after the unit that describes their variable. */
+static void refresh_evidence(void *context, uint64_t id) {
+    struct tables *tables = context;
+    struct record *record = find_record(tables, id);
+    if (!record)
+        return;
+    struct tally tally = evidence_for(tables->evidence, id);
+    record->variable.tests = tally.tests;
+    record->variable.constants = tally.constants;
+    record->variable.sizes = tally.sizes;
+    if (record->index != NO_VARIABLE)
+        tables->catalog.variables[record->index] = record->variable;
+}
+
+static void take_facts(struct tables *tables, const struct unit *unit) {
+    for (uint32_t i = 0; i < unit->counts.facts; i++) {
+        struct sp_table_fact fact;
+        READ_RECORD(fact, unit->facts, i);
+        evidence_add(tables->evidence, &fact, refresh_evidence, tables);
+    }
+}
+
 static void take_variables(struct tables *tables, const struct unit *unit) {
     const struct enumerator *enumerators = take_enumerators(tables, unit);
     for (uint32_t i = 0; i < unit->counts.variables; i++) {
@@ -227,10 +267,12 @@ static void take_variables(struct tables *tables, const struct unit *unit) {
             .switched_on = v.flags & SP_VARIABLE_SWITCHED_ON,
             .decides = v.flags & SP_VARIABLE_DECIDES,
             .handed_on = v.flags & SP_VARIABLE_HANDED_ON,
+            .is_depth = v.flags & SP_VARIABLE_DEPTH,
             .enumerators = v.enumerator_count ? enumerators + v.first_enumerator : NULL,
             .enumerator_count = v.enumerator_count,
         };
         merge_variable(tables, copy, !(v.flags & SP_VARIABLE_UNDECLARED));
+        refresh_evidence(tables, v.id);
     }
 }
 
@@ -302,8 +344,8 @@ const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_
 
     uint8_t *body = NULL;
     size_t size = 0;
-    struct unit unit;
-    const char *refusal = unpack(tables, table, &body, &size);
+    struct unit unit = {0};
+    const char *refusal = unpack(tables, table, &unit.version, &body, &size);
     if (!refusal && !(lay_out(&unit, body, size) && records_are_sound(&unit)))
         refusal = "its records are damaged";
     if (!refusal && unit.counts.sites != site_count)
@@ -311,6 +353,7 @@ const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_
     if (!refusal) {
         unit.text = keep(tables, xmemdup(unit.text, unit.counts.text_size));
         take_variables(tables, &unit);
+        take_facts(tables, &unit);
         take_sites(tables, &unit, first_site);
         take_constants(&unit, constants);
     }

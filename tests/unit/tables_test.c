@@ -15,15 +15,17 @@ struct __attribute__((packed)) body {
     struct sp_table_enumerator enumerator;
     struct sp_table_site site;
     struct sp_table_constant constant;
+    struct sp_table_fact fact;
     char text[TEXT_SIZE];
 };
 
 static const struct body sound = {
-    {1, 1, 1, 1, TEXT_SIZE},
+    {1, 1, 1, 1, TEXT_SIZE, 1},
     {.id = 77, .name = NAME, .line = 3, .enumerator_count = 1, .bits = 32},
     {.value = -5, .name = NAME},
     {.function = FUNCTION, .line = 9, .kind = SP_SITE_STEP},
     {NAME, 5},
+    {.subject = 77, .detail = 1, .kind = SP_FACT_TESTED, .count = 3},
     TEXT,
 };
 
@@ -72,6 +74,47 @@ TEST(copies_of_a_variable_are_merged) {
     tables_free(tables);
 }
 
+TEST(evidence_adds_up_over_units_in_any_order) {
+    enum { GETTER = 5 };
+    static const struct sp_table_fact facts[] = {
+        {77, 1, SP_FACT_TESTED, 3},     {77, 1, SP_FACT_TESTED, 3},
+        {GETTER, 2, SP_FACT_TESTED, 1}, {GETTER, 77, SP_FACT_SHARED, 1},
+        {GETTER, 0, SP_FACT_SIZES, 1},  {77, 1, SP_FACT_CONSTANT, 1},
+    };
+    for (size_t first = 0; first < ARRAY_LEN(facts); first++) {
+        struct tables *tables = tables_new();
+        struct body body = sound;
+        for (size_t i = 0; i < ARRAY_LEN(facts); i++) {
+            body.variable.id = i == 2 ? 77 : 78;
+            body.fact = facts[(first + i) % ARRAY_LEN(facts)];
+            assert_null(add(tables, &body));
+        }
+        const struct variable *variable =
+            &tables_catalog(tables)->variables[tables_find(tables, 77)];
+        assert_int_equal(variable->tests, 4);
+        assert_int_equal(variable->constants, 1);
+        assert_true(variable->sizes);
+        tables_free(tables);
+    }
+}
+
+TEST(a_table_of_version_1_is_read_without_evidence) {
+    struct __attribute__((packed)) {
+        uint32_t counts[5];
+        struct sp_table_variable variable;
+        struct sp_table_site site;
+        char text[TEXT_SIZE];
+    } old = {{1, 0, 1, 0, TEXT_SIZE}, {.id = 77, .name = NAME, .bits = 32}, sound.site, TEXT};
+    struct packed table = {{SP_TABLE_MAGIC, 1, sizeof old}, {0}, 256};
+    assert_int_equal(compress(table.stream, &table.stream_size, (const Bytef *)&old, sizeof old),
+                     Z_OK);
+    struct tables *tables = tables_new();
+    assert_null(add_packed(tables, table, 1));
+    assert_string_equal(tables_catalog(tables)->variables[0].name, "state");
+    assert_int_equal(tables_catalog(tables)->variables[0].tests, 0);
+    tables_free(tables);
+}
+
 TEST(many_variables_keep_their_indices) {
     struct tables *tables = tables_new();
     struct body body = sound;
@@ -85,7 +128,7 @@ TEST(many_variables_keep_their_indices) {
 }
 
 TEST(a_refused_unit_keeps_its_place_among_the_sites) {
-    struct body damaged[9];
+    struct body damaged[11];
     for (size_t i = 0; i < ARRAY_LEN(damaged); i++)
         damaged[i] = sound;
     damaged[0].counts.variables = UINT32_MAX;
@@ -97,6 +140,8 @@ TEST(a_refused_unit_keeps_its_place_among_the_sites) {
     damaged[6].site.kind = SP_SITE_INDIRECT + 1;
     damaged[7].constant.size = UINT32_MAX;
     damaged[8].text[TEXT_SIZE - 1] = 'x';
+    damaged[9].fact.kind = SP_FACT_SHARED + 1;
+    damaged[10].counts.facts = UINT32_MAX;
 
     struct tables *tables = tables_new();
     const struct catalog *catalog = tables_catalog(tables);
@@ -129,6 +174,8 @@ TEST(the_envelope_and_the_limits_are_checked) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_of_a_variable_are_merged),
+        cmocka_unit_test(evidence_adds_up_over_units_in_any_order),
+        cmocka_unit_test(a_table_of_version_1_is_read_without_evidence),
         cmocka_unit_test(many_variables_keep_their_indices),
         cmocka_unit_test(a_refused_unit_keeps_its_place_among_the_sites),
         cmocka_unit_test(the_envelope_and_the_limits_are_checked),

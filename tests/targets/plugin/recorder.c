@@ -78,7 +78,7 @@ static void print_table(const struct tokens *constants) {
                v->bits, v->file, v->line, v->function, v->switched_on, v->id, v->scope_id);
         for (uint32_t e = 0; e < v->enumerator_count; e++)
             printf("%s=%" PRId64 ",", v->enumerators[e].name, v->enumerators[e].value);
-        puts("");
+        printf("|%u|%u|%d|%d|%d\n", v->tests, v->constants, v->sizes, v->decides, v->is_depth);
     }
     for (size_t i = 0; i < tokens_count(constants); i++) {
         struct bytes token = tokens_get(constants, i);
