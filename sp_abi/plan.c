@@ -87,7 +87,29 @@ static bool history_cell(struct sp_watch *watch, const struct sp_plan *plan, int
     return true;
 }
 
+static bool state_cell(struct sp_watch *watch, const struct sp_plan *plan, struct sp_cell *cell) {
+    uint64_t state = 0;
+    for (int i = 0; i < SP_CELL_DIMENSIONS; i++)
+        state += key_part(watch, plan, i, cell);
+    cell->key = sp_cell_key(sp_mix(state));
+    cell->source = SP_CELL_PLANNED;
+    cell->value = 1;
+    return watch->history_size++ < SP_STATE_CHANGE_LIMIT;
+}
+
+static bool leave_state(struct sp_watch *watch, const struct sp_plan *plan, uint32_t variable,
+                        int64_t value, const void *address, struct sp_cell *cell) {
+    bool per_object = plan->object_mask >> variable & 1;
+    bool left = (watch->values[variable] != value || per_object) && state_cell(watch, plan, cell);
+    watch->values[variable] = value;
+    if (per_object)
+        follow_object(watch, plan, variable, address);
+    return left;
+}
+
 bool sp_watch_finish(struct sp_watch *watch, const struct sp_plan *plan, struct sp_cell *cell) {
+    if (plan->kind == SP_PLAN_EDGES)
+        return state_cell(watch, plan, cell);
     if (plan->kind != SP_PLAN_ACCEPTED || !watch->steps.count || !watch->values[2] ||
         watch->values[1] != plan->accepted)
         return false;
@@ -117,5 +139,7 @@ bool sp_watch_store(struct sp_watch *watch, const struct sp_plan *plan, uint32_t
     watch->steps.count += variable == 0;
     if (plan->kind == SP_PLAN_HISTORY)
         return history_cell(watch, plan, value, cell);
+    if (plan->kind == SP_PLAN_EDGES)
+        return leave_state(watch, plan, variable, value, object, cell);
     return tuple_cell(watch, plan, variable, value, object, cell);
 }

@@ -8,6 +8,9 @@
 
 #define SP_HISTORY_LIMIT 16
 #define SP_WATCH_OBJECTS 8
+/* Each change of state under SP_PLAN_EDGES costs a scan of the edge map. Later ones in a run are
+ * passed over, or a long input would look like a hang. */
+#define SP_STATE_CHANGE_LIMIT 1024
 
 enum sp_plan_kind {
     SP_PLAN_TUPLE,    /* Key: all variables. */
@@ -15,6 +18,9 @@ enum sp_plan_kind {
     SP_PLAN_HISTORY,  /* Key: the last `depth` values of variable 0. */
     SP_PLAN_ACCEPTED, /* The same, but a step counts only if variable 1 holds
                          `accepted` when the next step or the run's end comes. */
+    SP_PLAN_EDGES,    /* Key: all variables, and each edge taken while they held those values. Here
+                         a cell stands for the state that has just ended; the runtime adds the edges.
+                       */
 };
 
 struct sp_plan {
@@ -48,7 +54,7 @@ struct sp_steps {
 struct sp_watch {
     struct sp_steps steps;
     uint32_t object_count;
-    uint32_t history_size; /* For a tuple, 1 once it has given a cell. */
+    uint32_t history_size; /* For a tuple, 1 once it has given a cell. For edges, the changes. */
     uint64_t hash;         /* Of the history; for a tuple, of the object last stored to. */
     int64_t values[SP_CELL_DIMENSIONS];
     int64_t history[SP_HISTORY_LIMIT];

@@ -1,5 +1,5 @@
 /* shared.h: the one memory file that fuzzer and target share. docs/runtime.md
- * tells how they use it. Any change here needs a new number in signatures.h.
+ * tells how they use it. Any change to the layout needs a new number in signatures.h.
  *
  * The file is sparse: the limits below cost address space, not memory. The
  * target can write only to `work`, and the fuzzer believes nothing in there
@@ -152,7 +152,7 @@ union sp_cursor {
     uint64_t word;
 };
 
-enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2, SP_HAS_LOOP = 4 };
+enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2, SP_HAS_LOOP = 4, SP_HAS_STATE_EDGES = 8 };
 
 struct sp_progress {
     uint64_t magic;

@@ -8,6 +8,7 @@
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b))) /* For qsort(). */
 
 /* Passes on what another allocator returned, unless that is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));

@@ -1,15 +1,14 @@
-/* A command is often stored before it is validated, so its history is mostly
- * failures. This finds, for the likeliest commands, a variable whose last value
- * in each step tells success from failure. Success is the value after which the
- * step has done more work. */
+/* A command is often stored before it is validated, so its history is mostly failures. This
+ * finds, for the likeliest commands, a variable whose last value in each step tells success from
+ * failure. A step runs from one store of the command to the next. Success may be any value: it is
+ * the one that several commands end with, after more work than when they fail. */
 #include <math.h>
 
 #include "sp_base/alloc.h"
-#include "sp_classify/survey.h"
+#include "sp_classify/evidence.h"
 
-#define COMMAND_CAP 48
-#define STATUSES_PER_COMMAND 2
-#define LEAST_STEPS 4
+/* Values of one status that are told apart. The last place takes all that come later. */
+#define ENDING_CAP 8
 
 /* A logged store to a possible command or status, and its place among all stores. */
 struct mark {
@@ -17,64 +16,81 @@ struct mark {
     uint32_t time;
 };
 
+/* The steps that left one value in a status. */
+struct ending {
+    int32_t value;
+    uint32_t steps;
+    uint32_t followed; /* By another step. */
+    uint64_t commands; /* A sketch of those that began them. */
+    double work;       /* The sum of the logarithms of their lengths. */
+};
+
 /* How one possible status fared over the steps of one command. */
 struct record {
-    uint32_t step; /* The last that stored it. */
-    uint32_t time;
-    enum value_class last;
-    uint32_t steps[VALUE_CLASSES];    /* By the value that they ended with. */
-    double work[VALUE_CLASSES];       /* Sums of the logarithm of their lengths. */
-    uint32_t followed[VALUE_CLASSES]; /* Of those steps, the ones that another came after. */
-    double lateness;                  /* Sum of where in the step the last store lay, 0 to 1. */
+    uint32_t step;    /* The last that stored it. */
+    struct mark last; /* That store. */
+    double lateness;  /* The sum of where in its step the last store lay, from 0 to 1. */
+    struct ending endings[ENDING_CAP];
 };
 
 struct search {
-    const struct survey *survey;
+    struct ranking *ranking;
     struct mark *marks;
     size_t mark_count;
     uint32_t *statuses, status_count;
-    struct record *records;           /* Per variable. */
-    uint32_t *pending, pending_count; /* Statuses stored in the current step. */
+    struct record *records;           /* One for each variable. */
+    uint32_t *pending, pending_count; /* The statuses stored in the current step. */
 };
 
-static double command_weight(const struct survey *survey, uint32_t v) {
-    const struct verdict *verdict = &survey->verdicts[v];
-    const struct profile *profile = &survey->profiles[v];
-    bool choice = verdict->label == LABEL_ENUM || verdict->label == LABEL_UNKNOWN ||
-                  verdict->label == LABEL_SIZE_CORRELATED || verdict->label == LABEL_DATA;
-    if (!choice || verdict->features.nuniq < 3 || verdict->features.nuniq > VALUE_CAP ||
-        profile->traits.self_updating || profile->traits.same_every_run)
+/* Nearly every run stores a command, in a place or two and once for each message. It has many
+ * kinds, and the program chooses by them. */
+static double command_weight(const struct ranking *ranking, uint32_t v) {
+    const struct features *features = &ranking->verdicts[v].features;
+    const struct traits *traits = &ranking->profiles[v].traits;
+    const struct variable *variable = &ranking->catalog->variables[v];
+    enum label label = ranking->verdicts[v].label;
+    bool is_choice = label == LABEL_ENUM || label == LABEL_UNKNOWN || label == LABEL_DATA;
+    if (features->nuniq < 3 || features->nuniq > MOST_COMMANDS || traits->self_updating ||
+        traits->same_every_run)
         return 0;
-    const struct variable *variable = &survey->catalog->variables[v];
-    double reach = (double)verdict->features.traces / (double)survey->summaries->trace_count;
-    bool is_amount = verdict->label == LABEL_SIZE_CORRELATED || verdict->features.mvisc > 0.85;
-    double kind = outlives_calls(variable) || variable->switched_on ? 1
-                  : variable->kind == VARIABLE_LOCAL                ? 0.5
-                                                                    : 0.25;
-    /* Nearly every run stores it, in one place or two and once per message; it has many
-     * cases, and chooses among them. */
-    return fmin(1, 2 * reach * reach) * (is_amount ? 0.2 : 1) * (variable->decides ? 1 : 0.5) *
-           kind * fmin(1, 2.0 / verdict->features.nmod) *
-           fmin(1, 32 / verdict->features.mean_events) * fmin(1, verdict->features.nuniq / 8.0);
+    double reach = (double)features->traces / (double)ranking->summaries->trace_count;
+    return fmin(1, 2 * reach * reach) * (is_choice ? 1 : UNLIKELY) *
+           (variable->tests     ? 1
+            : variable->decides ? DOUBTFUL
+                                : UNLIKELY) *
+           (outlives_calls(variable) || variable->switched_on ? 1 : DOUBTFUL) *
+           fmin(1, 2.0 / features->nmod) * fmin(1, USUAL_MESSAGES / features->mean_events) *
+           fmin(1, features->nuniq / USUAL_COMMAND_KINDS);
 }
 
-static bool may_be_status(const struct survey *survey, uint32_t v) {
-    const struct verdict *verdict = &survey->verdicts[v];
-    const struct features *features = &verdict->features;
-    const struct profile *profile = &survey->profiles[v];
-    return profile->usable && features->nuniq >= 2 && features->nuniq <= 128 &&
-           features->least <= 0 && features->greatest >= 0 && !profile->traits.only_stepped &&
+static bool may_be_status(const struct ranking *ranking, uint32_t v) {
+    const struct verdict *verdict = &ranking->verdicts[v];
+    const struct profile *profile = &ranking->profiles[v];
+    return profile->usable && verdict->features.nuniq >= 2 &&
+           verdict->features.nuniq <= MOST_COMMANDS && !profile->traits.only_stepped &&
            verdict->label != LABEL_STATIC_COUNTER && verdict->label != LABEL_DYNAMIC_COUNTER;
 }
 
-static void end_step(struct search *search, uint32_t begin, uint32_t end, bool followed) {
-    double work = log2(end - begin);
+static struct ending *ending_of(struct record *record, int32_t value) {
+    /* The usual success has a place of its own, however many errors are seen before it. */
+    struct ending *ending = &record->endings[value != 0];
+    while (value && ending < record->endings + ENDING_CAP - 1 && ending->steps &&
+           ending->value != value)
+        ending++;
+    ending->value = value;
+    return ending;
+}
+
+static void end_step(struct search *search, struct mark command, uint32_t end, bool followed) {
+    double length = end - command.time, work = log2(length);
     for (uint32_t i = 0; i < search->pending_count; i++) {
         struct record *record = &search->records[search->pending[i]];
-        record->steps[record->last]++;
-        record->followed[record->last] += followed;
-        record->work[record->last] += work;
-        record->lateness += (double)(record->time + 1 - begin) / (end - begin);
+        struct ending *ending = ending_of(record, record->last.store.value);
+        ending->steps++;
+        ending->followed += followed;
+        ending->commands |= sketch_bit(command.store.value);
+        ending->work += work;
+        record->lateness += (record->last.time + 1 - command.time) / length;
     }
     search->pending_count = 0;
 }
@@ -83,83 +99,85 @@ static void end_step(struct search *search, uint32_t begin, uint32_t end, bool f
 static uint32_t follow_steps(struct search *search, uint32_t command) {
     for (uint32_t i = 0; i < search->status_count; i++)
         search->records[search->statuses[i]] = (struct record){0};
-    uint32_t step = 0, begin = 0;
-    bool in_step = false;
-    for (size_t i = 0; i < search->mark_count; i++) {
-        const struct mark *mark = &search->marks[i];
+    uint32_t step = 0;
+    const struct mark *begun = NULL;
+    for (const struct mark *mark = search->marks; mark < search->marks + search->mark_count;
+         mark++) {
         uint32_t v = mark->store.variable;
         if (v == command || v == END_OF_TRACE) {
-            if (in_step)
-                end_step(search, begin, mark->time, v == command);
-            in_step = v == command;
-            step += in_step;
-            begin = mark->time;
-        } else if (in_step) {
+            if (begun)
+                end_step(search, *begun, mark->time, v == command);
+            begun = v == command ? mark : NULL;
+            step += v == command;
+        } else if (begun) {
             struct record *record = &search->records[v];
             if (record->step != step)
                 search->pending[search->pending_count++] = v;
             record->step = step;
-            record->time = mark->time;
-            record->last = mark->store.value_class;
+            record->last = *mark;
         }
     }
     return step;
 }
 
-static double sum_of_steps(const struct record *record) {
-    return record->steps[VALUE_ZERO] + record->steps[VALUE_ONE] + record->steps[VALUE_OTHER];
-}
-
-/* By how many doublings steps that end in `value` are longer than the others. */
-static double extra_work(const struct record *record, enum value_class value) {
-    double others = sum_of_steps(record) - record->steps[value];
-    if (!record->steps[value] || others == 0)
+/* How well one ending fits success, from 0 to 1. */
+static double success_weight(const struct record *record, const struct ending *success) {
+    struct ending failures = {0};
+    for (const struct ending *other = record->endings; other < record->endings + ENDING_CAP;
+         other++)
+        if (other != success)
+            failures = (struct ending){
+                0, failures.steps + other->steps, failures.followed + other->followed,
+                failures.commands | other->commands, failures.work + other->work};
+    if (!success->steps || !failures.steps)
         return 0;
-    double all_work =
-        record->work[VALUE_ZERO] + record->work[VALUE_ONE] + record->work[VALUE_OTHER];
-    return record->work[value] / record->steps[value] - (all_work - record->work[value]) / others;
+    /* In doublings of a step's length. */
+    double extra_work = success->work / success->steps - failures.work / failures.steps;
+    /* A variable that merely follows from the command has no command with both endings. */
+    double either_way = __builtin_popcountll(success->commands & failures.commands);
+    return fmax(IMPLAUSIBLE, fmin(1, UNLIKELY + extra_work / 2)) * either_way / (1 + either_way) *
+           (success->value == 0 ? 1 : DOUBTFUL) *
+           /* If a failure ends the run, the plain history holds few failures anyway. */
+           (failures.followed ? 1 : UNLIKELY);
 }
 
-/* Error codes mean failure; a truth value may mean either. */
-static enum value_class success_of(const struct search *search, uint32_t v) {
-    if (search->survey->verdicts[v].label != LABEL_BOOLEAN)
-        return VALUE_ZERO;
-    return extra_work(&search->records[v], VALUE_ZERO) > 0 ? VALUE_ZERO : VALUE_ONE;
-}
-
-static double status_weight(const struct search *search, uint32_t v, uint32_t steps) {
+static struct status_of_command judge_status(const struct search *search, uint32_t v,
+                                             uint32_t steps) {
     const struct record *record = &search->records[v];
-    const struct verdict *verdict = &search->survey->verdicts[v];
-    enum value_class success = success_of(search, v);
-    double stored = sum_of_steps(record);
-    if (stored < 0.6 * steps || record->steps[success] == 0 || record->steps[success] == stored)
-        return 0;
-    double work = fmax(0.05, fmin(1, 0.25 + extra_work(record, success) / 2));
-    /* If a failure ends the run, the plain history holds few failures anyway. */
-    if (record->followed[VALUE_ZERO] + record->followed[VALUE_ONE] +
-            record->followed[VALUE_OTHER] ==
-        record->followed[success])
-        work *= 0.2;
-    /* Codes are sparse or negative, or come from many places; a dense range is more often data. */
-    bool codes = verdict->features.least < 0 || verdict->features.nmod >= 3 ||
-                 verdict->features.greatest >= 2 * (int64_t)verdict->features.nuniq ||
-                 search->survey->catalog->variables[v].enumerator_count;
-    return stored / steps * (0.25 + 0.75 * record->lateness / stored) * work *
-           (codes                             ? 1
-            : verdict->label == LABEL_BOOLEAN ? 0.6
-                                              : 0.3);
+    const struct variable *variable = &search->ranking->catalog->variables[v];
+    const struct features *features = &search->ranking->verdicts[v].features;
+    struct status_of_command status = {.variable = v};
+    double stored = record->endings[ENDING_CAP - 1].steps;
+    for (int i = 0; i < ENDING_CAP - 1; i++) {
+        int32_t value = record->endings[i].value;
+        double weight = success_weight(record, &record->endings[i]);
+        stored += record->endings[i].steps;
+        if (weight > status.weight)
+            status = (struct status_of_command){
+                v, variable->is_signed ? value : (int64_t)(uint32_t)value, weight};
+    }
+    if (stored < STATUS_PRESENCE * steps)
+        return (struct status_of_command){0};
+    /* Codes are sparse or negative, or come from many places. A dense range is more often data. */
+    bool is_code = features->least < 0 || features->nmod > 2 || variable->enumerator_count ||
+                   features->greatest >= 2 * (int64_t)features->nuniq;
+    status.weight *= (UNLIKELY * stored + (1 - UNLIKELY) * record->lateness) / steps *
+                     (is_code                ? 1
+                      : features->nuniq == 2 ? DOUBTFUL
+                                             : UNLIKELY);
+    return status;
 }
 
 static void collect_marks(struct search *search, const struct pick *commands) {
-    const struct survey *survey = search->survey;
-    const struct store_log *log = &survey->summaries->log;
-    bool *wanted = xcalloc(survey->catalog->variable_count, sizeof *wanted);
-    for (uint32_t v = 0; v < survey->catalog->variable_count; v++) {
-        wanted[v] = may_be_status(survey, v);
+    const struct ranking *ranking = search->ranking;
+    const struct store_log *log = &ranking->summaries->log;
+    bool *wanted = xcalloc(ranking->catalog->variable_count, sizeof *wanted);
+    for (uint32_t v = 0; v < ranking->catalog->variable_count; v++) {
+        wanted[v] = may_be_status(ranking, v);
         if (wanted[v])
             search->statuses[search->status_count++] = v;
     }
-    for (size_t i = 0; i < COMMAND_CAP && commands[i].weight > 0; i++)
+    for (size_t i = 0; i < COMMANDS_EXAMINED && commands[i].weight > 0; i++)
         wanted[commands[i].variable] = true;
     for (uint32_t time = 0; time < log->count; time++)
         if (log->stores[time].variable == END_OF_TRACE || wanted[log->stores[time].variable])
@@ -167,44 +185,36 @@ static void collect_marks(struct search *search, const struct pick *commands) {
     free(wanted);
 }
 
-static size_t find_statuses(struct search *search, struct pick command, struct outcome *outcomes) {
+static void find_statuses(struct search *search, struct pick command) {
     uint32_t steps = follow_steps(search, command.variable);
     struct pick best[STATUSES_PER_COMMAND] = {0};
     for (uint32_t i = 0; i < search->status_count && steps >= LEAST_STEPS; i++)
         shortlist_offer(best, STATUSES_PER_COMMAND, search->statuses[i],
-                        status_weight(search, search->statuses[i], steps));
-    size_t count = 0;
-    for (; count < STATUSES_PER_COMMAND && best[count].weight > 0; count++)
-        outcomes[count] = (struct outcome){
-            .command = command.variable,
-            .status = best[count].variable,
-            .accepted = success_of(search, best[count].variable) == VALUE_ONE,
-            .weight = (double)command.weight * best[count].weight,
-        };
-    return count;
+                        judge_status(search, search->statuses[i], steps).weight);
+    struct profile *profile = &search->ranking->profiles[command.variable];
+    for (int i = 0; i < STATUSES_PER_COMMAND && best[i].weight > 0; i++)
+        profile->statuses[i] = judge_status(search, best[i].variable, steps);
+    profile->roles[ROLE_COMMAND] = (double)command.weight * best[0].weight;
 }
 
-size_t survey_outcomes(const struct survey *survey, struct outcome **outcomes) {
-    uint32_t variable_count = survey->catalog->variable_count;
-    struct pick commands[COMMAND_CAP] = {0};
+void find_commands(struct ranking *ranking) {
+    uint32_t variable_count = ranking->catalog->variable_count;
+    struct pick commands[COMMANDS_EXAMINED] = {0};
     for (uint32_t v = 0; v < variable_count; v++)
-        if (survey->profiles[v].usable)
-            shortlist_offer(commands, COMMAND_CAP, v, command_weight(survey, v));
+        if (ranking->profiles[v].usable)
+            shortlist_offer(commands, COMMANDS_EXAMINED, v, command_weight(ranking, v));
     struct search search = {
-        .survey = survey,
-        .marks = xcalloc(survey->summaries->log.count, sizeof(struct mark)),
+        .ranking = ranking,
+        .marks = xcalloc(ranking->summaries->log.count, sizeof(struct mark)),
         .statuses = xcalloc(variable_count, sizeof(uint32_t)),
         .records = xcalloc(variable_count, sizeof(struct record)),
         .pending = xcalloc(variable_count, sizeof(uint32_t)),
     };
     collect_marks(&search, commands);
-    *outcomes = xcalloc(COMMAND_CAP * STATUSES_PER_COMMAND, sizeof **outcomes);
-    size_t count = 0;
-    for (size_t i = 0; i < COMMAND_CAP && commands[i].weight > 0; i++)
-        count += find_statuses(&search, commands[i], *outcomes + count);
+    for (size_t i = 0; i < COMMANDS_EXAMINED && commands[i].weight > 0; i++)
+        find_statuses(&search, commands[i]);
     free(search.marks);
     free(search.statuses);
     free(search.records);
     free(search.pending);
-    return count;
 }

@@ -2,7 +2,7 @@
 #include "sp_base/alloc.h"
 #include "sp_classify/tally.h"
 
-#define LOG_LIMIT (1U << 19)
+#define LOG_LIMIT (1U << 18)
 #define LOGGED_PER_VARIABLE 256 /* In one trace, so that hot loops leave room. */
 
 struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit) {
@@ -45,14 +45,6 @@ static bool spend(size_t *budget, size_t bytes) {
         return false;
     *budget -= bytes;
     return true;
-}
-
-static uint64_t spread(uint64_t value) {
-    return value * 0x9e3779b97f4a7c15U;
-}
-
-static uint64_t sketch_bit(uint64_t value) {
-    return (uint64_t)1 << (spread(value) >> 58);
 }
 
 static struct value_slot *find_slot(const struct value_set *set, int64_t value) {
@@ -128,8 +120,6 @@ static void note_move(struct motion *motion, int64_t from, int64_t to, enum site
     motion->changes++;
     uint64_t flipped = (uint64_t)(from ^ to);
     motion->single_bit_changes += !(flipped & (flipped - 1));
-    uint64_t pair = sp_mix(spread(from) + (uint64_t)to);
-    motion->transitions[pair / 64 % TRANSITION_WORDS] |= (uint64_t)1 << pair % 64;
     if (kind == SITE_CONSTANT)
         return;
     motion->steps++;
@@ -162,6 +152,15 @@ static void compare_opening(struct tally *tally, uint32_t ordinal, int64_t value
         tally->opening[tally->opening_length++] = value;
 }
 
+/* Judges a store by the site that gave the variable its first value in the run. A local that is
+ * computed anew each time, from state held elsewhere, lives on if it stays near its last value. */
+static bool is_restart(enum site_kind kind, int64_t from, int64_t to) {
+    if (kind == SITE_CONSTANT || kind == SITE_ENTRY)
+        return true;
+    return (kind == SITE_OTHER || kind == SITE_INDIRECT) &&
+           distance(from, to) > 1 + distance(from, 0) / 4;
+}
+
 static void note_store(struct summaries *summaries, struct tally *tally,
                        const struct sp_trace_event *event) {
     struct site_tally *site = &summaries->sites[event->site];
@@ -171,7 +170,12 @@ static void note_store(struct summaries *summaries, struct tally *tally,
     site->varied |= value != site->first;
 
     struct run *run = &tally->run;
-    follow_object(tally, event, summaries->catalog->sites[event->site].kind);
+    enum site_kind kind = summaries->catalog->sites[event->site].kind;
+    if (!run->events)
+        run->first_site = event->site;
+    else if (event->site == run->first_site)
+        tally->restarts += is_restart(kind, run->previous, value);
+    follow_object(tally, event, kind);
     compare_opening(tally, run->events, value);
     if (!run->events || value != run->previous) {
         note_value(summaries, &tally->values, value);
@@ -207,18 +211,21 @@ static double add_sample(struct moment *moment, double sample, uint32_t count) {
     return deviation;
 }
 
-static void leave_run(struct tally *tally, size_t input_size) {
+/* Returns whether the run is now the variable's liveliest. */
+static bool leave_run(struct tally *tally, const struct trace *trace) {
     const struct run *run = &tally->run;
     bool first = tally->traces++ == 0;
     end_segment(tally);
     tally->segments.events += run->events > 1 ? run->events : 0;
 
     double peak = (double)run->values.greatest;
-    double size_deviation = add_sample(&tally->size, (double)input_size, tally->traces);
+    double size_deviation = add_sample(&tally->size, (double)trace->input_size, tally->traces);
+    double length_deviation = add_sample(&tally->length, (double)trace->event_count, tally->traces);
     add_sample(&tally->events, run->events, tally->traces);
     add_sample(&tally->peak, peak, tally->traces);
     tally->size_by_events += size_deviation * (run->events - tally->events.mean);
     tally->size_by_peak += size_deviation * (peak - tally->peak.mean);
+    tally->length_by_peak += length_deviation * (peak - tally->peak.mean);
 
     widen_span(&tally->event_counts, run->events, first);
     widen_span(&tally->peaks, run->values.greatest, first);
@@ -226,13 +233,13 @@ static void leave_run(struct tally *tally, size_t input_size) {
     if (first)
         tally->first_signature = run->signature;
     tally->signatures_differ |= run->signature != tally->first_signature;
-    tally->exceeds_input |= run->values.least < 0 || (uint64_t)run->values.greatest > input_size;
     tally->max_objects = MAX(tally->max_objects, run->object_count);
     uint32_t values = __builtin_popcountll(run->signature);
-    if (values > tally->most_values) {
-        tally->most_values = values;
-        tally->liveliest_trace = run->trace - 1;
-    }
+    if (values <= tally->most_values)
+        return false;
+    tally->most_values = values;
+    tally->liveliest_trace = run->trace - 1;
+    return true;
 }
 
 /* Once the log is three quarters full, every second trace goes. */
@@ -250,11 +257,7 @@ static void thin_log(struct store_log *log) {
     log->stride *= 2;
 }
 
-static enum value_class class_of(int64_t value) {
-    return value == 0 ? VALUE_ZERO : value == 1 ? VALUE_ONE : VALUE_OTHER;
-}
-
-void summaries_add(struct summaries *summaries, const struct trace *trace) {
+bool summaries_add(struct summaries *summaries, const struct trace *trace) {
     struct store_log *log = &summaries->log;
     thin_log(log);
     size_t log_end = summaries->trace_count++ % log->stride
@@ -270,12 +273,14 @@ void summaries_add(struct summaries *summaries, const struct trace *trace) {
             continue;
         note_store(summaries, tally, &event);
         if (log->count + 1 < log_end && tally->run.events <= LOGGED_PER_VARIABLE)
-            log->stores[log->count++] = (struct logged_store){variable, class_of(event.value)};
+            log->stores[log->count++] = (struct logged_store){variable, (int32_t)event.value};
     }
     if (log->count < log_end)
         log->stores[log->count++] = (struct logged_store){.variable = END_OF_TRACE};
+    bool liveliest = false;
     for (uint32_t i = 0; i < summaries->touched_count; i++)
-        leave_run(summaries->tallies[summaries->touched[i]], trace->input_size);
+        liveliest |= leave_run(summaries->tallies[summaries->touched[i]], trace);
+    return liveliest;
 }
 
 struct occurrence summaries_occurrence(const struct summaries *summaries, uint32_t variable) {

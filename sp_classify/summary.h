@@ -5,6 +5,8 @@
 #include "sp_abi/observation.h"
 #include "sp_classify/catalog.h"
 
+#define VALUE_CAP 256 /* Distinct values that are kept for one variable. */
+
 /* All stores of one run, in order. Sites outside the catalog are ignored. */
 struct trace {
     const struct sp_trace_event *events;
@@ -14,14 +16,19 @@ struct trace {
 
 struct summaries;
 
+static inline uint64_t distance(int64_t a, int64_t b) {
+    return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
+}
+
 /* The catalog is borrowed and must not change. Beyond an index of a few bytes
  * per site, memory is taken only for variables that occur, and never more than
  * `memory_limit` bytes: those that no longer fit stay unseen. */
 struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit);
 void summaries_free(struct summaries *summaries); /* Accepts NULL. */
 
-/* Time follows the number of events, not the size of the catalog. */
-void summaries_add(struct summaries *summaries, const struct trace *trace);
+/* Time follows the number of events, not the size of the catalog. Returns whether the trace is
+ * now some variable's liveliest. */
+bool summaries_add(struct summaries *summaries, const struct trace *trace);
 
 /* Where to see a variable at work. Traces are numbered from 0 as they were added. */
 struct occurrence {

@@ -4,11 +4,9 @@
 
 #include "sp_classify/summary.h"
 
-#define VALUE_CAP 256
 #define OBJECT_CAP 8
 #define OPENING_LENGTH 16
 #define STEP_SIZES 40
-#define TRANSITION_WORDS 16
 
 /* Welford's running mean, and the sum of squared deviations from it. */
 struct moment {
@@ -44,16 +42,16 @@ struct segments {
 struct motion {
     uint64_t repeats, changes;
     uint64_t single_bit_changes;
-    uint64_t transitions[TRANSITION_WORDS]; /* A sketch of the pairs (from, to). */
     /* Steps are the changes other than by assigning a constant. */
     uint64_t steps, steps_down;
-    uint32_t step_sizes[STEP_SIZES]; /* By the bit length of the distance. */
+    uint64_t step_sizes[STEP_SIZES]; /* By the bit length of the distance. */
     uint64_t step_kinds;             /* A sketch of the differences. */
 };
 
 /* A variable within the trace that is being folded. */
 struct run {
     uint32_t trace, events;
+    uint32_t first_site;
     int64_t previous;
     struct span values;
     uint64_t signature; /* A sketch of the values. */
@@ -68,13 +66,13 @@ struct tally {
     struct run run;
     uint32_t traces, max_objects;
     uint32_t liveliest_trace, most_values; /* The latter from a sketch, so at most 64. */
-    struct moment size, events, peak;
-    double size_by_events, size_by_peak; /* Sums of products of deviations. */
+    uint64_t restarts;
+    struct moment size, length, events, peak; /* A run's length is its stores to all variables. */
+    double size_by_events, size_by_peak, length_by_peak; /* Sums of products of deviations. */
     struct span event_counts, peaks, troughs;
     uint64_t first_signature;
     bool signatures_differ;
-    bool exceeds_input; /* Some value was no offset into its input. */
-    bool off_script;    /* Two traces differ within their openings. */
+    bool off_script; /* Two traces differ within their openings. */
     uint32_t opening_length;
     int64_t opening[OPENING_LENGTH];
     uint64_t fingerprint; /* Of all values in order, repeats collapsed. */
@@ -89,12 +87,11 @@ struct site_tally {
 };
 
 /* The order of stores in an evenly thinned sample of the traces, for finding
- * out which variables go together. */
-enum value_class { VALUE_ZERO, VALUE_ONE, VALUE_OTHER, VALUE_CLASSES };
-#define END_OF_TRACE 0x3fffffffU
+ * commands and their statuses. */
+#define END_OF_TRACE NO_VARIABLE
 struct logged_store {
-    uint32_t variable : 30; /* Or END_OF_TRACE. */
-    uint32_t value_class : 2;
+    uint32_t variable; /* Or END_OF_TRACE. */
+    int32_t value;     /* Its low half. */
 };
 
 struct store_log {
@@ -115,8 +112,13 @@ struct summaries {
     int64_t *sorted_values; /* What verdicts borrow. */
 };
 
-static inline uint64_t distance(int64_t a, int64_t b) {
-    return a > b ? (uint64_t)a - (uint64_t)b : (uint64_t)b - (uint64_t)a;
+static inline uint64_t spread(uint64_t value) {
+    return value * 0x9e3779b97f4a7c15U;
+}
+
+/* A sketch is a set of values in one word. */
+static inline uint64_t sketch_bit(uint64_t value) {
+    return (uint64_t)1 << (spread(value) >> 58);
 }
 
 /* Returns NO_VARIABLE for a site that is not in the catalog. */
@@ -125,8 +127,5 @@ static inline uint32_t variable_of_site(const struct catalog *catalog, uint32_t 
         return NO_VARIABLE;
     return catalog->sites[site].variable;
 }
-
-/* For qsort() comparisons. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

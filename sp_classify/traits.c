@@ -96,29 +96,8 @@ static void read_sites(const struct summaries *summaries, const struct variable 
 static double share_of_steps_within(const struct motion *motion, uint64_t limit) {
     double steps = 0;
     for (int bits = 1; bits < STEP_SIZES - 1 && ((uint64_t)1 << bits) - 1 <= limit; bits++)
-        steps += motion->step_sizes[bits];
+        steps += (double)motion->step_sizes[bits];
     return ratio(steps, (double)motion->steps);
-}
-
-/* Compares the sketch with how full as many changes between random values would leave it. */
-static double transition_density(const struct tally *tally) {
-    const double sketch_bits = 64.0 * TRANSITION_WORDS;
-    double values = tally->values.count, possible = values * (values - 1), set = 0;
-    if (possible < 6 || !tally->motion.changes)
-        return 1;
-    for (int i = 0; i < TRANSITION_WORDS; i++)
-        set += __builtin_popcountll(tally->motion.transitions[i]);
-    double distinct = possible * -expm1(-(double)tally->motion.changes / possible);
-    return fmin(1, set / (sketch_bits * -expm1(-distinct / sketch_bits)));
-}
-
-static double rare_value_share(const struct tally *tally) {
-    double rare = 0;
-    for (uint32_t i = 0; i < tally->values.capacity; i++) {
-        uint32_t traces = tally->values.slots[i].traces;
-        rare += traces && traces <= tally->traces / 8;
-    }
-    return ratio(rare, tally->values.count);
 }
 
 struct traits measure_traits(const struct summaries *summaries, uint32_t variable) {
@@ -129,15 +108,16 @@ struct traits measure_traits(const struct summaries *summaries, uint32_t variabl
         .scripted = !tally->off_script,
         .peak_varies = varies(tally->peaks),
         .trough_varies = varies(tally->troughs),
-        .within_input = !tally->exceeds_input,
         .few_step_kinds = step_kinds && step_kinds <= 8 && tally->values.count >= 2 * step_kinds &&
                           motion->steps >= 4 * step_kinds,
         .repeat_share = ratio((double)motion->repeats, (double)(motion->repeats + motion->changes)),
         .single_bit_share = ratio((double)motion->single_bit_changes, (double)motion->changes),
         .unit_step_share = share_of_steps_within(motion, 1),
         .downward_share = ratio((double)motion->steps_down, (double)motion->steps),
-        .transition_density = transition_density(tally),
-        .rare_value_share = rare_value_share(tally),
+        .values_in_a_run = tally->most_values,
+        .changes = (double)motion->changes / tally->traces,
+        .restarts = (double)tally->restarts / tally->traces,
+        .progress = pearson(tally->length_by_peak, &tally->length, &tally->peak),
     };
     read_sites(summaries, &summaries->catalog->variables[variable], &traits);
     traits.same_every_run = !traits.peak_varies && !traits.trough_varies &&

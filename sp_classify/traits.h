@@ -1,5 +1,5 @@
 /* traits.h: what is measured of one variable: the published features, and the
- * traits that our own rules add. Private to sp_classify/. */
+ * traits that our own rules add. */
 #ifndef SP_CLASSIFY_TRAITS_H
 #define SP_CLASSIFY_TRAITS_H
 
@@ -17,15 +17,16 @@ struct traits {
     bool same_every_run;
     bool scripted; /* The value follows from the store's ordinal in the run. */
     bool peak_varies, trough_varies;
-    bool within_input;       /* Every value could be an offset into its input. */
     bool few_step_kinds;     /* The same few differences explain many values. */
     double repeat_share;     /* Of stores. */
     double single_bit_share; /* Of changes. */
     double unit_step_share;  /* Of steps, as are the next two. */
     double small_step_share; /* Small against the range. */
     double downward_share;
-    double transition_density; /* 1 if any value follows any; less if only some do. */
-    double rare_value_share;   /* Of values: those that few traces reach. */
+    uint32_t values_in_a_run; /* At most; from a sketch of 64. */
+    double changes;           /* In the mean run, as is the next. */
+    double restarts;          /* Times that it was initialised again. */
+    double progress;          /* Correlation of its greatest value with the length of the run. */
 };
 
 static inline bool outlives_calls(const struct variable *variable) {

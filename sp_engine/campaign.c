@@ -1,20 +1,24 @@
-/* Builds the engine's parts, wires them together, and runs the main loop. */
+/* Builds the engine's parts and the list of stages. Its loop is: pick a stage, run it, charge it.
+ */
 #include "sp_engine/campaign.h"
 
 #include "sp_base/alloc.h"
 #include "sp_engine/corpus/dictionary.h"
 #include "sp_engine/evaluate/stopping.h"
-#include "sp_engine/stage/havoc.h"
-#include "sp_engine/stage/import.h"
-#include "sp_engine/stage/inference.h"
+#include "sp_engine/stage/frontier.h"
 #include "sp_engine/stage/seeds.h"
+#include "sp_engine/stage/stage.h"
 
 #include <unistd.h>
 
 #define PROGRESS_NS (200 * NS_PER_MS)
-#define FINAL_SYNC_NS (60 * NS_PER_SECOND)
+#define FINISHING_NS (60 * NS_PER_SECOND)
 #define CONSTANT_TOKEN_LIMIT 8192
 #define OPERAND_TOKEN_LIMIT 8192
+
+#define STAGE_MAKER(make) make,
+static struct stage (*const stage_makers[])(const struct engine *) = {FOR_EACH_STAGE(STAGE_MAKER)};
+#define STAGES ARRAY_LEN(stage_makers)
 
 struct campaign {
     const struct campaign_observer *observer;
@@ -25,9 +29,8 @@ struct campaign {
     struct coverage *coverage;
     struct calibration *calibration;
     struct objective *objective;
-    struct havoc_stage *havoc_stage;
-    struct inference *inference;
-    struct sync *sync;
+    struct stage stages[STAGES];
+    struct arm arms[STAGES];
     bool fuzzing;        /* The seeds have been run. */
     const char *stopped; /* Why. */
     uint64_t next_progress_ns, reprieve_until_ns;
@@ -52,7 +55,6 @@ static void describe(const struct campaign *campaign, struct status *status) {
         .pending = queue->pending,
         .pending_favoured = queue->pending_favoured,
         .unstable_entries = queue->unstable,
-        .current_entry = havoc_stage_current(campaign->havoc_stage),
         .max_depth = queue->max_depth,
         .edges_found = coverage_edges(engine->coverage),
         .unstable_edges = coverage_unstable_edges(engine->coverage),
@@ -64,9 +66,10 @@ static void describe(const struct campaign *campaign, struct status *status) {
         .calibration_ms = calibration_spent_ns(campaign->calibration) / NS_PER_MS,
         .trim_ms = work->spent_ns[ACTIVITY_TRIM] / NS_PER_MS,
         .compare_ms = work->spent_ns[ACTIVITY_COMPARE] / NS_PER_MS,
-        .sync_ms = sync_spent_ns(campaign->sync) / NS_PER_MS,
     };
-    inference_describe(campaign->inference, status);
+    for (const struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
+        if (stage->describe)
+            stage->describe(stage->self, status);
 }
 
 enum moment_shown { IN_BATCH, BETWEEN_BATCHES, AT_END };
@@ -150,6 +153,20 @@ static void take_offered_tokens(const struct engine *engine) {
         tokens_add(engine->learnt_tokens, (struct bytes){offered.data + at + 1, offered.data[at]});
 }
 
+static void assemble_state(struct engine *engine) {
+    const struct inference_options *options = &engine->options->inference;
+    engine->inferring = options->kinds && exec_info(engine->executor)->native &&
+                        !engine->options->mutation.custom_only;
+    /* As much again as the pools' part is needed while a checkpoint is made. */
+    engine->feedbacks = feedbacks_new(options->memory_limit / 8 * 3);
+    engine->planner = planner_new(options, engine->feedbacks, options->memory_limit / 4);
+    engine->frontier = frontier_new(engine);
+    for (int source = SP_CELL_MARK; source < SP_CELL_SOURCES; source++)
+        evaluator_set_pool(engine->evaluator, source,
+                           feedbacks_annotated(engine->feedbacks, source)->pool);
+    engine_read_tables(engine);
+}
+
 static void assemble(struct campaign *campaign) {
     struct engine *engine = &campaign->engine;
     if (!engine->options->mutation.no_auto_dictionary)
@@ -159,22 +176,27 @@ static void assemble(struct campaign *campaign) {
     engine->ledger = ledger_new(engine->output, engine->executor, &campaign->clock);
     campaign->calibration = calibration_new(engine->executor, &campaign->clock, campaign->coverage,
                                             engine->queue, engine->ledger, engine->custom);
-    campaign->objective = objective_new(&(struct objective_setup){
+    engine->objective = campaign->objective = objective_new(&(struct objective_setup){
         engine->options, campaign->observer, engine->executor, engine->output, engine->ledger,
         campaign->coverage, campaign->calibration, &campaign->clock});
     engine->evaluator = evaluator_new(&(struct evaluator_setup){
         engine->options, engine->executor, &campaign->clock, campaign->coverage,
         campaign->calibration, campaign->objective, engine->custom, keep_going, campaign});
-    campaign->havoc_stage = havoc_stage_new(engine);
-    campaign->inference = inference_new(engine, campaign->objective);
-    campaign->sync = sync_open(engine->options, engine->output);
+    engine->sync = sync_open(engine->options, engine->output);
+    assemble_state(engine);
+    for (size_t i = 0; i < STAGES; i++)
+        campaign->stages[i] = stage_makers[i](engine);
 }
 
 static void dismantle(struct campaign *campaign) {
     struct engine *engine = &campaign->engine;
-    sync_close(campaign->sync);
-    inference_free(campaign->inference);
-    havoc_stage_free(campaign->havoc_stage);
+    for (struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
+        if (stage->self)
+            stage->free(stage->self);
+    frontier_free(engine->frontier);
+    planner_free(engine->planner);
+    feedbacks_free(engine->feedbacks);
+    sync_close(engine->sync);
     evaluator_free(engine->evaluator);
     objective_free(campaign->objective);
     calibration_free(campaign->calibration);
@@ -187,12 +209,21 @@ static void dismantle(struct campaign *campaign) {
     tokens_free(campaign->user_tokens);
 }
 
-/* The stop is held off for a while, as a stopped evaluator takes no more inputs. */
-static void sync_finally(struct campaign *campaign) {
-    campaign->reprieve_until_ns = monotonic_ns() + FINAL_SYNC_NS;
-    evaluator_carry_on(campaign->engine.evaluator);
-    import_from_peers(campaign->engine.evaluator, campaign->sync,
-                      clock_now(&campaign->clock) / NS_PER_MS);
+/* Returns the stage whose turn it is, which has said that it is ready. Havoc always is. */
+static size_t pick(struct campaign *campaign) {
+    const struct stage *stages = campaign->stages;
+    for (size_t i = 0; i < STAGES; i++) {
+        if (stages[i].belief == STAGE_ON_DEMAND && stages[i].ready(stages[i].self))
+            return i;
+        campaign->arms[i].belief = stages[i].belief;
+    }
+    uint64_t now_ns = clock_now(&campaign->clock);
+    for (;;) {
+        size_t best = arms_pick(campaign->arms, STAGES, now_ns, arms_turn_ns(now_ns));
+        if (stages[best].ready(stages[best].self))
+            return best;
+        campaign->arms[best].belief = 0;
+    }
 }
 
 static void fuzz(struct campaign *campaign) {
@@ -202,24 +233,19 @@ static void fuzz(struct campaign *campaign) {
     output_update(engine->output, &status, true);
     campaign->observer->ready(campaign->observer->context, &status);
     campaign->fuzzing = true;
-    inference_resume(campaign->inference);
     while (keep_going(campaign)) {
-        uint64_t now_ms = clock_now(&campaign->clock) / NS_PER_MS;
-        if (sync_due(campaign->sync, now_ms))
-            import_from_peers(engine->evaluator, campaign->sync, now_ms);
-        if (engine->options->mutation.custom_only) {
-            havoc_stage_run(campaign->havoc_stage);
-            continue;
-        }
-        inference_tend(campaign->inference, campaign->sync);
-        if (!inference_turn(campaign->inference)) {
-            havoc_stage_run(campaign->havoc_stage);
-            inference_count_edge_turn(campaign->inference);
-        }
+        size_t picked = pick(campaign);
+        const struct stage *stage = &campaign->stages[picked];
+        struct reading start = engine_reading(engine);
+        stage->run(stage->self, arms_turn_ns(clock_now(&campaign->clock)));
+        arm_charge(&campaign->arms[picked], engine_outcome(engine, &start),
+                   clock_now(&campaign->clock));
     }
-    inference_save(campaign->inference);
-    if (engine->options->sync.final_sync)
-        sync_finally(campaign);
+    /* A stage may have last inputs to run, so the stop is held off for a while. */
+    campaign->reprieve_until_ns = monotonic_ns() + FINISHING_NS;
+    for (struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
+        if (stage->finish)
+            stage->finish(stage->self);
 }
 
 static uint64_t fresh_seed(void) {

@@ -46,8 +46,9 @@ static uint8_t *state_counter(uint64_t mixed) {
 }
 
 /* Empties `from` into `to`, or into nothing. With `fold`, each count also goes
- * to the state map. Threads may be here together, so the shared scan is not used. */
-static void move_counts(uint8_t *from, uint8_t *to, bool fold) {
+ * to the state map, and with `state`, each edge is offered as a cell. Threads may be here together,
+ * so the shared scan is not used. */
+static void move_and_mark(uint8_t *from, uint8_t *to, bool fold, const struct sp_cell *state) {
     typedef uint64_t eight __attribute__((may_alias));
     uint32_t size = sp_edges_in_use();
     for (uint32_t line = 0; line < size; line += 32) {
@@ -55,8 +56,11 @@ static void move_counts(uint8_t *from, uint8_t *to, bool fold) {
         if (!(words[0] | words[1] | words[2] | words[3]))
             continue;
         for (uint32_t edge = line; to && edge < line + 32; edge++) {
+            edge += edge % 8 || words[(edge - line) / 8] ? 0 : 7;
             if (!from[edge])
                 continue;
+            if (state)
+                sp_state_edge_offer(state, edge);
             add_count(&to[edge], from[edge]);
             if (fold)
                 add_count(state_counter(with_state(edge)), from[edge]);
@@ -65,9 +69,19 @@ static void move_counts(uint8_t *from, uint8_t *to, bool fold) {
     }
 }
 
-static void settle(struct sp_annotations *notes) {
+static void move_counts(uint8_t *from, uint8_t *to) {
+    move_and_mark(from, to, false, NULL);
+}
+
+static void settle(struct sp_annotations *notes, const struct sp_cell *state) {
     notes->stashed |= !notes->edges_off;
-    move_counts(sp_rt.edges, notes->edges_off ? NULL : sp_rt.stash, notes->state != 0);
+    move_and_mark(sp_rt.edges, notes->edges_off ? NULL : sp_rt.stash, notes->state != 0, state);
+}
+
+void sp_edges_end_state(const struct sp_cell *state) {
+    struct sp_annotations *notes = use();
+    if (notes)
+        settle(notes, state);
 }
 
 void sp_hint_mark(uint64_t hash, bool counted) {
@@ -97,7 +111,7 @@ void sp_hint_set_state(uint32_t state) {
     struct sp_annotations *notes = use();
     if (!notes || notes->state == state)
         return;
-    settle(notes);
+    settle(notes, NULL);
     notes->state = state;
 }
 
@@ -105,7 +119,7 @@ void sp_hint_record_edges(bool on) {
     struct sp_annotations *notes = use();
     if (!notes || notes->edges_off == !on)
         return;
-    settle(notes);
+    settle(notes, NULL);
     notes->edges_off = !on;
 }
 
@@ -124,9 +138,9 @@ void sp_annotations_finish(void) {
         return;
     }
     if (notes->state || notes->edges_off)
-        settle(notes);
+        settle(notes, NULL);
     if (notes->stashed)
-        move_counts(sp_rt.stash, sp_rt.edges, false);
+        move_counts(sp_rt.stash, sp_rt.edges);
     if (!sp_rt.shared)
         return;
     FOR_EACH_BIT(slot, notes->max_slots, MAX_WORDS) {
@@ -144,9 +158,9 @@ void sp_annotations_list_states(struct sp_scan *scan) {
 
 void sp_coverage_discard(void) {
     struct sp_annotations *notes = sp_rt.annotations;
-    move_counts(sp_rt.edges, NULL, false);
+    move_counts(sp_rt.edges, NULL);
     if (notes->stashed)
-        move_counts(sp_rt.stash, NULL, false);
+        move_counts(sp_rt.stash, NULL);
     FOR_EACH_BIT(group, notes->state_groups, STATE_WORDS) {
         for (uint32_t i = 0; i < SP_GROUP_SIZE; i++)
             sp_rt.states[(group * SP_GROUP_SIZE + i) & sp_rt.state_mask] = 0;

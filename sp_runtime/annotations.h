@@ -11,6 +11,10 @@ void sp_annotations_begin(void);
  * and offers its maxima as cells. */
 void sp_annotations_finish(void);
 
+/* Offers a cell for each edge taken since the last call, in the inferred state that `state` stands
+ * for. The run then counts as having used annotations. */
+void sp_edges_end_state(const struct sp_cell *state);
+
 /* Adds the touched groups of the state map to the scan. Native host only. */
 void sp_annotations_list_states(struct sp_scan *scan);
 

@@ -144,7 +144,7 @@ static void prepare_server(struct ward *ward) {
     sp_rt.state_mask = SP_STATE_SIZE - 1;
     sp_rt.annotations = &work->run.annotations;
     sp_run_cancel();
-    work->progress.abilities = sp_rt.abilities;
+    work->progress.abilities = sp_rt.abilities | SP_HAS_STATE_EDGES;
 }
 
 /* A death is an input's doing only if its run was under way. A crash is answered

@@ -1,5 +1,6 @@
 #include "sp_runtime/probes.h"
 
+#include "sp_runtime/annotations.h"
 #include "sp_runtime/scratch.h"
 
 /* Of a long run of stores, a plan sees this many at each end. */
@@ -64,13 +65,26 @@ void sp_cells_learn(const struct sp_cell *cells, uint32_t count) {
     }
 }
 
+void sp_state_edge_offer(const struct sp_cell *state, uint32_t edge) {
+    struct sp_cell cell = *state;
+    cell.key = sp_cell_key(sp_mix((uint64_t)edge << 32 | state->key));
+    if (!is_plainly_known(sp_rt.shared, &cell))
+        sp_cell_offer(&cell);
+}
+
+void sp_plan_offer(const struct sp_cell *cell) {
+    if (sp_rt.shared->control.plan.kind == SP_PLAN_EDGES)
+        sp_edges_end_state(cell);
+    else if (!is_plainly_known(sp_rt.shared, cell))
+        sp_cell_offer(cell);
+}
+
 void sp_probe_store(uint32_t word, int64_t value, const void *object) {
     struct sp_shared *shared = sp_rt.shared;
     struct sp_cell cell;
     if (sp_watch_store(&shared->work.run.watch, &shared->control.plan, word - 1, value, object,
-                       &cell) &&
-        !is_plainly_known(shared, &cell))
-        sp_cell_offer(&cell);
+                       &cell))
+        sp_plan_offer(&cell);
 }
 
 static int64_t nth(int64_t first, int64_t step, uint64_t n) {

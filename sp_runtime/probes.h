@@ -15,6 +15,12 @@ void sp_trace_store_run(uint32_t word, int64_t first, int64_t step, uint64_t cou
 /* Keeps the cell for this run's record if it is news. */
 void sp_cell_offer(const struct sp_cell *cell);
 
+/* The same for a cell that the plan gave. Under SP_PLAN_EDGES that stands for many. */
+void sp_plan_offer(const struct sp_cell *cell);
+
+/* Offers the cell of one edge in one state. */
+void sp_state_edge_offer(const struct sp_cell *state, uint32_t edge);
+
 /* Makes cells known. That waits for a run's end, because what a crashing or
  * rejected input reached must still be news when a good one reaches it. */
 void sp_cells_learn(const struct sp_cell *cells, uint32_t count);

@@ -93,7 +93,7 @@ bool sp_run_finish(enum sp_ending ending, int status) {
     struct sp_cell last;
     if (well && work->run.watch.steps.count &&
         sp_watch_finish(&work->run.watch, &control->plan, &last))
-        sp_cell_offer(&last);
+        sp_plan_offer(&last);
     bool annotated = work->run.annotations.used;
     if (annotated)
         sp_annotations_finish();

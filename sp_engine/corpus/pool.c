@@ -1,10 +1,12 @@
 #include "sp_engine/corpus/pool.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/schedule/tuning.h"
 
 #include <string.h>
 
 #define RECENT_LIMIT 256
+#define LEAST_CAPACITY 4
 
 /* One input often holds many cells. */
 struct shared_input {
@@ -17,11 +19,12 @@ struct pool {
     struct pool_cell *cells;
     struct sp_cell_best *bests;
     uint32_t count, capacity;
-    uint16_t *slots; /* Twice `capacity` of them: a cell's number plus 1, by key. */
+    uint32_t *slots; /* Twice `capacity` of them: a cell's number plus 1, by key. */
     size_t input_bytes, byte_limit;
-    bool full;
-    uint32_t advances;
-    uint16_t recent[RECENT_LIMIT];
+    uint32_t advances, stamp, picked;
+    uint64_t evictions;
+    /* The keys of the cells that advanced last. It has no more places than `cells`. */
+    uint32_t *recent, recent_count;
 };
 
 struct pool *pool_new(size_t byte_limit) {
@@ -52,27 +55,98 @@ void pool_free(struct pool *pool) {
     free(pool->cells);
     free(pool->bests);
     free(pool->slots);
+    free(pool->recent);
     free(pool);
 }
 
-static uint16_t *slot_of(const struct pool *pool, uint32_t key) {
-    uint32_t mask = pool->capacity * 2 - 1;
-    uint32_t at = (uint32_t)sp_mix(key) & mask;
+static uint32_t home_of(const struct pool *pool, uint32_t key) {
+    return (uint32_t)sp_mix(key) & (pool->capacity * 2 - 1);
+}
+
+static uint32_t *slot_of(const struct pool *pool, uint32_t key) {
+    uint32_t at = home_of(pool, key);
     while (pool->slots[at] && pool->bests[pool->slots[at] - 1].key != key)
-        at = (at + 1) & mask;
+        at = (at + 1) & (pool->capacity * 2 - 1);
     return &pool->slots[at];
 }
 
-static void make_room(struct pool *pool) {
-    if (pool->count < pool->capacity || pool->capacity == POOL_CELL_LIMIT)
-        return;
-    pool->capacity = MAX(pool->capacity * 2, 4);
-    pool->cells = xrealloc(pool->cells, pool->capacity, sizeof *pool->cells);
-    pool->bests = xrealloc(pool->bests, pool->capacity, sizeof *pool->bests);
+static uint32_t recent_places(const struct pool *pool) {
+    return MIN(pool->capacity, RECENT_LIMIT);
+}
+
+static void resize(struct pool *pool, uint32_t capacity) {
+    uint32_t *recent = xcalloc(MIN(capacity, RECENT_LIMIT), sizeof *recent);
+    uint32_t kept = MIN(pool->recent_count, MIN(recent_places(pool), capacity));
+    for (uint32_t i = 0; i < kept; i++)
+        recent[i] = pool->recent[(pool->recent_count - kept + i) % recent_places(pool)];
+    free(pool->recent);
+    pool->recent = recent;
+    pool->recent_count = kept;
+    pool->capacity = capacity;
+    pool->cells = xrealloc(pool->cells, capacity, sizeof *pool->cells);
+    pool->bests = xrealloc(pool->bests, capacity, sizeof *pool->bests);
     free(pool->slots);
-    pool->slots = xcalloc(pool->capacity * 2, sizeof *pool->slots);
+    pool->slots = xcalloc(capacity * 2, sizeof *pool->slots);
     for (uint32_t i = 0; i < pool->count; i++)
         *slot_of(pool, pool->bests[i].key) = i + 1;
+}
+
+/* Later keys of the same run of slots move up, or the gap would hide them. */
+static void free_slot(struct pool *pool, uint32_t gap) {
+    uint32_t mask = pool->capacity * 2 - 1;
+    for (uint32_t at = (gap + 1) & mask; pool->slots[at]; at = (at + 1) & mask) {
+        uint32_t home = home_of(pool, pool->bests[pool->slots[at] - 1].key);
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            pool->slots[gap] = pool->slots[at];
+            gap = at;
+        }
+    }
+    pool->slots[gap] = 0;
+}
+
+/* The cell of a small sample that has been worked on most, or else the oldest. The pool must have
+ * a cell besides the picked one. */
+static uint32_t choose_victim(struct pool *pool) {
+    uint32_t victim = 0;
+    pool->evictions++;
+    for (int i = 0; i < CELL_ENTRANTS; i++) {
+        uint32_t index = sp_mix(pool->evictions * CELL_ENTRANTS + i) % (pool->count - 1);
+        index += index >= pool->picked;
+        const struct pool_cell *cell = &pool->cells[index], *worst = &pool->cells[victim];
+        if (i == 0 ||
+            (cell->picks != worst->picks ? cell->picks > worst->picks : cell->stamp < worst->stamp))
+            victim = index;
+    }
+    return victim;
+}
+
+static void evict_one(struct pool *pool) {
+    uint32_t index = choose_victim(pool), last = --pool->count;
+    release(pool, pool->cells[index].input);
+    free_slot(pool, slot_of(pool, pool->bests[index].key) - pool->slots);
+    if (index == last)
+        return;
+    *slot_of(pool, pool->bests[last].key) = index + 1;
+    pool->cells[index] = pool->cells[last];
+    pool->bests[index] = pool->bests[last];
+    pool->picked = pool->picked == last ? index : pool->picked;
+}
+
+bool pool_shrink(struct pool *pool, size_t bytes) {
+    while (pool->count > 1 && pool_bytes(pool) > bytes)
+        evict_one(pool);
+    while (pool->capacity > LEAST_CAPACITY && pool->count < pool->capacity / 4)
+        resize(pool, pool->capacity / 2);
+    return pool_bytes(pool) <= bytes;
+}
+
+static uint32_t add_cell(struct pool *pool, uint32_t key) {
+    if (pool->count == POOL_CELL_LIMIT)
+        evict_one(pool);
+    if (pool->count == pool->capacity)
+        resize(pool, MAX(pool->capacity * 2, LEAST_CAPACITY));
+    pool->cells[pool->count] = (struct pool_cell){0};
+    return *slot_of(pool, key) = ++pool->count;
 }
 
 static void hold(struct pool *pool, struct pool_cell *cell, struct shared_input **copy,
@@ -82,10 +156,12 @@ static void hold(struct pool *pool, struct pool_cell *cell, struct shared_input 
         (*copy)->holders = 0;
         memcpy((*copy)->data, input.data, input.size);
         pool->input_bytes += sizeof **copy + input.size;
+        pool->stamp++;
     }
     (*copy)->holders++;
     release(pool, cell->input);
     cell->input = (struct bytes){(*copy)->data, input.size};
+    cell->stamp = pool->stamp;
 }
 
 struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
@@ -93,30 +169,23 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
                             struct lineage lineage) {
     struct pool_gain gain = {0};
     struct shared_input *copy = NULL;
-    bool fits = pool_bytes(pool) + input.size <= pool->byte_limit;
+    uint32_t count_before = pool->count;
+    bool raised = false;
     for (const struct sp_cell *offer = cells; offer < cells + count; offer++) {
         if (offer->source != source)
             continue;
-        make_room(pool);
-        uint16_t *slot = slot_of(pool, offer->key);
-        bool is_new = !*slot;
-        if (!is_new && !sp_cell_beats(&pool->bests[*slot - 1], offer->value, input.size))
+        uint32_t number = pool->count ? *slot_of(pool, offer->key) : 0;
+        bool is_new = !number;
+        if (!is_new && !sp_cell_beats(&pool->bests[number - 1], offer->value, input.size))
             continue;
-        if (!fits || (is_new && pool->count == POOL_CELL_LIMIT)) {
-            pool->full = true;
-            continue;
-        }
-        if (is_new) {
-            pool->cells[pool->count] = (struct pool_cell){0};
-            *slot = ++pool->count;
-        }
-        uint32_t index = *slot - 1;
+        uint32_t index = (is_new ? add_cell(pool, offer->key) : number) - 1;
         struct pool_cell *cell = &pool->cells[index];
         if (is_new || offer->value > pool->bests[index].value) {
             gain.advanced++;
             cell->picks = cell->focus = 0;
             cell->lineage = lineage;
-            pool->recent[pool->advances++ % RECENT_LIMIT] = index;
+            pool->recent[pool->recent_count++ % recent_places(pool)] = offer->key;
+            raised |= !is_new;
         } else {
             gain.shortened++;
             if (!lineage.is_cut)
@@ -127,6 +196,8 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
         memcpy(cell->at, offer->at, sizeof cell->at);
         pool->bests[index] = (struct sp_cell_best){offer->key, input.size, offer->value};
     }
+    pool_shrink(pool, pool->byte_limit);
+    pool->advances += raised || pool->count > count_before;
     return gain;
 }
 
@@ -134,17 +205,18 @@ uint32_t pool_count(const struct pool *pool) {
     return pool ? pool->count : 0;
 }
 
+/* Room for cells that it does not hold is not counted, as little of it is ever touched. */
 size_t pool_bytes(const struct pool *pool) {
     size_t per_cell = sizeof *pool->cells + sizeof *pool->bests + 2 * sizeof *pool->slots;
-    return pool ? sizeof *pool + pool->capacity * per_cell + pool->input_bytes : 0;
+    return pool ? sizeof *pool + pool->count * per_cell + pool->input_bytes : 0;
 }
 
 uint32_t pool_advances(const struct pool *pool) {
     return pool ? pool->advances : 0;
 }
 
-bool pool_is_full(const struct pool *pool) {
-    return pool && pool->full;
+uint32_t pool_stamp(const struct pool *pool) {
+    return pool ? pool->stamp : 0;
 }
 
 const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index) {
@@ -152,7 +224,7 @@ const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index) {
 }
 
 const struct sp_cell_best *pool_bests(const struct pool *pool) {
-    return pool->bests;
+    return pool ? pool->bests : NULL;
 }
 
 uint32_t *pool_order_by_input(const struct pool *pool) {
@@ -171,9 +243,10 @@ uint32_t *pool_order_by_input(const struct pool *pool) {
 }
 
 uint32_t pool_recent(const struct pool *pool, uint32_t age) {
-    if (age < MIN(pool->advances, RECENT_LIMIT))
-        return pool->recent[(pool->advances - 1 - age) % RECENT_LIMIT];
-    return pool->count - 1 - age % pool->count;
+    uint32_t number = 0;
+    if (age < MIN(pool->recent_count, recent_places(pool)))
+        number = *slot_of(pool, pool->recent[(pool->recent_count - 1 - age) % recent_places(pool)]);
+    return number ? number - 1 : pool->count - 1 - age % pool->count;
 }
 
 /* Each doubling of age gets the same share, since how far back a dead end began
@@ -194,7 +267,7 @@ static uint32_t least_picked(const struct pool *pool, struct rng *rng, bool by_a
 
 static uint32_t most_valuable(const struct pool *pool, struct rng *rng) {
     uint32_t best = sample_by_age(pool, rng);
-    for (uint32_t entrants = rng_scaled(rng, 32); entrants > 0; entrants--) {
+    for (uint32_t entrants = rng_scaled(rng, 4 * CELL_ENTRANTS); entrants > 0; entrants--) {
         uint32_t index = rng_below(rng, pool->count);
         if (pool->bests[index].value > pool->bests[best].value)
             best = index;
@@ -202,24 +275,28 @@ static uint32_t most_valuable(const struct pool *pool, struct rng *rng) {
     return best;
 }
 
-uint32_t pool_pick(struct pool *pool, struct rng *rng) {
-    uint32_t index = pool_recent(pool, 0);
-    if (pool->cells[index].picks) {
-        uint32_t way = rng_below(rng, 8);
-        index = way < 3   ? least_picked(pool, rng, true, 3)
-                : way < 6 ? least_picked(pool, rng, false, 12)
-                          : most_valuable(pool, rng);
+void pool_pick(struct pool *pool, struct rng *rng) {
+    pool->picked = pool_recent(pool, 0);
+    if (pool_picked(pool)->picks) {
+        uint32_t way = rng_below(rng, 100);
+        pool->picked = way < BEST_CELL_PERCENT ? most_valuable(pool, rng)
+                       : way < BEST_CELL_PERCENT + NEW_CELL_PERCENT
+                           ? least_picked(pool, rng, true, CELL_ENTRANTS / 2)
+                           : least_picked(pool, rng, false, CELL_ENTRANTS);
     }
-    pool->cells[index].picks++;
-    return index;
+    pool_charge_picked(pool, 1);
 }
 
-void pool_charge(struct pool *pool, uint32_t index, uint32_t picks) {
-    pool->cells[index].picks += picks;
+const struct pool_cell *pool_picked(const struct pool *pool) {
+    return &pool->cells[pool->picked];
 }
 
-void pool_mark_tight(struct pool *pool, uint32_t index) {
-    pool->cells[index].tight = true;
+void pool_charge_picked(struct pool *pool, uint32_t picks) {
+    pool->cells[pool->picked].picks += picks;
+}
+
+void pool_mark_picked_tight(struct pool *pool) {
+    pool->cells[pool->picked].tight = true;
 }
 
 void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus) {

@@ -1,5 +1,5 @@
 /* pool.h: one feedback's inputs, the best for each cell. Bounded in cells and in
- * bytes: a full pool refuses what would make it larger. */
+ * bytes: a full pool makes room by evicting cells that have been worked on most. */
 #ifndef SP_ENGINE_CORPUS_POOL_H
 #define SP_ENGINE_CORPUS_POOL_H
 
@@ -7,7 +7,7 @@
 #include "sp_mutate/bytes.h"
 #include "sp_mutate/rng.h"
 
-#define POOL_CELL_LIMIT 16384
+#define POOL_CELL_LIMIT 65536
 
 /* How an input came about. */
 struct lineage {
@@ -23,6 +23,7 @@ struct pool_cell {
     struct lineage lineage;
     uint32_t focus; /* Where inside the input it was last edited, or 0. */
     uint32_t picks; /* Since it was found or raised. */
+    uint32_t stamp; /* The pool's stamp when it last got an input. */
     bool tight;     /* No shorter part of the input reaches it. */
 };
 
@@ -41,14 +42,20 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
                             const struct sp_cell *cells, size_t count, struct bytes input,
                             struct lineage lineage);
 
-/* Cells are numbered in the order found. All of these accept a NULL pool. */
+/* Evicts cells until it takes at most `bytes`. Returns false if even its last cell is too much. */
+bool pool_shrink(struct pool *pool, size_t bytes);
+
+/* Cells are numbered in the order found, until one is evicted and the last takes its place. All of
+ * these accept a NULL pool. */
 uint32_t pool_count(const struct pool *pool);
 size_t pool_bytes(const struct pool *pool);
-bool pool_is_full(const struct pool *pool);
-uint32_t pool_advances(const struct pool *pool); /* So far; wraps around. */
+/* The inputs so far that made it grow, in cells or in value. Wraps around. */
+uint32_t pool_advances(const struct pool *pool);
+/* Rises with each input that wins a cell. */
+uint32_t pool_stamp(const struct pool *pool);
+const struct sp_cell_best *pool_bests(const struct pool *pool); /* One per cell. */
 
 const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index);
-const struct sp_cell_best *pool_bests(const struct pool *pool); /* One per cell. */
 
 /* All cells' numbers, oldest first but with those that share an input together.
  * The caller frees them. */
@@ -58,12 +65,13 @@ uint32_t *pool_order_by_input(const struct pool *pool);
  * pool does not remember that far. The pool must not be empty. */
 uint32_t pool_recent(const struct pool *pool, uint32_t age);
 
-/* Chooses a cell to work on: mostly new ones, and those least worked on. The pool
- * must not be empty. */
-uint32_t pool_pick(struct pool *pool, struct rng *rng);
-/* Counts further picks against a cell whose input proved slow to work on. */
-void pool_charge(struct pool *pool, uint32_t index, uint32_t picks);
-void pool_mark_tight(struct pool *pool, uint32_t index);
+/* Chooses a cell to work on: mostly new ones, and those least worked on. It is not evicted before
+ * the next is picked. The pool must not be empty. */
+void pool_pick(struct pool *pool, struct rng *rng);
+const struct pool_cell *pool_picked(const struct pool *pool);
+/* Counts further picks against that cell, whose input proved slow to work on. */
+void pool_charge_picked(struct pool *pool, uint32_t picks);
+void pool_mark_picked_tight(struct pool *pool);
 
 /* For the cells that the last offer advanced, of which there were `count`. */
 void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus);

@@ -1,6 +1,7 @@
 #include "sp_engine/evaluate/evaluator.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/schedule/tuning.h"
 
 #include <string.h>
 
@@ -157,6 +158,9 @@ void evaluator_flush(struct evaluator *evaluator) {
     evaluator->batch_size = evaluator->batch_bytes = 0;
     objective_settle(parts->objective);
     calibration_settle(parts->calibration);
+    /* Calibration may have met timeouts of its own, and this may be the last batch. */
+    objective_settle(parts->objective);
+    calibration_settle(parts->calibration);
     evaluator->stopped = !parts->keep_going(parts->context);
 }
 
@@ -224,6 +228,10 @@ bool evaluator_stopped(const struct evaluator *evaluator) {
 
 void evaluator_carry_on(struct evaluator *evaluator) {
     evaluator->stopped = false;
+}
+
+size_t evaluator_runs_per_trip(const struct evaluator *evaluator) {
+    return 1 + (size_t)(ROUND_TRIP_NS / MAX(evaluator->input_ns, 1));
 }
 
 size_t evaluator_max_size(const struct evaluator *evaluator) {

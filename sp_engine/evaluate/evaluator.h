@@ -99,6 +99,9 @@ void evaluator_end(struct evaluator *evaluator); /* Flushes too. */
 bool evaluator_stopped(const struct evaluator *evaluator);
 void evaluator_carry_on(struct evaluator *evaluator); /* Accepts inputs again after a stop. */
 
+/* How many runs take as long as a round trip to the target; at least 1. */
+size_t evaluator_runs_per_trip(const struct evaluator *evaluator);
+
 size_t evaluator_max_size(const struct evaluator *evaluator);
 const char *evaluator_operation(const struct evaluator *evaluator);
 const struct evaluator_totals *evaluator_totals(const struct evaluator *evaluator);

@@ -50,6 +50,7 @@ struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
     bool deferred, shared_input, sanitized;
+    bool state_edges;    /* Its runtime knows SP_PLAN_EDGES. */
     bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
     uint32_t edge_count; /* Grows when the target loads a library. */
     uint32_t unit_count; /* Likewise. */
@@ -128,7 +129,6 @@ size_t exec_history(struct executor *ex, const struct bytes **inputs);
 void exec_set_seen(struct executor *ex, uint32_t index, uint8_t classes);
 void exec_set_known_cells(struct executor *ex, enum sp_cell_source source,
                           const struct sp_cell_best *cells, size_t count);
-#define EXEC_KNOWN_CELLS_LIMIT 32768
 
 /* Arms these sites and no others from the next batch on; NULL disarms all. The
  * cost follows the number of sites, not the size of the target. */

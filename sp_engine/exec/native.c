@@ -57,6 +57,7 @@ static bool start(struct native *native) {
     if (native->ready) {
         native->info->shared_input = abilities & SP_HAS_SHARED_INPUT;
         native->info->custom_mutator = abilities & SP_HAS_MUTATOR;
+        native->info->state_edges = abilities & SP_HAS_STATE_EDGES;
         update_info(native);
     }
     return native->ready;

@@ -4,8 +4,9 @@
 #define SP_ENGINE_OPTIONS_OPTIONS_H
 
 #include "sp_base/files.h"
-#include "sp_classify/rank.h"
+#include "sp_classify/classify.h"
 #include "sp_engine/exec/exec.h"
+#include "sp_engine/kinds/kinds.h"
 
 #define OPTIONS_JOB_LIMIT 256
 
@@ -15,7 +16,7 @@ struct string_list {
 };
 
 struct inference_options {
-    unsigned kinds; /* Bit per feedback_kind; 0 turns inference off. */
+    unsigned kinds; /* Bit per kind_number; 0 turns inference off. */
     bool random;
     enum rules rules;
     uint64_t epoch_ms; /* 0: start short and grow. */

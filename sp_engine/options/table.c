@@ -119,8 +119,8 @@ const struct option_def option_table[] = {
      "length of an epoch, such as 30, 90s, 5m or 4h (default: short at first, then growing)",
      SECONDS(inference.epoch_ms, 1)},
     {"AFL_SP_FEEDBACK", "list",
-     "the feedbacks to use, from perm,max,rvmf,rvcf,set (default: all); none turns inference off; "
-     "random picks variables at random, as a control",
+     "the feedbacks to use, from perm,max,rvmf,rvcf,set,state (default: all); none turns inference "
+     "off; random picks variables at random, as a control",
      .parse = parse_feedbacks},
     {"AFL_SP_RULES", "paper", "use only the published rules and thresholds", .parse = parse_rules},
     {"AFL_SP_INCLUDE", "globs", "steer only by variables whose name or file matches one of these",

@@ -225,9 +225,9 @@ static bool is_word(const char *item, size_t length, const char *word) {
 }
 
 static unsigned kinds_named(const char *item, size_t length) {
-    for (unsigned kind = 0; kind < FEEDBACK_KINDS; kind++)
-        if (is_word(item, length, feedback_kind_name(kind)))
-            return 1U << kind;
+    enum kind_number kind = kind_named(item, length);
+    if (kind < FEEDBACK_KINDS)
+        return 1U << kind;
     return is_word(item, length, "all") ? ALL_FEEDBACK_KINDS : 0;
 }
 
@@ -250,7 +250,7 @@ char *parse_feedbacks(const struct option_def *def, const char *text, struct opt
         inference->kinds = ALL_FEEDBACK_KINDS;
     if (understood && inference->kinds)
         return NULL;
-    return xstrdup("a comma list from perm, max, rvmf, rvcf and set; or none; or random");
+    return xstrdup("a comma list from perm, max, rvmf, rvcf, set and state; or none; or random");
 }
 
 char *parse_rules(const struct option_def *def, const char *text, struct options *options) {

@@ -89,6 +89,7 @@ static void put_progress(FILE *out, const struct status *status) {
         {"sp_run_ms", NULL, totals->run_ms},
         {"sp_sync_ms", NULL, status->sync_ms},
         {"sp_inference_ms", NULL, status->inference_ms},
+        {"sp_checkpoint_ms", NULL, status->checkpoint_ms},
         {"sp_epoch", NULL, status->epoch},
         {"sp_variables", NULL, status->variables},
         {"sp_cells", NULL, status->cells},

@@ -38,7 +38,7 @@ struct status {
     uint32_t saved_crashes, saved_hangs;
     uint64_t total_crashes, total_timeouts; /* Of this process. */
     uint32_t learnt_tokens;
-    uint64_t calibration_ms, trim_ms, compare_ms, sync_ms, inference_ms;
+    uint64_t calibration_ms, trim_ms, compare_ms, sync_ms, inference_ms, checkpoint_ms;
 
     bool inferring;
     uint32_t epoch, variables, traced_variables, candidates;

@@ -6,17 +6,14 @@
 #include <stdint.h>
 
 struct epochs {
-    uint32_t number; /* 0 until the first plan. */
-    uint64_t fixed_ns, length_ns, end_ns;
-    uint64_t planned_ns, cost_ns; /* When the last plan was ready, and how long it took. */
+    uint64_t fixed_ns, length_ns;
+    uint64_t end_ns; /* When the next plan is due. */
 };
 
-/* `fixed_ns` is the length that the user asked for, or 0 to start short and grow.
- * `number` is where an earlier run stood. */
-struct epochs epochs_start(uint64_t fixed_ns, uint32_t number, uint64_t now_ns);
+/* `fixed_ns` is the length that the user asked for, or 0 to start short and grow. A resumed run
+ * has inputs to trace at once. */
+struct epochs epochs_start(uint64_t fixed_ns, bool resumed, uint64_t now_ns);
 
-/* `state_share` is the part of the time, above 0, that state feedback now gets. */
-bool epochs_due(const struct epochs *epochs, uint64_t now_ns, double state_share);
 uint64_t epochs_trace_budget(const struct epochs *epochs);
 
 /* Begins the next epoch, whose plan took `cost_ns`. */

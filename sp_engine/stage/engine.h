@@ -4,6 +4,8 @@
 #define SP_ENGINE_STAGE_ENGINE_H
 
 #include "sp_engine/evaluate/evaluator.h"
+#include "sp_engine/state/planner.h"
+#include "sp_engine/sync/sync.h"
 #include "sp_mutate/havoc.h"
 
 struct engine {
@@ -19,13 +21,26 @@ struct engine {
     const struct tokens *user_tokens;
     struct tokens *learnt_tokens;
     struct custom *custom;
+    const struct objective *objective;
+    struct sync *sync;
+    bool inferring; /* If not, the only feedbacks are the target's annotations. */
+    struct feedbacks *feedbacks;
+    struct planner *planner;
+    struct frontier *frontier;
 };
 
 /* The dictionaries, and a queue entry to splice from. */
-static inline struct havoc_sources engine_sources(const struct engine *engine) {
-    return (struct havoc_sources){.user = engine->user_tokens,
-                                  .learnt = engine->learnt_tokens,
-                                  .partner = queue_sample(engine->queue, engine->rng)->input};
-}
+struct havoc_sources engine_sources(const struct engine *engine);
+
+/* Takes in the variables and constants of code that the target has loaded since the last call. */
+void engine_read_tables(const struct engine *engine);
+
+/* A turn's outcome is the difference between the readings at its two ends. */
+struct reading {
+    uint64_t now_ns, crashes;
+    struct evaluator_totals totals;
+};
+struct reading engine_reading(const struct engine *engine);
+struct outcome engine_outcome(const struct engine *engine, const struct reading *start);
 
 #endif

@@ -1,35 +1,37 @@
 #include "sp_engine/stage/frontier.h"
 
 #include "sp_base/alloc.h"
-#include "sp_engine/stage/cut.h"
+#include "sp_engine/stage/prefix.h"
 #include "sp_engine/stage/round.h"
 
 #include <string.h>
 
-#define TURN_NS NS_PER_MS
-#define LEAST_ROUNDS 2
-/* Inputs from elsewhere that a feedback is shown: at its start, and in each turn. */
-#define FIRST_IMPORTS 24
-#define LATER_IMPORTS 3
+/* What the mutators learn takes 16 KB for each feedback, so only the busiest keep it. */
+#define MUTATORS_KEPT 256
 
 enum way { WAY_TAILS, WAY_COMPARES, WAY_MESSAGES, WAYS };
 
+struct mutators {
+    uint64_t feedback, last_use; /* The first is an id. */
+    struct tail *tail;
+    struct mix ways;
+};
+
 struct frontier {
     const struct engine *engine;
-    const struct feedbacks *feedbacks;
     struct havoc *havoc;
     uint8_t *scratch; /* A pool may free an input while its mutants are being made. */
     uint8_t *more_scratch;
     struct finder finder;
     struct message_stores *stores;
-    struct feedback *feedback;
-    struct bytes example;
+    struct mutators mutators[MUTATORS_KEPT];
+    uint64_t turns;
+    struct feedback *feedback; /* Whose turn it is. */
 };
 
-struct frontier *frontier_new(const struct engine *engine, const struct feedbacks *feedbacks) {
+struct frontier *frontier_new(const struct engine *engine) {
     struct frontier *frontier = xcalloc(1, sizeof *frontier);
     frontier->engine = engine;
-    frontier->feedbacks = feedbacks;
     frontier->havoc = must(havoc_new());
     frontier->scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
     frontier->more_scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
@@ -40,6 +42,8 @@ struct frontier *frontier_new(const struct engine *engine, const struct feedback
 void frontier_free(struct frontier *frontier) {
     if (!frontier)
         return;
+    for (size_t i = 0; i < MUTATORS_KEPT; i++)
+        tail_free(frontier->mutators[i].tail);
     havoc_free(frontier->havoc);
     free(frontier->scratch);
     free(frontier->more_scratch);
@@ -61,23 +65,28 @@ static void show(struct frontier *frontier, struct bytes input) {
 }
 
 static void show_pool(struct frontier *frontier, const struct pool *pool) {
+    struct evaluator *evaluator = frontier->engine->evaluator;
     if (!pool_count(pool))
         return;
+    struct attempt attempt = attempt_named(frontier, "share");
+    evaluator_begin(evaluator, &attempt);
     uint32_t *order = pool_order_by_input(pool);
     const uint8_t *last = NULL;
-    for (uint32_t i = 0; i < pool_count(pool) && !evaluator_stopped(frontier->engine->evaluator);
-         i++) {
+    for (uint32_t i = 0; i < pool_count(pool) && !evaluator_stopped(evaluator); i++) {
         struct bytes input = pool_cell(pool, order[i])->input;
         if (input.data != last)
             show(frontier, input);
         last = input.data;
     }
     free(order);
+    evaluator_end(evaluator);
 }
 
-static void show_recent_cell(struct frontier *frontier, const struct pool *pool) {
-    uint32_t age = rng_scaled(frontier->engine->rng, pool_count(pool)) - 1;
-    show(frontier, pool_cell(pool, pool_recent(pool, age))->input);
+static void show_recent_cell(struct frontier *frontier, const struct feedback *other) {
+    if (!other || other == frontier->feedback || !pool_count(other->pool))
+        return;
+    uint32_t age = rng_scaled(frontier->engine->rng, pool_count(other->pool)) - 1;
+    show(frontier, pool_cell(other->pool, pool_recent(other->pool, age))->input);
 }
 
 static void show_entry(struct frontier *frontier, const struct entry *entry) {
@@ -96,174 +105,178 @@ static void show_queue(struct frontier *frontier) {
     }
     feedback->queue_seen = entries;
     /* A variable that few inputs reach may have been missed so far. */
-    for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS / 2); i++)
+    for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS); i++)
         show_entry(frontier, queue_sample(engine->queue, engine->rng));
 }
 
-/* `narrower` is the pool of the feedback that this one was widened from, or NULL. */
-static void show_finds(struct frontier *frontier, const struct pool *narrower) {
-    bool is_first = !frontier->feedback->queue_seen;
-    if (frontier->example.size)
-        show(frontier, frontier->example);
-    show_queue(frontier);
-    for (int i = 0; pool_count(narrower) && i < (is_first ? FIRST_IMPORTS : 1); i++)
-        show_recent_cell(frontier, narrower);
-    for (int i = 0; i < (is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS); i++) {
-        const struct feedback *donor =
-            feedbacks_draw_donor(frontier->feedbacks, frontier->engine->rng);
-        if (donor && donor != frontier->feedback)
-            show_recent_cell(frontier, donor->pool);
-    }
-}
-
-/* Returns whether the feedback gained by it. */
-static bool import(struct frontier *frontier,
-                   void (*show_all)(struct frontier *, const struct pool *),
-                   const struct pool *pool) {
+/* So one feedback goes on from another's partial solution. */
+static void show_finds(struct frontier *frontier) {
+    const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
+    bool is_first = !feedback->queue_seen;
     struct attempt attempt = attempt_named(frontier, "share");
-    uint32_t advances = pool_advances(feedback->pool);
-    evaluator_begin(frontier->engine->evaluator, &attempt);
-    show_all(frontier, pool);
-    evaluator_end(frontier->engine->evaluator);
-    if (pool_advances(feedback->pool) == advances)
-        return false;
-    account_refresh(&feedback->account);
-    return true;
+    evaluator_begin(engine->evaluator, &attempt);
+    if (feedback->epoch_seen != planner_epoch(engine->planner)) {
+        struct bytes example = planner_example(engine->planner, feedback);
+        if (example.size)
+            show(frontier, example);
+    }
+    feedback->epoch_seen = planner_epoch(engine->planner);
+    show_queue(frontier);
+    for (int i = 0; i < (is_first ? FIRST_IMPORTS : 1); i++)
+        show_recent_cell(frontier, feedbacks_find(engine->feedbacks, feedback->widened_from));
+    for (int i = 0; i < (is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS); i++)
+        show_recent_cell(frontier, feedbacks_draw_donor(engine->feedbacks, engine->rng));
+    evaluator_end(engine->evaluator);
 }
 
-/* What a cut input has beyond its parent is one step of the target's language. */
-static void learn_step(struct feedback *feedback, const struct pool_cell *cell) {
+static struct mutators *mutators_for(struct frontier *frontier, const struct feedback *feedback) {
+    static const uint8_t plain[WAYS] = {24, 2, 3}, commands[WAYS] = {6, 1, 24};
+    struct mutators *own = frontier->mutators;
+    for (struct mutators *each = own; each < frontier->mutators + MUTATORS_KEPT; each++)
+        if (own->feedback != feedback->id &&
+            (each->feedback == feedback->id || each->last_use < own->last_use))
+            own = each;
+    if (own->feedback != feedback->id || !own->tail) {
+        tail_free(own->tail);
+        *own = (struct mutators){.feedback = feedback->id, .tail = must(tail_new())};
+        mix_init(&own->ways, feedback->identity.plan.kind == SP_PLAN_ACCEPTED ? commands : plain,
+                 WAYS);
+    }
+    own->last_use = ++frontier->turns;
+    return own;
+}
+
+/* A shorter input that reaches the cell has taken it over by the time that its run is heard. */
+static bool holds_picked_cell(void *pool, const struct exec_result *run) {
+    return pool_picked(pool)->input.size == run->input.size;
+}
+
+/* Cuts the picked cell's input where it reaches the cell, so that what is appended starts from
+ * that very state. What it then has beyond its parent is one step of the target's language. */
+static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool mirrored) {
+    struct pool *pool = frontier->feedback->pool;
+    const struct pool_cell *cell = pool_picked(pool);
+    struct attempt attempt = attempt_named(frontier, "cut");
+    attempt.lineage = cell->lineage;
+    attempt.lineage.is_cut = true;
+    mirrored = cell->lineage.generation ? cell->lineage.mirrored : mirrored;
     size_t parent_size = cell->lineage.parent_size;
-    if (!parent_size || parent_size >= cell->input.size)
-        return;
-    struct bytes step = {cell->input.data + (cell->lineage.mirrored ? 0 : parent_size),
-                         cell->input.size - parent_size};
-    tail_learn_move(feedback->tail, step, cell->lineage.mirrored);
-    account_count_step(&feedback->account, step.size);
-}
-
-static void tighten(struct frontier *frontier, uint32_t index, bool mirrored) {
-    struct feedback *feedback = frontier->feedback;
-    const struct pool_cell *cell = pool_cell(feedback->pool, index);
-    if (cell->tight)
-        return;
-    cut_cell(frontier->engine->evaluator, attempt_named(frontier, "cut"), feedback->pool, index,
-             cell->lineage.generation ? cell->lineage.mirrored : mirrored, frontier->scratch);
-    learn_step(feedback, pool_cell(feedback->pool, index));
-}
-
-static struct harvest run_way(struct frontier *frontier, const struct round *round, enum way way) {
-    if (way == WAY_COMPARES)
-        return round_of_compares(round, &frontier->finder, frontier->more_scratch);
-    return way == WAY_MESSAGES ? round_of_messages(round, frontier->stores) : round_of_tails(round);
-}
-
-/* Feedbacks that push the same way overtake each other all the time. A record that
- * came from another goes on with the chain that it has cut short. */
-static uint32_t generation_of(const struct feedback *feedback, const struct pool_cell *cell) {
-    bool goes_on = !cell->lineage.generation && feedback_maximises(feedback);
-    return goes_on ? feedback->account.generation : cell->lineage.generation;
+    prefix_find_shortest(frontier->engine->evaluator, attempt,
+                         (struct prefix_search){held(frontier, cell->input), 0, parent_size,
+                                                mirrored, holds_picked_cell, pool});
+    pool_mark_picked_tight(pool);
+    struct bytes cut = pool_picked(pool)->input;
+    if (parent_size && parent_size < cut.size)
+        tail_learn_move(
+            tail, (struct bytes){cut.data + (mirrored ? 0 : parent_size), cut.size - parent_size},
+            mirrored);
 }
 
 /* How many of the feedback's usual rounds, or turns if those are longer, fit in this time. */
 static uint32_t overrun(const struct feedback *feedback, uint64_t spent_ns) {
     const struct account *account = &feedback->account;
     uint64_t usual_ns = account->spent_ns / (account->executions + 1) * ROUND_MUTANTS;
-    return MIN(spent_ns / MAX(2 * usual_ns, TURN_NS), UINT16_MAX);
+    return MIN(spent_ns / MAX(2 * usual_ns, LEAST_TURN_NS), UINT16_MAX);
 }
 
-static void run_round(struct frontier *frontier) {
+static void run_round(struct frontier *frontier, struct mutators *mutators,
+                      struct harvest *harvest) {
     const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
+    struct pool *pool = feedback->pool;
     uint64_t start_ns = clock_now(engine->clock);
-    uint32_t index = pool_pick(feedback->pool, engine->rng);
-    enum way way = mix_pick(feedback->ways, engine->rng);
-    if (way == WAY_MESSAGES && feedback->identity.kind != FEEDBACK_PERM)
+    pool_pick(pool, engine->rng);
+    enum way way = mix_pick(&mutators->ways, engine->rng);
+    if (way == WAY_MESSAGES && !feedback->identity.plan.depth)
         way = WAY_TAILS;
     bool mirrored =
-        way == WAY_TAILS && tail_choose_mirrored(feedback->tail, engine->rng, ROUND_MUTANTS);
-    tighten(frontier, index, mirrored);
+        way == WAY_TAILS && tail_choose_mirrored(mutators->tail, engine->rng, ROUND_MUTANTS);
+    if (!pool_picked(pool)->tight)
+        cut_picked_cell(frontier, mutators->tail, mirrored);
 
-    const struct pool_cell *cell = pool_cell(feedback->pool, index);
-    struct round round = {
-        engine,          feedback,
-        frontier->havoc, held(frontier, cell->input),
-        cell->focus,     {generation_of(feedback, cell) + 1, cell->input.size, mirrored, false}};
+    const struct pool_cell *cell = pool_picked(pool);
+    struct round round = {.engine = engine,
+                          .feedback = feedback,
+                          .havoc = frontier->havoc,
+                          .tail = mutators->tail,
+                          .parent = held(frontier, cell->input),
+                          .focus = cell->focus,
+                          .lineage = {cell->lineage.generation + 1, cell->input.size, mirrored}};
     uint64_t inputs = evaluator_totals(engine->evaluator)->inputs;
-    struct harvest harvest = run_way(frontier, &round, way);
-    inputs = MAX(evaluator_totals(engine->evaluator)->inputs - inputs, 1);
-    /* A few runs in a batch of their own cost about as much as a few more. */
-    mix_use(feedback->ways, way, inputs + ROUND_MUTANTS / 4);
-    mix_pay(feedback->ways, way, harvest.advances);
-    account_count_round(&feedback->account, inputs, harvest, round.lineage.generation);
-    pool_charge(feedback->pool, index, overrun(feedback, clock_now(engine->clock) - start_ns));
-}
-
-static void equip(struct feedback *feedback) {
-    static const uint8_t plain[WAYS] = {24, 2, 3}, commands[WAYS] = {6, 1, 24};
-    feedback->tail = must(tail_new());
-    feedback->ways = xcalloc(1, sizeof *feedback->ways);
-    mix_init(feedback->ways, feedback->identity.plan.kind == SP_PLAN_ACCEPTED ? commands : plain,
-             WAYS);
+    uint32_t advances = pool_advances(pool);
+    if (way == WAY_COMPARES)
+        round_of_compares(&round, &frontier->finder, frontier->more_scratch);
+    else if (way == WAY_MESSAGES)
+        round_of_messages(&round, frontier->stores);
+    else
+        round_of_tails(&round);
+    inputs = evaluator_totals(engine->evaluator)->inputs - inputs;
+    advances = pool_advances(pool) - advances;
+    /* A round of compares has few runs, but its trips to the target are not free. */
+    mix_use(&mutators->ways, way, inputs + evaluator_runs_per_trip(engine->evaluator));
+    mix_pay(&mutators->ways, way, advances);
+    harvest->advances += advances;
+    harvest->generation = MAX(harvest->generation, advances ? round.lineage.generation : 0);
+    pool_charge_picked(pool, overrun(feedback, clock_now(engine->clock) - start_ns));
 }
 
 /* Cells from another run or build are not trusted: their inputs are run again, into a new pool. */
-static void arm(struct frontier *frontier, struct feedback *feedback,
-                const struct catalog *catalog) {
-    struct evaluator *evaluator = frontier->engine->evaluator;
+static void arm(struct frontier *frontier, struct feedback *feedback) {
+    const struct engine *engine = frontier->engine;
     struct pool *inherited = feedback->unverified ? feedback->pool : NULL;
     frontier->feedback = feedback;
+    feedbacks_name(engine->feedbacks, feedback, planner_catalog(engine->planner));
     if (!feedback->pool || inherited)
-        feedback->pool = pool_new(feedbacks_pool_limit(frontier->feedbacks));
-    if (!feedback->tail)
-        equip(feedback);
-    evaluator_set_pool(evaluator, feedback->identity.source, feedback->pool);
-    feedback_arm(feedback, catalog, frontier->engine->executor);
-    if (!inherited)
-        return;
-    import(frontier, show_pool, inherited);
-    feedback->unverified = evaluator_stopped(evaluator);
+        feedback->pool = pool_new(feedbacks_pool_limit(engine->feedbacks));
+    evaluator_set_pool(engine->evaluator, feedback->identity.source, feedback->pool);
+    feedback_arm(feedback, planner_catalog(engine->planner), engine->executor);
+    show_pool(frontier, inherited);
+    feedback->unverified = inherited && evaluator_stopped(engine->evaluator);
     pool_free(feedback->unverified ? feedback->pool : inherited);
     if (feedback->unverified)
         feedback->pool = inherited;
 }
 
 static void disarm(struct frontier *frontier) {
-    if (feedback_is_annotated(frontier->feedback))
+    struct feedback *feedback = frontier->feedback;
+    if (feedback_is_annotated(feedback))
         return;
     evaluator_set_pool(frontier->engine->evaluator, SP_CELL_PLANNED, NULL);
     exec_set_plan(frontier->engine->executor, NULL, NULL, 0);
+    if (!pool_count(feedback->pool)) {
+        pool_free(feedback->pool);
+        feedback->pool = NULL;
+    }
 }
 
-void frontier_turn(struct frontier *frontier, struct feedback *feedback,
-                   const struct catalog *catalog, struct bytes example) {
+struct harvest frontier_turn(struct frontier *frontier, struct feedback *feedback,
+                             uint64_t budget_ns) {
     const struct engine *engine = frontier->engine;
-    uint64_t end_ns = clock_now(engine->clock) + TURN_NS;
-    arm(frontier, feedback, catalog);
+    uint64_t end_ns = clock_now(engine->clock) + budget_ns;
+    struct harvest harvest = {0};
+    arm(frontier, feedback);
     /* Annotations see every run, so there is nothing to show them. */
-    if (!feedback_is_annotated(feedback)) {
-        const struct feedback *narrower =
-            feedbacks_find(frontier->feedbacks, feedback->widened_from);
-        frontier->example = example;
-        import(frontier, show_finds, narrower ? narrower->pool : NULL);
+    if (!feedback_is_annotated(feedback))
+        show_finds(frontier);
+    if (pool_count(feedback->pool) && !evaluator_stopped(engine->evaluator)) {
+        struct mutators *mutators = mutators_for(frontier, feedback);
+        do
+            run_round(frontier, mutators, &harvest);
+        while (!evaluator_stopped(engine->evaluator) && clock_now(engine->clock) < end_ns);
+        tail_update(mutators->tail);
+        mix_update(&mutators->ways);
     }
-    if (!pool_count(feedback->pool))
-        account_count_round(&feedback->account, ROUND_MUTANTS * LEAST_ROUNDS, (struct harvest){0},
-                            0);
-    for (int round = 0; pool_count(feedback->pool) && !evaluator_stopped(engine->evaluator) &&
-                        (round < LEAST_ROUNDS || clock_now(engine->clock) < end_ns);
-         round++)
-        run_round(frontier);
-    tail_update(feedback->tail);
-    mix_update(feedback->ways);
     disarm(frontier);
+    return harvest;
 }
 
 bool frontier_replay(struct frontier *frontier, struct feedback *feedback,
-                     const struct catalog *catalog, const struct pool *foreign) {
-    arm(frontier, feedback, catalog);
-    bool gained = import(frontier, show_pool, foreign);
+                     const struct pool *foreign) {
+    arm(frontier, feedback);
+    uint32_t advances = pool_advances(feedback->pool);
+    show_pool(frontier, foreign);
+    bool gained = pool_advances(feedback->pool) != advances;
     disarm(frontier);
     return gained;
 }

@@ -1,50 +1,34 @@
-#include "sp_engine/stage/graft.h"
-
-#include "sp_base/alloc.h"
-#include "sp_engine/state/conditions.h"
+/* The stage that joins an entry that sets a state to one that tests for it (see conditions.h).
+ * Some of its turns survey the queue for such entries. */
 #include "sp_mutate/graft.h"
-
-#define TURN_NS (2 * NS_PER_MS)
-#define ROUND_RUNS 16
-#define SURVEY_BATCH 4
+#include "sp_base/alloc.h"
+#include "sp_engine/schedule/tuning.h"
+#include "sp_engine/stage/prefix.h"
+#include "sp_engine/stage/stage.h"
+#include "sp_engine/state/conditions.h"
 
 struct graft_stage {
     const struct engine *engine;
-    const struct tables *tables;
     struct conditions *conditions;
+    uint64_t plan_serial;
     uint32_t conditions_read;
     /* The favoured entries reach every known edge, so they are surveyed ahead of the rest. */
     uint32_t next_favoured, next_other;
     bool *surveyed; /* By entry, below `next_favoured`. */
     size_t surveyed_capacity;
     uint64_t survey_ns, graft_ns;
-    struct pairing pairing; /* The last one. */
+    struct pairing pairing;
+    bool paired; /* The next turn is for that pairing, and not for the survey. */
 };
 
-struct graft_stage *graft_stage_new(const struct engine *engine, const struct tables *tables) {
-    struct graft_stage *graft_stage = xcalloc(1, sizeof *graft_stage);
-    graft_stage->engine = engine;
-    graft_stage->tables = tables;
-    graft_stage->conditions = conditions_new(tables_catalog(tables), engine->coverage);
-    return graft_stage;
-}
-
-void graft_stage_free(struct graft_stage *graft_stage) {
-    if (!graft_stage)
-        return;
-    conditions_free(graft_stage->conditions);
-    free(graft_stage->surveyed);
-    free(graft_stage);
-}
-
-void graft_stage_read_conditions(struct graft_stage *graft_stage) {
+static void read_conditions(struct graft_stage *stage) {
     struct sp_condition condition;
-    for (; exec_condition(graft_stage->engine->executor, graft_stage->conditions_read, &condition);
-         graft_stage->conditions_read++) {
-        uint32_t variable = tables_find(graft_stage->tables, condition.variable);
+    for (; exec_condition(stage->engine->executor, stage->conditions_read, &condition);
+         stage->conditions_read++) {
+        uint32_t variable = tables_find(planner_tables(stage->engine->planner), condition.variable);
         if (variable != NO_VARIABLE)
-            conditions_add(graft_stage->conditions, &condition, variable);
-        graft_stage->next_favoured = graft_stage->next_other = 0;
+            conditions_add(stage->conditions, &condition, variable);
+        stage->next_favoured = stage->next_other = 0;
     }
 }
 
@@ -55,109 +39,89 @@ static struct survey_run survey_run_of(const struct exec_result *run) {
 static void hear_survey(void *context, const struct exec_result *run, uint64_t entry,
                         const struct news *news) {
     (void)news;
-    struct graft_stage *graft_stage = context;
+    struct graft_stage *stage = context;
     if (run->outcome == EXEC_OK)
-        conditions_survey(graft_stage->conditions, entry, survey_run_of(run),
-                          graft_stage->engine->rng);
+        conditions_survey(stage->conditions, entry, survey_run_of(run), stage->engine->rng);
 }
 
 /* Returns NULL once all have been surveyed. */
-static const struct entry *next_to_survey(struct graft_stage *graft_stage) {
-    const struct queue *queue = graft_stage->engine->queue;
+static const struct entry *next_to_survey(struct graft_stage *stage) {
+    const struct queue *queue = stage->engine->queue;
     uint32_t entries = queue_counts(queue)->entries;
-    graft_stage->surveyed =
-        grow(graft_stage->surveyed, &graft_stage->surveyed_capacity, entries, sizeof(bool));
-    while (graft_stage->next_favoured < entries) {
-        const struct entry *entry = queue_get(queue, graft_stage->next_favoured++);
-        graft_stage->surveyed[entry->id] = entry->favoured || !entry->input.size;
+    stage->surveyed = grow(stage->surveyed, &stage->surveyed_capacity, entries, sizeof(bool));
+    while (stage->next_favoured < entries) {
+        const struct entry *entry = queue_get(queue, stage->next_favoured++);
+        stage->surveyed[entry->id] = entry->favoured || !entry->input.size;
         if (entry->favoured)
             return entry;
     }
-    while (graft_stage->next_other < entries)
-        if (!graft_stage->surveyed[graft_stage->next_other++])
-            return queue_get(queue, graft_stage->next_other - 1);
+    while (stage->next_other < entries)
+        if (!stage->surveyed[stage->next_other++])
+            return queue_get(queue, stage->next_other - 1);
     return NULL;
 }
 
-static void survey(struct graft_stage *graft_stage) {
-    const struct engine *engine = graft_stage->engine;
+static void survey(struct graft_stage *stage, uint64_t budget_ns) {
+    const struct engine *engine = stage->engine;
     uint64_t start_ns = clock_now(engine->clock);
     evaluator_begin(engine->evaluator, &(struct attempt){.operation = "trace",
                                                          .activity = ACTIVITY_TRACE,
                                                          .flags = EXEC_TRACE,
                                                          .listen = hear_survey,
-                                                         .context = graft_stage});
+                                                         .context = stage});
     const struct entry *entry;
-    for (int runs = 1; (entry = next_to_survey(graft_stage)); runs++) {
+    for (size_t runs = 1; (entry = next_to_survey(stage)); runs++) {
         evaluator_add(engine->evaluator, entry->input, entry->id);
-        if (runs % SURVEY_BATCH)
+        if (runs % evaluator_runs_per_trip(engine->evaluator))
             continue;
         evaluator_flush(engine->evaluator);
-        if (evaluator_stopped(engine->evaluator) || clock_now(engine->clock) >= start_ns + TURN_NS)
+        if (evaluator_stopped(engine->evaluator) ||
+            clock_now(engine->clock) >= start_ns + budget_ns)
             break;
     }
     evaluator_end(engine->evaluator);
-    graft_stage->survey_ns += clock_now(engine->clock) - start_ns;
+    stage->survey_ns += clock_now(engine->clock) - start_ns;
 }
 
-struct prefix_search {
-    const struct graft_stage *graft_stage;
-    bool (*holds)(const struct conditions *conditions, uint32_t number, struct survey_run run);
-    bool held;
-};
-
-static void hear_prefix(void *context, const struct exec_result *run, uint64_t tag,
-                        const struct news *news) {
-    (void)tag, (void)news;
-    struct prefix_search *search = context;
-    const struct graft_stage *graft_stage = search->graft_stage;
-    search->held =
-        search->holds(graft_stage->conditions, graft_stage->pairing.number, survey_run_of(run));
+static bool stores_value(void *self, const struct exec_result *run) {
+    const struct graft_stage *stage = self;
+    return pairing_is_stored(stage->conditions, stage->pairing.number, survey_run_of(run));
 }
 
-static struct graft_part shortest_prefix(struct prefix_search search, uint32_t id, unsigned flags) {
-    const struct engine *engine = search.graft_stage->engine;
-    struct bytes input = queue_get(engine->queue, id)->input;
-    evaluator_begin(engine->evaluator, &(struct attempt){.operation = "cut",
-                                                         .flags = flags,
-                                                         .listen = hear_prefix,
-                                                         .context = &search});
-    uint32_t fails = 0, works = input.size;
-    while (works - fails > 1 && !evaluator_stopped(engine->evaluator)) {
-        uint32_t middle = fails + (works - fails) / 2;
-        search.held = false;
-        evaluator_add(engine->evaluator, (struct bytes){input.data, middle}, 0);
-        evaluator_flush(engine->evaluator);
-        *(search.held ? &works : &fails) = middle;
-    }
-    evaluator_end(engine->evaluator);
-    return (struct graft_part){input, works};
+static bool reaches_condition(void *self, const struct exec_result *run) {
+    const struct graft_stage *stage = self;
+    return pairing_is_reached(stage->conditions, stage->pairing.number, survey_run_of(run));
 }
 
-static void pursue(struct graft_stage *graft_stage) {
-    const struct engine *engine = graft_stage->engine;
-    const struct pairing *pairing = &graft_stage->pairing;
+static struct graft_part part_of(struct graft_stage *stage, uint32_t entry, unsigned flags,
+                                 bool (*does)(void *, const struct exec_result *)) {
+    struct bytes input = queue_get(stage->engine->queue, entry)->input;
+    size_t needed = prefix_find_shortest(
+        stage->engine->evaluator, (struct attempt){.operation = "cut", .flags = flags},
+        (struct prefix_search){input, .does = does, .context = stage});
+    return (struct graft_part){input, needed};
+}
+
+static void pursue(struct graft_stage *stage, uint64_t budget_ns) {
+    const struct engine *engine = stage->engine;
+    const struct pairing *pairing = &stage->pairing;
     uint64_t start_ns = clock_now(engine->clock);
-    struct graft_part scion = shortest_prefix(
-        (struct prefix_search){graft_stage, pairing_is_stored, false}, pairing->scion, EXEC_TRACE);
-    struct graft_part stock =
-        shortest_prefix((struct prefix_search){graft_stage, pairing_is_reached, false},
-                        pairing->stock, EXEC_REPORT_ALL);
+    struct graft_part scion = part_of(stage, pairing->scion, EXEC_TRACE, stores_value);
+    struct graft_part stock = part_of(stage, pairing->stock, EXEC_REPORT_ALL, reaches_condition);
     size_t capacity =
         MIN(scion.needed + GRAFT_GROWTH + stock.input.size, evaluator_max_size(engine->evaluator));
 
-    /* Long inputs take long to cut, which must not be most of the turn. */
     uint64_t now_ns = clock_now(engine->clock);
-    uint64_t end_ns = now_ns + MAX(TURN_NS, 4 * (now_ns - start_ns));
+    uint64_t end_ns = now_ns + MAX(budget_ns, GRAFTING_PER_CUTTING * (now_ns - start_ns));
     evaluator_begin(
         engine->evaluator,
-        &(struct attempt){
-            .operation = "graft",
-            .parent = queue_get(engine->queue, pairing->stock),
-            .feedback = tables_catalog(graft_stage->tables)->variables[pairing->variable].name,
-            .deadline_ns = end_ns});
+        &(struct attempt){.operation = "graft",
+                          .parent = queue_get(engine->queue, pairing->stock),
+                          .feedback =
+                              planner_catalog(engine->planner)->variables[pairing->variable].name,
+                          .deadline_ns = end_ns});
     do {
-        for (int i = 0; i < ROUND_RUNS; i++) {
+        for (int i = 0; i < ROUND_MUTANTS; i++) {
             uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
             evaluator_commit(engine->evaluator, graft(engine->rng, scion, stock, buffer, capacity),
                              0);
@@ -167,24 +131,43 @@ static void pursue(struct graft_stage *graft_stage) {
     evaluator_end(engine->evaluator);
 
     uint64_t spent_ns = clock_now(engine->clock) - start_ns;
-    conditions_charge(graft_stage->conditions, pairing->number, spent_ns);
-    graft_stage->graft_ns += spent_ns;
+    conditions_charge(stage->conditions, pairing->number, spent_ns);
+    stage->graft_ns += spent_ns;
 }
 
-bool graft_stage_turn(struct graft_stage *graft_stage, const bool *allowed) {
-    bool can_survey = graft_stage->conditions_read &&
-                      graft_stage->next_other < queue_counts(graft_stage->engine->queue)->entries;
-    if ((!can_survey || graft_stage->survey_ns > graft_stage->graft_ns) &&
-        conditions_next(graft_stage->conditions, allowed, graft_stage->engine->rng,
-                        &graft_stage->pairing))
-        pursue(graft_stage);
-    else if (can_survey)
-        survey(graft_stage);
-    else
+/* While there is both surveying and grafting to do, each gets half of the time. */
+static bool ready(void *self) {
+    struct graft_stage *stage = self;
+    const struct engine *engine = stage->engine;
+    const struct inference_options *options = &engine->options->inference;
+    const struct plan *plan = planner_current(engine->planner);
+    if (!(plan->kinds >> FEEDBACK_SET & 1) || options->rules != RULES_DEFAULT || options->random)
         return false;
-    return true;
+    if (stage->plan_serial != plan->serial)
+        read_conditions(stage);
+    stage->plan_serial = plan->serial;
+    bool can_survey =
+        stage->conditions_read && stage->next_other < queue_counts(engine->queue)->entries;
+    stage->paired = (!can_survey || stage->survey_ns > stage->graft_ns) &&
+                    conditions_next(stage->conditions, plan->allowed, engine->rng, &stage->pairing);
+    return stage->paired || can_survey;
 }
 
-uint64_t graft_stage_effort_ns(const struct graft_stage *graft_stage) {
-    return graft_stage->pairing.spent_ns;
+static void run(void *self, uint64_t budget_ns) {
+    struct graft_stage *stage = self;
+    (stage->paired ? pursue : survey)(stage, budget_ns);
+}
+
+static void release(void *self) {
+    struct graft_stage *stage = self;
+    conditions_free(stage->conditions);
+    free(stage->surveyed);
+    free(stage);
+}
+
+struct stage graft_stage(const struct engine *engine) {
+    struct graft_stage *stage = xcalloc(1, sizeof *stage);
+    stage->engine = engine;
+    stage->conditions = conditions_new(planner_catalog(engine->planner), engine->coverage);
+    return (struct stage){GRAFT_BELIEF, ready, run, .free = release, .self = stage};
 }

@@ -13,16 +13,14 @@
 
 struct comparing {
     const struct round *round;
-    struct harvest harvest;
     size_t count;
     struct sp_compare compares[LAST_COMPARES];
 };
 
 static void hear(void *context, const struct exec_result *run, uint64_t tag,
                  const struct news *news) {
-    (void)tag;
+    (void)tag, (void)news;
     struct comparing *comparing = context;
-    round_reap(comparing->round, run, news, &comparing->harvest);
     if (!run->compare_count)
         return;
     comparing->count = MIN(run->compare_count, LAST_COMPARES);
@@ -34,7 +32,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
  * find again among the operands. */
 static size_t extend(const struct round *round, uint8_t *grown, size_t capacity) {
     struct rng *rng = round->engine->rng;
-    struct bytes move = rng_percent(rng, 60) ? tail_draw_move(round->feedback->tail, rng)
+    struct bytes move = rng_percent(rng, 60) ? tail_draw_move(round->tail, rng)
                                              : (struct bytes){round->parent.data, 0};
     size_t size = round->parent.size, kept = MIN(move.size, capacity - size);
     if (rng_percent(rng, 50))
@@ -91,8 +89,7 @@ static void try_swaps(const struct comparing *comparing, const struct finder *en
     }
 }
 
-struct harvest round_of_compares(const struct round *round, struct finder *finder,
-                                 uint8_t *scratch) {
+void round_of_compares(const struct round *round, struct finder *finder, uint8_t *scratch) {
     struct evaluator *evaluator = round->engine->evaluator;
     struct comparing comparing = {.round = round};
     struct bytes grown = {scratch, extend(round, scratch, evaluator_max_size(evaluator))};
@@ -108,5 +105,4 @@ struct harvest round_of_compares(const struct round *round, struct finder *finde
     evaluator_begin(evaluator, &attempt);
     try_swaps(&comparing, finder);
     evaluator_end(evaluator);
-    return comparing.harvest;
 }

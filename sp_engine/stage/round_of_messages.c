@@ -1,6 +1,7 @@
 /* The shortest prefix at which the variable has taken one more step is where a
  * message ends. No grammar is involved. */
 #include "sp_base/alloc.h"
+#include "sp_engine/stage/prefix.h"
 #include "sp_engine/stage/round.h"
 #include "sp_mutate/messages.h"
 
@@ -10,12 +11,12 @@
 
 struct message_stores {
     uint64_t uses;
-    struct stock {
+    struct store_slot {
         uint64_t variables[2]; /* The step's, and the outcome's if it has one. */
         uint64_t last_use;
         uint32_t queue_seen;
         struct message_store *store;
-    } stocks[STORE_LIMIT];
+    } slots[STORE_LIMIT];
 };
 
 struct message_stores *message_stores_new(void) {
@@ -24,7 +25,7 @@ struct message_stores *message_stores_new(void) {
 
 void message_stores_free(struct message_stores *stores) {
     for (int i = 0; stores && i < STORE_LIMIT; i++)
-        message_store_free(stores->stocks[i].store);
+        message_store_free(stores->slots[i].store);
     free(stores);
 }
 
@@ -33,19 +34,20 @@ static bool has_outcome(const struct feedback *feedback) {
 }
 
 /* Stores that are used once, by a feedback on trial, are the first to go. */
-static struct stock *stock_for(struct message_stores *stores, const struct feedback *feedback) {
+static struct store_slot *slot_for(struct message_stores *stores, const struct feedback *feedback) {
     const uint64_t *ids = feedback->identity.variables;
-    struct stock wanted = {{ids[0], has_outcome(feedback) ? ids[1] : 0}, .last_use = stores->uses};
-    struct stock *oldest = stores->stocks;
+    struct store_slot wanted = {{ids[0], has_outcome(feedback) ? ids[1] : 0},
+                                .last_use = stores->uses};
+    struct store_slot *oldest = stores->slots;
     stores->uses++;
-    for (struct stock *stock = stores->stocks; stock < stores->stocks + STORE_LIMIT; stock++) {
-        if (stock->store && stock->variables[0] == wanted.variables[0] &&
-            stock->variables[1] == wanted.variables[1]) {
-            stock->last_use = stores->uses + message_store_count(stock->store) * 16;
-            return stock;
+    for (struct store_slot *slot = stores->slots; slot < stores->slots + STORE_LIMIT; slot++) {
+        if (slot->store && slot->variables[0] == wanted.variables[0] &&
+            slot->variables[1] == wanted.variables[1]) {
+            slot->last_use = stores->uses + message_store_count(slot->store) * 16;
+            return slot;
         }
-        if (!stock->store || (oldest->store && stock->last_use < oldest->last_use))
-            oldest = stock;
+        if (!slot->store || (oldest->store && slot->last_use < oldest->last_use))
+            oldest = slot;
     }
     message_store_free(oldest->store);
     wanted.store = must(message_store_new());
@@ -57,25 +59,36 @@ struct splitting {
     const struct round *round;
     struct message_store *store;
     struct bytes input;
-    struct sp_steps steps; /* Of the last prefix that was run. */
-    uint32_t runs;
-    struct harvest harvest;
+    struct sp_steps steps; /* Of the last prefix that was heard. */
+    uint64_t step;         /* Whose end is sought. */
+    bool needs_acceptance;
 };
 
-static void hear(void *context, const struct exec_result *run, uint64_t tag,
-                 const struct news *news) {
-    (void)tag;
-    struct splitting *splitting = context;
-    splitting->steps = run->steps;
-    round_reap(splitting->round, run, news, &splitting->harvest);
+static struct attempt splitting_attempt(const struct splitting *splitting) {
+    struct attempt attempt = round_attempt(splitting->round, "split", NULL, NULL);
+    attempt.flags = EXEC_REPORT_ALL;
+    return attempt;
+}
+
+static uint64_t runs_so_far(const struct splitting *splitting) {
+    return evaluator_totals(splitting->round->engine->evaluator)->inputs;
+}
+
+static void hear_steps(void *context, const struct exec_result *run, uint64_t tag,
+                       const struct news *news) {
+    (void)tag, (void)news;
+    ((struct splitting *)context)->steps = run->steps;
 }
 
 static struct sp_steps steps_of_prefix(struct splitting *splitting, size_t size) {
     struct evaluator *evaluator = splitting->round->engine->evaluator;
+    struct attempt attempt = splitting_attempt(splitting);
+    attempt.listen = hear_steps;
+    attempt.context = splitting;
     splitting->steps = (struct sp_steps){0};
-    splitting->runs++;
+    evaluator_begin(evaluator, &attempt);
     evaluator_add(evaluator, (struct bytes){splitting->input.data, size}, 0);
-    evaluator_flush(evaluator);
+    evaluator_end(evaluator);
     return splitting->steps;
 }
 
@@ -83,28 +96,32 @@ static bool was_accepted(struct sp_steps steps, uint64_t step) {
     return step < 64 && steps.accepted >> step & 1;
 }
 
-/* Finds the end of the message that begins at `start`, and stores the message. An
- * accepted step is over only when the prefix is long enough to be accepted too. */
+/* An accepted step is over only when the prefix is long enough to be accepted too. */
+static bool completes_step(void *context, const struct exec_result *run) {
+    struct splitting *splitting = context;
+    if (run->steps.count <= splitting->step ||
+        (splitting->needs_acceptance && !was_accepted(run->steps, splitting->step)))
+        return false;
+    splitting->steps = run->steps;
+    return true;
+}
+
+/* Finds the end of the message that begins at `start`, and stores the message. */
 static size_t find_end(struct splitting *splitting, struct sp_steps whole, size_t start) {
     /* Whatever the variable is set to before any message is no step. */
-    uint64_t step = steps_of_prefix(splitting, start).count;
-    if (step >= whole.count)
+    splitting->step = steps_of_prefix(splitting, start).count;
+    if (splitting->step >= whole.count)
         return splitting->input.size;
-    struct sp_steps reached = whole;
-    size_t short_of = start, end = splitting->input.size;
-    while (end - short_of > 1) {
-        size_t size = short_of + MIN((end - short_of) / 2, MAX(short_of - start, 16));
-        struct sp_steps steps = steps_of_prefix(splitting, size);
-        if (steps.count > step && (was_accepted(steps, step) || !was_accepted(whole, step))) {
-            end = size;
-            reached = steps;
-        } else {
-            short_of = size;
-        }
-    }
+    splitting->needs_acceptance = was_accepted(whole, splitting->step);
+    splitting->steps = whole;
+    size_t end =
+        prefix_find_shortest(splitting->round->engine->evaluator, splitting_attempt(splitting),
+                             (struct prefix_search){splitting->input, start, .does = completes_step,
+                                                    .context = splitting});
     message_store_add(splitting->store, splitting->round->engine->rng,
-                      (struct bytes){splitting->input.data + start, end - start}, reached.last,
-                      !has_outcome(splitting->round->feedback) || was_accepted(whole, step));
+                      (struct bytes){splitting->input.data + start, end - start},
+                      splitting->steps.last,
+                      !has_outcome(splitting->round->feedback) || splitting->needs_acceptance);
     return end;
 }
 
@@ -112,14 +129,15 @@ static struct script split(struct splitting *splitting, struct bytes input) {
     struct script script = {0};
     struct sp_steps whole = {0};
     splitting->input = input;
-    splitting->runs = 0;
+    uint64_t runs_before = runs_so_far(splitting);
     for (size_t start = 0, end; start < input.size; start = end) {
         struct bytes rest = {input.data + start, input.size - start};
         end = start + message_store_match(splitting->store, rest);
-        if (script.count == SCRIPT_LIMIT / 2 || splitting->runs > SPLITTING_RUNS) {
+        if (script.count == SCRIPT_LIMIT / 2 ||
+            runs_so_far(splitting) - runs_before > SPLITTING_RUNS) {
             end = input.size;
         } else if (end == start) {
-            whole = splitting->runs ? whole : steps_of_prefix(splitting, input.size);
+            whole = whole.count ? whole : steps_of_prefix(splitting, input.size);
             end = find_end(splitting, whole, start);
         }
         script.messages[script.count++] = (struct bytes){rest.data, end - start};
@@ -128,38 +146,34 @@ static struct script split(struct splitting *splitting, struct bytes input) {
 }
 
 /* Edge fuzzing is what finds most messages that are valid by themselves. */
-static void learn_from_queue(struct splitting *splitting, struct stock *stock) {
+static void learn_from_queue(struct splitting *splitting, struct store_slot *slot) {
     const struct queue *queue = splitting->round->engine->queue;
-    for (int tried = 0;
-         tried < ROUND_MUTANTS / 2 && stock->queue_seen < queue_counts(queue)->entries; tried++) {
-        const struct entry *entry = queue_get(queue, stock->queue_seen++);
+    uint64_t last_run = runs_so_far(splitting) + ROUND_MUTANTS;
+    for (int tried = 0; tried < ROUND_MUTANTS && runs_so_far(splitting) < last_run &&
+                        slot->queue_seen < queue_counts(queue)->entries;
+         tried++) {
+        const struct entry *entry = queue_get(queue, slot->queue_seen++);
         splitting->input = entry->input;
         if (!entry->new_edge || !queue_can_afford(queue, entry, splitting->round->engine->rng))
             continue;
-        if (entry->depth == 1 || steps_of_prefix(splitting, entry->input.size).accepted) {
+        if (entry->depth == 1 || steps_of_prefix(splitting, entry->input.size).accepted)
             split(splitting, entry->input);
-            tried += (int)splitting->runs / 2;
-        }
     }
 }
 
-struct harvest round_of_messages(const struct round *round, struct message_stores *stores) {
+void round_of_messages(const struct round *round, struct message_stores *stores) {
     const struct engine *engine = round->engine;
-    struct stock *stock = stock_for(stores, round->feedback);
-    struct splitting splitting = {.round = round, .store = stock->store};
-    struct attempt attempt = round_attempt(round, "split", hear, &splitting);
-    attempt.flags = EXEC_REPORT_ALL;
-    evaluator_begin(engine->evaluator, &attempt);
+    struct store_slot *slot = slot_for(stores, round->feedback);
+    struct splitting splitting = {.round = round, .store = slot->store};
     struct script parent = split(&splitting, round->parent);
     if (has_outcome(round->feedback))
-        learn_from_queue(&splitting, stock);
-    evaluator_end(engine->evaluator);
+        learn_from_queue(&splitting, slot);
 
     struct havoc_sources sources = engine_sources(engine);
-    struct message_request request = {&parent, stock->store, round->havoc, &sources};
+    struct message_request request = {&parent, slot->store, round->havoc, &sources};
     size_t capacity =
         MIN(round->parent.size + 4 * MESSAGE_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
-    attempt = round_attempt(round, "messages", hear, &splitting);
+    struct attempt attempt = round_attempt(round, "messages", NULL, NULL);
     evaluator_begin(engine->evaluator, &attempt);
     for (int i = 0; i < ROUND_MUTANTS; i++) {
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
@@ -167,5 +181,4 @@ struct harvest round_of_messages(const struct round *round, struct message_store
                          messages_mutate(engine->rng, &request, buffer, capacity), 0);
     }
     evaluator_end(engine->evaluator);
-    return splitting.harvest;
 }

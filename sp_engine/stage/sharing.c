@@ -1,12 +1,19 @@
-#include "sp_engine/stage/sharing.h"
-
+/* The stage in which instances of ours in one folder tell each other about state.
+ *
+ * Each publishes its best feedbacks, with their accounts and newest inputs, in one small file that
+ * it replaces whole, and reads those of the others. They split the candidates by a hash of feedback
+ * and instance name, so they need not agree on anything but who is alive. A peer counts as alive
+ * while its file keeps changing; no clock is compared with another machine's. */
 #include "sp_base/alloc.h"
 #include "sp_base/files.h"
+#include "sp_engine/stage/frontier.h"
+#include "sp_engine/stage/stage.h"
 #include "sp_engine/store/checkpoint.h"
 
 #include <string.h>
 #include <xxhash.h>
 
+#define FRONTIER_FILE_NAME "sp_frontier"
 #define PUBLISHED_FEEDBACKS 12
 #define PUBLISHED_CELLS 8
 #define FILE_SIZE_LIMIT (16 << 20)
@@ -27,9 +34,6 @@ struct peer {
 
 struct sharing {
     const struct engine *engine;
-    struct feedbacks *feedbacks;
-    struct planner *planner;
-    struct frontier *frontier;
     struct peer *peers;
     size_t peer_count, peer_capacity, next_peer;
     uint64_t own_hash, next_round_ns, next_visits_ns, spent_ns;
@@ -40,40 +44,14 @@ static uint64_t hash_of_name(const char *dir) {
     return XXH3_64bits(name, strlen(name));
 }
 
-struct sharing *sharing_new(const struct engine *engine, struct feedbacks *feedbacks,
-                            struct planner *planner, struct frontier *frontier) {
-    struct sharing *sharing = xcalloc(1, sizeof *sharing);
-    *sharing = (struct sharing){engine, feedbacks, planner, frontier,
-                                .own_hash = hash_of_name(output_dir(engine->output))};
-    return sharing;
-}
-
-void sharing_free(struct sharing *sharing) {
-    if (sharing)
-        free(sharing->peers);
-    free(sharing);
-}
-
-/* Whoever draws the highest number has it, so a peer that comes or goes moves only its
- * own share. A feedback stays with the instance that widened or advanced it. */
-static bool is_elsewhere(const struct sharing *sharing, const struct feedback *feedback) {
-    if (feedback_is_annotated(feedback) || feedback->widened_from || feedback->account.edges_paid)
-        return false;
+static void divide(struct sharing *sharing) {
+    uint64_t *living = xcalloc(sharing->peer_count, sizeof *living);
+    size_t count = 0;
     for (size_t i = 0; i < sharing->peer_count; i++)
-        if (sharing->peers[i].takes_share && sp_mix(sharing->peers[i].name_hash ^ feedback->id) >
-                                                 sp_mix(sharing->own_hash ^ feedback->id))
-            return true;
-    return false;
-}
-
-void sharing_divide(struct sharing *sharing) {
-    if (!sharing->peer_count)
-        return;
-    for (size_t i = 0; i < feedbacks_count(sharing->feedbacks); i++) {
-        struct feedback *feedback = feedbacks_get(sharing->feedbacks, i);
-        feedback->elsewhere = is_elsewhere(sharing, feedback);
-    }
-    feedbacks_reweigh(sharing->feedbacks);
+        if (sharing->peers[i].takes_share)
+            living[count++] = sharing->peers[i].name_hash;
+    feedbacks_divide(sharing->engine->feedbacks, sharing->own_hash, living, count);
+    free(living);
 }
 
 static struct label_list labels_for(const struct sharing *sharing,
@@ -83,18 +61,18 @@ static struct label_list labels_for(const struct sharing *sharing,
     for (size_t i = 0; i < count; i++)
         for (int k = 0; k < chosen[i]->identity.plan.variable_count; k++)
             variables[listed++] = chosen[i]->variables[k];
-    return labels_news(planner_labels(sharing->planner), variables, listed);
+    return labels_news(planner_labels(sharing->engine->planner), variables, listed);
 }
 
 static void publish(struct sharing *sharing, uint32_t epoch) {
     const struct feedback *best[PUBLISHED_FEEDBACKS + 1];
     double weights[PUBLISHED_FEEDBACKS + 1];
     size_t count = 0;
-    for (size_t i = 0; i < feedbacks_count(sharing->feedbacks); i++) {
-        const struct feedback *feedback = feedbacks_get(sharing->feedbacks, i);
+    for (size_t i = 0; i < feedbacks_count(sharing->engine->feedbacks); i++) {
+        const struct feedback *feedback = feedbacks_get(sharing->engine->feedbacks, i);
         if (!pool_count(feedback->pool) || feedback->standing != STANDING_PLANNED)
             continue;
-        double weight = feedback_weight(feedback);
+        double weight = feedback_belief(feedback);
         size_t at = count;
         for (; at > 0 && weights[at - 1] < weight; at--) {
             best[at] = best[at - 1];
@@ -118,24 +96,25 @@ static void publish(struct sharing *sharing, uint32_t epoch) {
 /* The peer's cells are not taken on trust: its inputs are run here. */
 static void take(void *context, struct feedback *theirs) {
     struct sharing *sharing = context;
-    struct feedback *ours = feedbacks_add(sharing->feedbacks, &theirs->identity);
+    struct feedback *ours = feedbacks_add(sharing->engine->feedbacks, &theirs->identity);
     if (!ours || evaluator_stopped(sharing->engine->evaluator))
         return;
-    planner_place(sharing->planner, ours);
-    ours->prior =
-        feedback_is_annotated(ours) ? ours->prior : MIN(MAX(ours->prior, theirs->prior), 1);
-    if (!ours->account.executions && !feedback_is_annotated(ours))
+    planner_place(sharing->engine->planner, ours);
+    if (!feedback_is_annotated(ours) && !feedback_has_record(ours)) {
+        ours->prior = MAX(ours->prior, theirs->prior);
         ours->elsewhere = true;
-    if (ours->standing == STANDING_PLANNED && theirs->pool && !ours->retirements &&
-        frontier_replay(sharing->frontier, ours, planner_catalog(sharing->planner), theirs->pool)) {
-        account_follow(&ours->account, &theirs->account);
-        feedbacks_note_donor(sharing->feedbacks, ours);
     }
-    feedbacks_reweigh_one(sharing->feedbacks, ours);
+    if (ours->standing == STANDING_PLANNED && theirs->pool &&
+        frontier_replay(sharing->engine->frontier, ours, theirs->pool)) {
+        account_follow(&ours->account, &theirs->account);
+        feedbacks_note_donor(sharing->engine->feedbacks, ours);
+    }
+    feedbacks_count_memory(sharing->engine->feedbacks, ours);
+    feedbacks_note_change(sharing->engine->feedbacks);
 }
 
 static void take_label(void *context, struct known_label known) {
-    planner_hear_label(((struct sharing *)context)->planner, known);
+    planner_hear_label(((struct sharing *)context)->engine->planner, known);
 }
 
 static struct peer *peer_named(struct sharing *sharing, uint64_t name_hash) {
@@ -184,24 +163,44 @@ static void visit_some(struct sharing *sharing, const char *const *dirs, size_t 
         gap_ns = (clock_now(clock) - start_ns) * GAP_PER_COST;
     }
     if (changed)
-        sharing_divide(sharing);
+        divide(sharing);
     sharing->next_visits_ns = clock_now(clock) + MIN(MAX(gap_ns, LEAST_GAP_NS), LONGEST_GAP_NS);
 }
 
-void sharing_tend(struct sharing *sharing, const struct sync *sync, uint32_t epoch) {
+static bool ready(void *self) {
+    const struct sharing *sharing = self;
     const char *const *dirs = NULL;
-    size_t count = sync_own_peers(sync, &dirs);
-    uint64_t start_ns = clock_now(sharing->engine->clock);
-    if (!count || start_ns < sharing->next_round_ns)
-        return;
-    publish(sharing, epoch);
+    return sync_own_peers(sharing->engine->sync, &dirs) &&
+           clock_now(sharing->engine->clock) >= sharing->next_round_ns;
+}
+
+static void run(void *self, uint64_t budget_ns) {
+    (void)budget_ns;
+    struct sharing *sharing = self;
+    const struct engine *engine = sharing->engine;
+    const char *const *dirs = NULL;
+    size_t count = sync_own_peers(engine->sync, &dirs);
+    uint64_t start_ns = clock_now(engine->clock);
+    /* An epoch of 0 tells the others that this instance takes no share of the candidates. */
+    publish(sharing, engine->inferring ? planner_epoch(engine->planner) : 0);
     if (start_ns >= sharing->next_visits_ns)
         visit_some(sharing, dirs, count, start_ns);
-    uint64_t now_ns = clock_now(sharing->engine->clock);
+    uint64_t now_ns = clock_now(engine->clock);
     sharing->next_round_ns = MIN(sharing->next_visits_ns, now_ns + SIGN_OF_LIFE_NS);
     sharing->spent_ns += now_ns - start_ns;
 }
 
-uint64_t sharing_spent_ns(const struct sharing *sharing) {
-    return sharing->spent_ns;
+static void describe(const void *self, struct status *status) {
+    status->sync_ms += ((const struct sharing *)self)->spent_ns / NS_PER_MS;
+}
+
+static void release(void *self) {
+    free(((struct sharing *)self)->peers);
+    free(self);
+}
+
+struct stage sharing_stage(const struct engine *engine) {
+    struct sharing *sharing = xcalloc(1, sizeof *sharing);
+    *sharing = (struct sharing){engine, .own_hash = hash_of_name(output_dir(engine->output))};
+    return (struct stage){STAGE_ON_DEMAND, ready, run, describe, .free = release, .self = sharing};
 }

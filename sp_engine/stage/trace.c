@@ -1,149 +1,104 @@
-#include "sp_engine/stage/trace.h"
-
+/* The stage that begins each epoch. It runs a varied sample of what has been found, and fresh
+ * mutants of it, with every probe recording. Then it looks for unstable variables, and has the
+ * planner make a plan. */
 #include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/schedule/epochs.h"
+#include "sp_engine/schedule/tuning.h"
+#include "sp_engine/stage/stage.h"
+#include "sp_mutate/tail.h"
 
 #include <string.h>
 
-#define LEAST_TRACES 40
-#define MOST_TRACES 2048
-#define KEPT_INPUT_BYTES (4 << 20)
 #define MUTANTS_PER_PARENT 3
 #define CHAIN_LINKS 4
 #define CHAIN_SIZE_LIMIT 2048
-#define WITNESSES 4
-/* A witness is kept between epochs, so its trace must be small. */
-#define WITNESS_EVENT_LIMIT (1 << 17)
+#define REFERENCES 4
+/* A reference is kept between epochs, so its trace must be small. */
+#define REFERENCE_EVENT_LIMIT (1 << 17)
 
-/* An input, and what it stored when it last ran. */
-struct witness {
+/* An input and what it stored, to compare a later run of it with. */
+struct reference {
     struct bytes input;
     struct trace trace;
 };
 
-struct tracing {
+struct trace_stage {
     const struct engine *engine;
-    const struct feedbacks *feedbacks;
+    struct epochs epochs; /* All zero until the first call of ready(). */
+    unsigned kinds;
+    uint64_t spent_ns;
     struct havoc *havoc;
     struct tail *tail;
     uint8_t *scratch;
-    struct witness witnesses[2 * WITNESSES]; /* The last epoch's, then this one's. */
-
-    struct bytes inputs[MOST_TRACES]; /* By trace, while there is room. */
-    size_t input_bytes;
+    struct reference references[2 * REFERENCES]; /* The last epoch's, then this one's. */
 
     /* For the listeners. */
-    struct summaries *summaries;
-    size_t traces, failing;
-    const struct catalog *catalog;
+    size_t clean_traces, failing_traces;
     bool *unstable;
 };
-
-struct tracing *tracing_new(const struct engine *engine, const struct feedbacks *feedbacks) {
-    struct tracing *tracing = xcalloc(1, sizeof *tracing);
-    tracing->engine = engine;
-    tracing->feedbacks = feedbacks;
-    tracing->havoc = must(havoc_new());
-    tracing->tail = must(tail_new());
-    tracing->scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
-    return tracing;
-}
-
-static void dismiss(struct witness *witness) {
-    free((void *)witness->input.data);
-    free((void *)witness->trace.events);
-    *witness = (struct witness){0};
-}
-
-static void forget_inputs(struct tracing *tracing) {
-    for (size_t i = 0; i < MOST_TRACES; i++)
-        free((void *)tracing->inputs[i].data);
-    memset(tracing->inputs, 0, sizeof tracing->inputs);
-    tracing->input_bytes = 0;
-}
-
-void tracing_free(struct tracing *tracing) {
-    if (!tracing)
-        return;
-    for (size_t i = 0; i < ARRAY_LEN(tracing->witnesses); i++)
-        dismiss(&tracing->witnesses[i]);
-    forget_inputs(tracing);
-    havoc_free(tracing->havoc);
-    tail_free(tracing->tail);
-    free(tracing->scratch);
-    free(tracing);
-}
 
 static struct trace trace_of(const struct exec_result *run) {
     return (struct trace){run->events, run->event_count, run->input.size};
 }
 
-static void begin(struct tracing *tracing, unsigned flags, evaluator_listener *listen) {
-    evaluator_begin(tracing->engine->evaluator, &(struct attempt){.operation = "trace",
-                                                                  .activity = ACTIVITY_TRACE,
-                                                                  .flags = flags,
-                                                                  .listen = listen,
-                                                                  .context = tracing});
+static void begin(struct trace_stage *stage, unsigned flags, evaluator_listener *listen) {
+    evaluator_begin(stage->engine->evaluator, &(struct attempt){.operation = "trace",
+                                                                .activity = ACTIVITY_TRACE,
+                                                                .flags = flags,
+                                                                .listen = listen,
+                                                                .context = stage});
 }
 
-static struct bytes draw_input(struct tracing *tracing) {
-    const struct engine *engine = tracing->engine;
+static struct bytes draw_input(struct trace_stage *stage) {
+    const struct engine *engine = stage->engine;
     const struct entry *entry = queue_sample(engine->queue, engine->rng);
     for (int tries = 0; tries < 4 && !queue_can_afford(engine->queue, entry, engine->rng); tries++)
         entry = queue_sample(engine->queue, engine->rng);
     struct bytes input = entry->input;
-    const struct feedback *donor = feedbacks_draw_donor(tracing->feedbacks, engine->rng);
+    const struct feedback *donor = feedbacks_draw_donor(engine->feedbacks, engine->rng);
     if (donor && rng_percent(engine->rng, 50)) {
         uint32_t age = rng_scaled(engine->rng, pool_count(donor->pool)) - 1;
         input = pool_cell(donor->pool, pool_recent(donor->pool, age))->input;
     }
     size_t size = MIN(input.size, evaluator_max_size(engine->evaluator));
-    return (struct bytes){memcpy(tracing->scratch, input.data, size), size};
+    return (struct bytes){memcpy(stage->scratch, input.data, size), size};
 }
 
-static void hear_sample(void *context, const struct exec_result *run, uint64_t tag,
+static void hear_sample(void *self, const struct exec_result *run, uint64_t tag,
                         const struct news *news) {
     (void)tag, (void)news;
-    struct tracing *tracing = context;
-    if (run->outcome != EXEC_OK)
-        return;
+    struct trace_stage *stage = self;
     /* Error exits blur the picture, but some programs make almost no others. */
-    if (run->exit_code) {
-        if (tracing->engine->options->inference.rules == RULES_PAPER ||
-            tracing->traces - tracing->failing >= LEAST_TRACES + tracing->failing)
-            return;
-        tracing->failing++;
-    }
+    bool has_enough = stage->engine->options->inference.rules == RULES_PAPER ||
+                      stage->clean_traces >= LEAST_TRACES + stage->failing_traces;
+    if (run->outcome != EXEC_OK || (run->exit_code && has_enough))
+        return;
+    ++*(run->exit_code ? &stage->failing_traces : &stage->clean_traces);
     struct trace trace = trace_of(run);
-    summaries_add(tracing->summaries, &trace);
-    size_t size = run->input.size;
-    if (tracing->traces < MOST_TRACES && size <= KEPT_INPUT_BYTES - tracing->input_bytes) {
-        tracing->inputs[tracing->traces] = (struct bytes){xmemdup(run->input.data, size), size};
-        tracing->input_bytes += size;
-    }
-    tracing->traces++;
+    planner_add_trace(stage->engine->planner, &trace, run->input);
 }
 
 /* Each mutant grows from the one before, so sizes vary even when the queue's do not. */
-static void add_family(struct tracing *tracing) {
-    const struct engine *engine = tracing->engine;
+static void add_family(struct trace_stage *stage) {
+    const struct engine *engine = stage->engine;
     struct havoc_sources sources = engine_sources(engine);
-    struct tail_request request = {draw_input(tracing), false, tracing->havoc, &sources, 0};
+    struct tail_request request = {draw_input(stage), false, stage->havoc, &sources, 0};
     evaluator_add(engine->evaluator, request.parent, 0);
     for (int i = 0; i < MUTANTS_PER_PARENT; i++) {
         size_t capacity =
             MIN(request.parent.size + TAIL_GROWTH_LIMIT, evaluator_max_size(engine->evaluator));
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
-        size_t size = tail_mutate(tracing->tail, engine->rng, &request, buffer, capacity).size;
+        size_t size = tail_mutate(stage->tail, engine->rng, &request, buffer, capacity).size;
         if (size) /* A parent is never empty. */
-            request.parent = (struct bytes){memcpy(tracing->scratch, buffer, size), size};
+            request.parent = (struct bytes){memcpy(stage->scratch, buffer, size), size};
         evaluator_commit(engine->evaluator, size, 0);
     }
 }
 
-/* Where each seed is one message, only joining them shows what carries over between
- * messages. Early entries are the seeds, or close to them. */
-static void add_chain(struct tracing *tracing) {
-    const struct engine *engine = tracing->engine;
+/* Where each seed is one message, only joining them shows what carries over between messages.
+ * Early entries are the seeds, or close to them. */
+static void add_chain(const struct engine *engine) {
     size_t size = 0, capacity = MIN(CHAIN_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
     uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
     for (int i = 0; i < CHAIN_LINKS; i++) {
@@ -159,74 +114,145 @@ static void add_chain(struct tracing *tracing) {
         evaluator_commit(engine->evaluator, size, 0);
 }
 
-size_t tracing_sample(struct tracing *tracing, struct summaries *summaries, uint64_t budget_ns) {
-    const struct engine *engine = tracing->engine;
-    uint64_t end_ns = clock_now(engine->clock) + budget_ns;
-    tracing->summaries = summaries;
-    tracing->traces = tracing->failing = 0;
-    forget_inputs(tracing);
-    begin(tracing, EXEC_TRACE, hear_sample);
+static void sample(struct trace_stage *stage) {
+    const struct engine *engine = stage->engine;
+    uint64_t end_ns = clock_now(engine->clock) + epochs_trace_budget(&stage->epochs);
+    stage->clean_traces = stage->failing_traces = 0;
+    begin(stage, EXEC_TRACE, hear_sample);
     for (size_t runs = 0; runs < MOST_TRACES && !evaluator_stopped(engine->evaluator) &&
                           (runs < LEAST_TRACES || clock_now(engine->clock) < end_ns);
          runs += 2 + MUTANTS_PER_PARENT) {
-        add_family(tracing);
-        add_chain(tracing);
+        add_family(stage);
+        add_chain(engine);
         evaluator_flush(engine->evaluator);
     }
     evaluator_end(engine->evaluator);
-    return tracing->traces;
 }
 
-struct bytes tracing_input(const struct tracing *tracing, uint32_t trace) {
-    return trace < MOST_TRACES ? tracing->inputs[trace] : (struct bytes){0};
+static void forget(struct reference *reference) {
+    free((void *)reference->input.data);
+    free((void *)reference->trace.events);
+    *reference = (struct reference){0};
 }
 
-static void hear_testimony(void *context, const struct exec_result *run, uint64_t index,
+static void hear_reference(void *self, const struct exec_result *run, uint64_t index,
                            const struct news *news) {
     (void)news;
-    struct witness *witness = &((struct tracing *)context)->witnesses[index];
-    if (run->outcome != EXEC_OK || run->event_count > WITNESS_EVENT_LIMIT)
+    struct reference *reference = &((struct trace_stage *)self)->references[index];
+    if (run->outcome != EXEC_OK || run->event_count > REFERENCE_EVENT_LIMIT)
         return;
-    witness->trace = trace_of(run);
-    witness->trace.events = xmemdup(run->events, run->event_count * sizeof *run->events);
+    reference->trace = trace_of(run);
+    reference->trace.events = xmemdup(run->events, run->event_count * sizeof *run->events);
 }
 
-static void hear_repeat(void *context, const struct exec_result *run, uint64_t index,
+static void hear_repeat(void *self, const struct exec_result *run, uint64_t index,
                         const struct news *news) {
     (void)news;
-    struct tracing *tracing = context;
-    const struct trace *before = &tracing->witnesses[index].trace;
+    struct trace_stage *stage = self;
+    const struct trace *before = &stage->references[index].trace;
     struct trace now = trace_of(run);
     if (run->outcome == EXEC_OK && before->events)
-        traces_find_unstable(tracing->catalog, before, &now, tracing->unstable);
+        traces_find_unstable(planner_catalog(stage->engine->planner), before, &now,
+                             stage->unstable);
 }
 
-static void run_witnesses(struct tracing *tracing, size_t first, unsigned flags,
-                          evaluator_listener *listen) {
-    begin(tracing, flags, listen);
-    for (size_t i = first; i < ARRAY_LEN(tracing->witnesses); i++)
-        if (tracing->witnesses[i].input.data)
-            evaluator_add(tracing->engine->evaluator, tracing->witnesses[i].input, i);
-    evaluator_end(tracing->engine->evaluator);
-}
-
-void tracing_find_unstable(struct tracing *tracing, const struct catalog *catalog, bool *unstable) {
-    tracing->catalog = catalog;
-    tracing->unstable = unstable;
-    for (size_t i = 0; i < WITNESSES; i++) {
-        dismiss(&tracing->witnesses[i]);
-        tracing->witnesses[i] = tracing->witnesses[WITNESSES + i];
-        struct bytes input = draw_input(tracing);
-        tracing->witnesses[WITNESSES + i] =
-            (struct witness){.input = {xmemdup(input.data, input.size), input.size}};
+/* They first run untraced: what a program sets up on first use is no sign of instability. */
+static void trace_references(struct trace_stage *stage, size_t first, evaluator_listener *listen) {
+    for (int traced = 0; traced < 2; traced++) {
+        begin(stage, traced ? EXEC_TRACE : 0, traced ? listen : NULL);
+        for (size_t i = first; i < ARRAY_LEN(stage->references); i++)
+            if (stage->references[i].input.data)
+                evaluator_add(stage->engine->evaluator, stage->references[i].input, i);
+        evaluator_end(stage->engine->evaluator);
     }
-    /* Each process runs them once unheard: what a program sets up on first use
-     * is no sign of instability. */
-    run_witnesses(tracing, WITNESSES, 0, NULL);
-    run_witnesses(tracing, WITNESSES, EXEC_TRACE, hear_testimony);
-    if (evaluator_stopped(tracing->engine->evaluator))
+}
+
+/* Executes the target anew, and marks each variable that a few inputs store differently there than
+ * in the old process or the last epoch. That catches addresses, process ids, counts of runs, and
+ * time. */
+static void find_unstable(struct trace_stage *stage) {
+    for (size_t i = 0; i < REFERENCES; i++) {
+        forget(&stage->references[i]);
+        stage->references[i] = stage->references[REFERENCES + i];
+        struct bytes input = draw_input(stage);
+        stage->references[REFERENCES + i] =
+            (struct reference){.input = {xmemdup(input.data, input.size), input.size}};
+    }
+    trace_references(stage, REFERENCES, hear_reference);
+    if (evaluator_stopped(stage->engine->evaluator))
         return;
-    exec_restart(tracing->engine->executor);
-    run_witnesses(tracing, 0, 0, NULL);
-    run_witnesses(tracing, 0, EXEC_TRACE, hear_repeat);
+    exec_restart(stage->engine->executor);
+    trace_references(stage, 0, hear_repeat);
+}
+
+static bool ready(void *self) {
+    struct trace_stage *stage = self;
+    const struct engine *engine = stage->engine;
+    uint64_t now_ns = clock_now(engine->clock);
+    if (!stage->epochs.length_ns)
+        stage->epochs = epochs_start(engine->options->inference.epoch_ms * NS_PER_MS,
+                                     planner_epoch(engine->planner) > 0, now_ns);
+    /* Without inference, the tables of new libraries are still wanted for the dictionary. */
+    if (!engine->inferring)
+        engine_read_tables(engine);
+    return engine->inferring && now_ns >= stage->epochs.end_ns;
+}
+
+static void run(void *self, uint64_t budget_ns) {
+    (void)budget_ns;
+    struct trace_stage *stage = self;
+    const struct engine *engine = stage->engine;
+    uint64_t start_ns = clock_now(engine->clock);
+    engine_read_tables(engine);
+    stage->unstable = xcalloc(planner_catalog(engine->planner)->variable_count, sizeof(bool));
+    sample(stage);
+    find_unstable(stage);
+    /* A first plan that was cut short would replace an earlier run's labels with poorer ones. */
+    bool first_after_resume =
+        planner_epoch(engine->planner) && !planner_current(engine->planner)->verdicts;
+    if (!evaluator_stopped(engine->evaluator) || !first_after_resume)
+        planner_plan(engine->planner, stage->unstable, stage->kinds, rng_next(engine->rng));
+    free(stage->unstable);
+    uint64_t cost_ns = clock_now(engine->clock) - start_ns;
+    stage->spent_ns += cost_ns;
+    epochs_advance(&stage->epochs, clock_now(engine->clock), cost_ns);
+}
+
+static void describe(const void *self, struct status *status) {
+    const struct trace_stage *stage = self;
+    const struct planner *planner = stage->engine->planner;
+    status->inferring = stage->engine->inferring;
+    status->epoch = planner_epoch(planner);
+    status->inference_ms = stage->spent_ns / NS_PER_MS;
+    status->variables = planner_catalog(planner)->variable_count;
+    status->traced_variables = planner_current(planner)->traced;
+}
+
+static void release(void *self) {
+    struct trace_stage *stage = self;
+    for (size_t i = 0; i < ARRAY_LEN(stage->references); i++)
+        forget(&stage->references[i]);
+    havoc_free(stage->havoc);
+    tail_free(stage->tail);
+    free(stage->scratch);
+    free(stage);
+}
+
+static unsigned usable_kinds(const struct engine *engine) {
+    unsigned wanted = engine->options->inference.kinds;
+    if (!engine->inferring || exec_info(engine->executor)->state_edges)
+        return wanted;
+    note("An earlier afl-sp-cc built this target: rebuild it, so that its state can be ranked well "
+         "and crossed with edges.");
+    return wanted & ~kinds_with_plan(SP_PLAN_EDGES);
+}
+
+struct stage trace_stage(const struct engine *engine) {
+    struct trace_stage *stage = xcalloc(1, sizeof *stage);
+    stage->engine = engine;
+    stage->kinds = usable_kinds(engine);
+    stage->havoc = must(havoc_new());
+    stage->tail = must(tail_new());
+    stage->scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);
+    return (struct stage){STAGE_ON_DEMAND, ready, run, describe, .free = release, .self = stage};
 }

@@ -43,10 +43,6 @@ void labels_hear(struct labels *labels, uint32_t variable, enum label label) {
         line->label = label;
 }
 
-bool labels_has_warning(const struct labels *labels, uint32_t variable) {
-    return variable < labels->count && labels->lines[variable].warned;
-}
-
 void labels_update(struct labels *labels, struct verdict *verdicts) {
     follow_catalog(labels);
     for (size_t v = 0; v < labels->count; v++) {

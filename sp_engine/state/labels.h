@@ -1,6 +1,6 @@
-/* labels.h: the last known label of each variable, whether from an earlier epoch,
- * an earlier run or another instance. An epoch's traces reach only part of a large
- * program; the book stands in for the rest. Fresh traces always overrule it. */
+/* labels.h: the last known label of each variable, whether from this run, an earlier
+ * run or another instance. Traces reach only part of a large
+ * program, and these stand in for the rest. Fresh traces always overrule it. */
 #ifndef SP_ENGINE_STATE_LABELS_H
 #define SP_ENGINE_STATE_LABELS_H
 
@@ -24,9 +24,6 @@ void labels_free(struct labels *labels); /* Accepts NULL. */
 
 /* Takes a label from a checkpoint or a peer. */
 void labels_hear(struct labels *labels, uint32_t variable, enum label label);
-
-/* Whether it has been called unstable since the last update. A few runs can miss that. */
-bool labels_has_warning(const struct labels *labels, uint32_t variable);
 
 /* Learns an epoch's verdicts, and then fills in those that are unseen or were warned of. */
 void labels_update(struct labels *labels, struct verdict *verdicts);

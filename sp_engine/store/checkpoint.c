@@ -17,27 +17,27 @@
 #define PLAN_BYTES offsetof(struct sp_plan, accepted)
 
 static void pack_account(struct packer *packer, const struct account *account) {
-    const uint64_t counts[] = {account->executions,   account->spent_ns,   account->advances,
-                               account->dry,          account->generation, account->edges_paid,
-                               account->crashes_paid, account->from_peers};
+    const uint64_t counts[] = {
+        account->executions, account->spent_ns,   account->advances,     0,
+        account->generation, account->edges_paid, account->crashes_paid, account->from_peers};
     for (size_t i = 0; i < ARRAY_LEN(counts); i++)
         pack_word(packer, counts[i]);
-    pack_real(packer, account->advance_rate);
-    pack_real(packer, account->step_bytes);
-    pack_real(packer, account->sideways);
-    pack_real(packer, account->recent_pay);
+    pack_real(packer, 0);
+    pack_real(packer, 0);
+    pack_real(packer, account->growth);
+    pack_real(packer, 0);
 }
 
 static void unpack_account(struct unpacker *in, struct account *account) {
     uint64_t *const counts[] = {&account->executions,   &account->spent_ns,   &account->advances,
-                                &account->dry,          &account->generation, &account->edges_paid,
+                                &(uint64_t){0},         &account->generation, &account->edges_paid,
                                 &account->crashes_paid, &account->from_peers};
     for (size_t i = 0; i < ARRAY_LEN(counts); i++)
         *counts[i] = unpack_word(in, COUNT_LIMIT);
-    account->advance_rate = unpack_real(in, 1e6);
-    account->step_bytes = unpack_real(in, INPUT_LIMIT);
-    account->sideways = unpack_real(in, 1);
-    account->recent_pay = unpack_real(in, 1e6);
+    unpack_real(in, 1e6);
+    unpack_real(in, INPUT_LIMIT);
+    account->growth = unpack_real(in, 1);
+    unpack_real(in, 1e6);
 }
 
 /* A cell whose input is that of the one before it gives a size of 0. */
@@ -107,7 +107,7 @@ static void pack_feedback(struct packer *packer, const struct feedback *feedback
     pack_word(packer, strlen(feedback->name));
     pack_bytes(packer, feedback->name, strlen(feedback->name));
     pack_real(packer, feedback->prior);
-    pack_word(packer, feedback->retirements);
+    pack_word(packer, 0);
     pack_account(packer, &feedback->account);
     pack_cells(packer, feedback->pool, cell_limit);
 }
@@ -118,7 +118,7 @@ static bool is_possible(const struct feedback_identity *identity) {
         struct feedback_identity annotated = feedback_identity_of_annotations(identity->source);
         return feedback_id(identity) == feedback_id(&annotated);
     }
-    return plan->kind <= SP_PLAN_ACCEPTED && plan->depth <= SP_HISTORY_LIMIT &&
+    return plan->kind <= SP_PLAN_EDGES && plan->depth <= SP_HISTORY_LIMIT &&
            plan->variable_count >= 1 && plan->variable_count <= SP_CELL_DIMENSIONS;
 }
 
@@ -134,7 +134,7 @@ static bool unpack_feedback(struct unpacker *in, const struct checkpoint_reader 
     feedback.id = feedback_id(identity);
     unpack_bytes(in, feedback.name, unpack_word(in, sizeof feedback.name - 1));
     feedback.prior = unpack_real(in, 1e6);
-    feedback.retirements = unpack_word(in, INT32_MAX);
+    unpack_word(in, INT32_MAX);
     unpack_account(in, &feedback.account);
     bool whole = is_possible(identity) && unpack_cells(in, &feedback, reader->pool_byte_limit) &&
                  unpacker_ok(in);

@@ -85,7 +85,7 @@ static json_t *feedback_json(const struct catalog *catalog, const struct feedbac
     }
     return json_pack(
         "{so ss so ss sb so so si sb so so si sI so sI sI sI sI sI sI sb}", "name",
-        json_text(feedback->name), "kind", feedback_kind_name(identity->kind), "variables", names,
+        json_text(feedback->name), "kind", kind_numbered(identity->kind)->name, "variables", names,
         "status", feedback_status(feedback), "annotation", feedback_is_annotated(feedback), "id",
         hex_id(feedback->id), "variable_ids", ids, "history", identity->plan.depth, "minimise",
         identity->plan.minimise, "prior", real(feedback->prior), "share", real(share), "cells",
@@ -93,7 +93,7 @@ static json_t *feedback_json(const struct catalog *catalog, const struct feedbac
         real((double)account->spent_ns / 1e9), "advances", (json_int_t)account->advances,
         "generations", (json_int_t)account->generation, "edges_paid",
         (json_int_t)account->edges_paid, "crashes_paid", (json_int_t)account->crashes_paid, "bytes",
-        (json_int_t)feedback_bytes(feedback), "from_peers", (json_int_t)account->from_peers,
+        (json_int_t)pool_bytes(feedback->pool), "from_peers", (json_int_t)account->from_peers,
         "elsewhere", feedback->elsewhere);
 }
 
@@ -104,22 +104,38 @@ static void put_item(FILE *text, size_t *count, json_t *item) {
     json_decref(item);
 }
 
+/* Those without a score are ranked after all others, in the catalog's order. */
 static void put_variables(FILE *text, const struct state_view *view) {
+    const struct plan *plan = planner_current(view->planner);
+    const struct catalog *catalog = planner_catalog(view->planner);
     size_t count = 0;
-    for (uint32_t i = 0; view->verdicts && i < view->catalog->variable_count; i++)
-        if (view->verdicts[i].label != LABEL_UNSEEN)
-            put_item(
-                text, &count,
-                variable_json(view->catalog, &view->catalog->variables[i], &view->verdicts[i]));
+    uint32_t last_rank = 0;
+    for (uint32_t v = 0; plan->verdicts && v < catalog->variable_count; v++)
+        last_rank = MAX(last_rank, plan->ranking->profiles[v].rank);
+    for (uint32_t v = 0; plan->verdicts && v < catalog->variable_count; v++) {
+        if (plan->verdicts[v].label == LABEL_UNSEEN)
+            continue;
+        const struct profile *profile = &plan->ranking->profiles[v];
+        json_t *item = must(variable_json(catalog, &catalog->variables[v], &plan->verdicts[v]));
+        json_object_set_new(item, "rank",
+                            json_integer(profile->rank ? profile->rank : ++last_rank));
+        json_object_set_new(item, "score", real(profile->score));
+        json_object_set_new(item, "role", json_string(profile_role(profile)));
+        json_object_set_new(item, "tests", json_integer(catalog->variables[v].tests));
+        json_object_set_new(item, "constants", json_integer(catalog->variables[v].constants));
+        put_item(text, &count, item);
+    }
 }
 
 static void put_feedbacks(FILE *text, const struct state_view *view) {
+    double state_share = feedbacks_share(view->feedbacks, view->now_ns);
     size_t count = 0;
     for (size_t i = 0; i < feedbacks_count(view->feedbacks); i++) {
         const struct feedback *feedback = feedbacks_get(view->feedbacks, i);
         if (feedback_has_record(feedback))
             put_item(text, &count,
-                     feedback_json(view->catalog, feedback, feedbacks_share(view->feedbacks, i)));
+                     feedback_json(planner_catalog(view->planner), feedback,
+                                   arm_share(&feedback->arm, view->now_ns) / state_share));
     }
 }
 
@@ -137,10 +153,11 @@ void state_file_write(struct output *output, const struct state_view *view) {
     char *data = NULL;
     size_t size = 0;
     FILE *text = must(open_memstream(&data, &size));
-    fprintf(
-        text, "{\"format\": %d, \"epoch\": %u, \"rules\": \"%s\", \"variables_in_target\": %u,\n",
-        STATE_FILE_FORMAT, view->epoch, view->options->rules == RULES_PAPER ? "paper" : "default",
-        view->catalog->variable_count);
+    fprintf(text,
+            "{\"format\": %d, \"epoch\": %u, \"rules\": \"%s\", \"variables_in_target\": %u,\n",
+            STATE_FILE_FORMAT, planner_epoch(view->planner),
+            view->options->rules == RULES_PAPER ? "paper" : "default",
+            planner_catalog(view->planner)->variable_count);
     fputs(" \"variables\": [", text);
     put_variables(text, view);
     fputs("],\n \"feedbacks\": [", text);

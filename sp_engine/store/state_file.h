@@ -4,7 +4,7 @@
 #define SP_ENGINE_STORE_STATE_FILE_H
 
 #include "sp_engine/output/output.h"
-#include "sp_engine/state/feedbacks.h"
+#include "sp_engine/state/planner.h"
 #include "sp_engine/store/timeline.h"
 
 #define STATE_FILE_NAME "sp_state.json"
@@ -12,11 +12,10 @@
 
 struct state_view {
     const struct inference_options *options;
-    uint32_t epoch;
-    const struct catalog *catalog;
-    const struct verdict *verdicts; /* May be NULL. */
+    const struct planner *planner;
     const struct feedbacks *feedbacks;
     const struct timeline *timeline;
+    uint64_t now_ns; /* By the campaign's clock. */
 };
 
 void state_file_write(struct output *output, const struct state_view *view);

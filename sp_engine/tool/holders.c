@@ -108,9 +108,8 @@ static void write_pooled(struct survey *survey, struct bytes input) {
 static void survey_feedback(struct survey *survey, struct feedback *feedback) {
     /* The target tells only of cells that are news to it, so it must know none. */
     struct feedback blank = *feedback;
-    blank.pool = pool_new(0);
+    blank.pool = NULL;
     feedback_arm(&blank, tables_catalog(survey->tables), survey->search->ex);
-    pool_free(blank.pool);
     survey->source = feedback->identity.source;
     survey->sources_done[survey->source] = true;
     memset(survey->best, 0, sizeof survey->best);
@@ -131,7 +130,7 @@ static void survey_feedback(struct survey *survey, struct feedback *feedback) {
     survey->counts.feedbacks += survey->counts.cells > cells_before;
 }
 
-/* One without a pool was found to be noise. One whose variable has gone is stale. */
+/* One whose variable has gone is stale, and is passed over. */
 static void take_feedback(void *context, struct feedback *feedback) {
     struct survey *survey = context;
     for (int i = 0; i < feedback->identity.plan.variable_count; i++) {

@@ -4,7 +4,7 @@
 #ifndef SP_REPORT_EXPLAIN_FINDINGS_H
 #define SP_REPORT_EXPLAIN_FINDINGS_H
 
-#include "sp_abi/plan.h"
+#include "sp_engine/kinds/kinds.h"
 #include "sp_mutate/bytes.h"
 
 #include <jansson.h>
@@ -52,6 +52,7 @@ struct found_variable {
 
 struct found_feedback {
     const char *name, *status;
+    enum kind_number kind; /* FEEDBACK_KINDS if it is of a later version. */
     struct sp_plan plan;
     bool is_annotation;
     struct found_variable *variables[SP_CELL_DIMENSIONS]; /* NULL for one that is unknown. */

@@ -76,7 +76,7 @@ static void digest(void *context, struct feedback *saved) {
     if (!feedback || feedback_is_annotated(saved))
         return;
     feedback->plan = saved->identity.plan;
-    if (saved->identity.kind != FEEDBACK_PERM)
+    if (!feedback->plan.depth)
         digest_values(findings, feedback, saved->pool);
     else if (feedback->variables[0])
         digest_history(findings, feedback->variables[0], saved->pool);

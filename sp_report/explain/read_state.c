@@ -81,18 +81,14 @@ static void merge_variable(struct findings *findings, const json_t *item) {
 }
 
 /* Near enough, for a feedback that the checkpoint lacks. */
-static struct sp_plan plan_of(const json_t *item, size_t variable_count) {
-    const char *kind = id_of(json_object_get(item, "kind"));
+static struct sp_plan plan_of(const json_t *item, enum kind_number kind, size_t variable_count) {
     struct sp_plan plan = {
         .variable_count = MIN(variable_count, SP_CELL_DIMENSIONS),
         .depth = (uint8_t)fmin(member_amount(item, "history"), SP_HISTORY_LIMIT),
         .minimise = json_is_true(json_object_get(item, "minimise")),
     };
-    if (strcmp(kind, feedback_kind_name(FEEDBACK_PERM)) == 0)
-        plan.kind = variable_count > 1 ? SP_PLAN_ACCEPTED : SP_PLAN_HISTORY;
-    if (strcmp(kind, feedback_kind_name(FEEDBACK_MAX)) == 0 ||
-        strcmp(kind, feedback_kind_name(FEEDBACK_RVMF)) == 0)
-        plan.kind = SP_PLAN_EXTREME;
+    if (kind < FEEDBACK_KINDS)
+        plan.kind = plan.depth && variable_count > 1 ? SP_PLAN_ACCEPTED : kind_numbered(kind)->plan;
     return plan;
 }
 
@@ -105,7 +101,9 @@ static void merge_feedback(struct findings *findings, const json_t *item) {
         feedback = register_add(&findings->feedbacks, id, xcalloc(1, sizeof *feedback));
         feedback->name = member_line(findings, item, "name");
         feedback->is_annotation = json_is_true(json_object_get(item, "annotation"));
-        feedback->plan = plan_of(item, json_array_size(variable_ids));
+        const char *kind = id_of(json_object_get(item, "kind"));
+        feedback->kind = kind_named(kind, strlen(kind));
+        feedback->plan = plan_of(item, feedback->kind, json_array_size(variable_ids));
     }
     for (int i = 0; i < feedback->plan.variable_count; i++)
         if (!feedback->variables[i])

@@ -1,5 +1,5 @@
 #include "sp_abi/observation.h"
-#include "sp_engine/schedule/entries.h"
+#include "sp_engine/corpus/entries.h"
 #include "tests/unit/unit.h"
 
 #define TURN_NS UINT64_C(1000000)

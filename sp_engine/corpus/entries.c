@@ -1,17 +1,9 @@
-#include "sp_engine/schedule/entries.h"
+#include "sp_engine/corpus/entries.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/schedule/tuning.h"
 
 #include <math.h>
-
-/* An untried entry counts as having had this many mutants, so quick ones go first. */
-#define ASSUMED_MUTANTS 256
-#define UNFAVOURED_PROMISE 0.1
-#define COUNT_FIND_WORTH 0.1 /* A new hit count, relative to a new edge. */
-#define YIELD_KEPT_PER_TURN 0.75
-/* Ranking all entries anew is costly in a large queue. For each step that a ranking took, this
- * much fuzzing must pass before the next, which keeps ranking to a small share of the time. */
-#define NS_PER_RANKING_STEP 200
 
 struct standing {
     const struct entry *entry;
@@ -41,10 +33,10 @@ void entry_schedule_free(struct entry_schedule *schedule) {
 
 static double promise_of(const struct entry_schedule *schedule, const struct entry *entry) {
     if (entry->favoured)
-        return 0.5 + sqrt(entry->rarity);
+        return FAVOURED_PROMISE + sqrt(entry->rarity);
     /* Together, unfavoured entries get no more than the least that the favoured ones have. */
     const struct queue_counts *counts = queue_counts(schedule->queue);
-    return MIN(UNFAVOURED_PROMISE, 0.5 * (counts->favoured + 1) / counts->usable);
+    return MIN(UNFAVOURED_PROMISE, FAVOURED_PROMISE * (counts->favoured + 1) / counts->usable);
 }
 
 static void rate(const struct entry_schedule *schedule, struct standing *standing) {

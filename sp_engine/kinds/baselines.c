@@ -1,13 +1,10 @@
-/* The selection of "SandPuppy: Deep-State Fuzzing Guided by Automatic Detection
- * of State-Representative Variables", and a random one. Neither ranks. */
 #include <math.h>
 
 #include "sp_base/alloc.h"
-#include "sp_classify/proposals.h"
+#include "sp_engine/kinds/baselines.h"
 
 #define PUBLISHED_DEPTH 4
 #define GROUP_REACH 16 /* Every pair of a group, unless that would not be linear. */
-#define RANDOM_CANDIDATES 16
 
 static bool passes_filter(const struct verdict *verdict) {
     switch (verdict->label) {
@@ -45,30 +42,30 @@ static uint64_t hash_features(const struct features *f) {
 }
 
 static struct candidate published_history(uint32_t variable) {
-    struct candidate candidate = candidate_of_one(FEEDBACK_PERM, SP_PLAN_HISTORY, variable, 1);
+    struct candidate candidate = candidate_of_one(FEEDBACK_PERM, variable, 1);
     candidate.plan.depth = PUBLISHED_DEPTH;
     return candidate;
 }
 
 /* Of variables with equal features, only the first is used. */
 static void propose_single(struct proposals *proposals, struct keyed *chosen) {
-    const struct survey *survey = proposals->survey;
+    const struct ranking *ranking = proposals->ranking;
     size_t count = 0;
-    for (uint32_t v = 0; v < survey->catalog->variable_count; v++)
-        if (survey->profiles[v].usable && passes_filter(&survey->verdicts[v]))
-            chosen[count++] = (struct keyed){hash_features(&survey->verdicts[v].features), v};
+    for (uint32_t v = 0; v < ranking->catalog->variable_count; v++)
+        if (ranking->profiles[v].usable && passes_filter(&ranking->verdicts[v]))
+            chosen[count++] = (struct keyed){hash_features(&ranking->verdicts[v].features), v};
     qsort(chosen, count, sizeof *chosen, by_key);
     for (size_t i = 0; i < count; i++) {
         uint32_t v = chosen[i].variable;
         if (i == 0 || chosen[i].key != chosen[i - 1].key)
-            propose(proposals, survey->verdicts[v].label == LABEL_ENUM
+            propose(proposals, ranking->verdicts[v].label == LABEL_ENUM
                                    ? published_history(v)
-                                   : candidate_of_one(FEEDBACK_MAX, SP_PLAN_EXTREME, v, 1));
+                                   : candidate_of_one(FEEDBACK_MAX, v, 1));
     }
 }
 
 struct groups {
-    const struct survey *survey;
+    const struct ranking *ranking;
     uint32_t *parents;
 };
 
@@ -78,35 +75,25 @@ static uint32_t group_of(uint32_t *parents, uint32_t v) {
     return v;
 }
 
-static bool may_pair(const struct survey *survey, uint32_t v) {
-    enum label label = survey->verdicts[v].label;
-    return survey->profiles[v].usable && label != LABEL_CONSTANT && label != LABEL_BOOLEAN;
-}
-
-static bool about_equal(double a, double b) {
-    return fabs(a - b) <= 1e-9 * fmax(1, fabs(a));
+static bool may_pair(const struct ranking *ranking, uint32_t v) {
+    enum label label = ranking->verdicts[v].label;
+    return ranking->profiles[v].usable && label != LABEL_CONSTANT && label != LABEL_BOOLEAN;
 }
 
 static void group_if_stored_alike(void *context, uint32_t a, uint32_t b) {
     struct groups *groups = context;
-    const struct survey *survey = groups->survey;
-    const struct tally *x = survey->summaries->tallies[a], *y = survey->summaries->tallies[b];
-    if (survey->verdicts[a].features.nmod == survey->verdicts[b].features.nmod &&
-        x->traces == y->traces && x->event_counts.least == y->event_counts.least &&
-        x->event_counts.greatest == y->event_counts.greatest &&
-        about_equal(x->events.mean, y->events.mean) &&
-        about_equal(x->events.squares, y->events.squares)) {
+    if (are_stored_alike(groups->ranking, a, b)) {
         uint32_t first = group_of(groups->parents, a), second = group_of(groups->parents, b);
         groups->parents[first] = second;
     }
 }
 
 static void propose_related(struct proposals *proposals, struct keyed *members) {
-    uint32_t count = proposals->survey->catalog->variable_count;
-    struct groups groups = {proposals->survey, xcalloc(count, sizeof(uint32_t))};
+    uint32_t count = proposals->ranking->catalog->variable_count;
+    struct groups groups = {proposals->ranking, xcalloc(count, sizeof(uint32_t))};
     for (uint32_t v = 0; v < count; v++)
         groups.parents[v] = v;
-    visit_nearby_stores(proposals->survey, may_pair, group_if_stored_alike, &groups);
+    visit_nearby_stores(proposals->ranking, may_pair, group_if_stored_alike, &groups);
     for (uint32_t v = 0; v < count; v++)
         members[v] = (struct keyed){group_of(groups.parents, v), v};
     free(groups.parents);
@@ -115,14 +102,14 @@ static void propose_related(struct proposals *proposals, struct keyed *members) 
         for (size_t j = i + 1;
              j < count && j <= i + GROUP_REACH && members[j].key == members[i].key; j++) {
             uint32_t a = members[i].variable, b = members[j].variable;
-            propose(proposals, candidate_of_two(FEEDBACK_RVCF, SP_PLAN_TUPLE, a, b, 1));
-            propose(proposals, candidate_of_two(FEEDBACK_RVMF, SP_PLAN_EXTREME, a, b, 1));
-            propose(proposals, candidate_of_two(FEEDBACK_RVMF, SP_PLAN_EXTREME, b, a, 1));
+            propose(proposals, candidate_of_two(FEEDBACK_RVCF, a, b, 1));
+            propose(proposals, candidate_of_two(FEEDBACK_RVMF, a, b, 1));
+            propose(proposals, candidate_of_two(FEEDBACK_RVMF, b, a, 1));
         }
 }
 
 void propose_as_published(struct proposals *proposals) {
-    struct keyed *scratch = xcalloc(proposals->survey->catalog->variable_count, sizeof *scratch);
+    struct keyed *scratch = xcalloc(proposals->ranking->catalog->variable_count, sizeof *scratch);
     propose_single(proposals, scratch);
     propose_related(proposals, scratch);
     free(scratch);
@@ -133,20 +120,20 @@ static uint64_t draw(uint64_t *state, uint64_t bound) {
 }
 
 void propose_at_random(struct proposals *proposals, uint64_t seed) {
-    const struct survey *survey = proposals->survey;
-    uint32_t *usable = xcalloc(survey->catalog->variable_count, sizeof *usable), count = 0;
-    for (uint32_t v = 0; v < survey->catalog->variable_count; v++)
-        if (survey->profiles[v].usable)
+    const struct ranking *ranking = proposals->ranking;
+    uint32_t *usable = xcalloc(ranking->catalog->variable_count, sizeof *usable), count = 0;
+    for (uint32_t v = 0; v < ranking->catalog->variable_count; v++)
+        if (ranking->profiles[v].usable)
             usable[count++] = v;
     for (int i = 0; count && i < RANDOM_CANDIDATES; i++) {
         uint32_t a = usable[draw(&seed, count)];
         uint32_t b = usable[draw(&seed, count)];
         const struct candidate choices[] = {
             published_history(a),
-            candidate_of_one(FEEDBACK_MAX, SP_PLAN_EXTREME, a, 1),
-            candidate_of_one(FEEDBACK_SET, SP_PLAN_TUPLE, a, 1),
-            candidate_of_two(FEEDBACK_RVMF, SP_PLAN_EXTREME, a, b, 1),
-            candidate_of_two(FEEDBACK_RVCF, SP_PLAN_TUPLE, a, b, 1),
+            candidate_of_one(FEEDBACK_MAX, a, 1),
+            candidate_of_one(FEEDBACK_SET, a, 1),
+            candidate_of_two(FEEDBACK_RVMF, a, b, 1),
+            candidate_of_two(FEEDBACK_RVCF, a, b, 1),
         };
         struct candidate choice = choices[draw(&seed, ARRAY_LEN(choices) - (a == b ? 2 : 0))];
         choice.prior = (double)(1 + draw(&seed, 100)) / 100;

@@ -4,8 +4,8 @@
  * its parent has had. So an entry's finds per second are about its promise over
  * the time spent on it, and the turn goes to the entry where that is highest.
  * Promise comes from rare edges and from recent finds. */
-#ifndef SP_ENGINE_SCHEDULE_ENTRIES_H
-#define SP_ENGINE_SCHEDULE_ENTRIES_H
+#ifndef SP_ENGINE_CORPUS_ENTRIES_H
+#define SP_ENGINE_CORPUS_ENTRIES_H
 
 #include "sp_engine/corpus/queue.h"
 

@@ -1,0 +1,105 @@
+/* tuning.h: every number that divides the time. Those that rank variables are in
+ * sp_classify/tuning.h. */
+#ifndef SP_ENGINE_SCHEDULE_TUNING_H
+#define SP_ENGINE_SCHEDULE_TUNING_H
+
+#include "sp_base/monotonic.h"
+
+/* The estimator (arms.h, account.h) */
+
+/* What happened at a part p of the way to now counts p to this power. So "recent" is about the last
+ * quarter, of a minute or of a month. */
+#define RECENCY_POWER 3
+/* Finds that raise coverage by one part in this many earn as much time as all beliefs together.
+ * Higher values favour whatever finds edges now over state that may pay later. */
+#define PAY_PER_GROWTH 100.0
+/* A new hit count is this much of a new edge. */
+#define COUNT_PAY 0.05
+/* The part of its prior that a feedback keeps when it has stopped growing. Deep state can stand
+ * still for long, but time that goes to a trivial variable is lost. */
+#define LEAST_VIGOUR 0.05
+/* A new feedback counts as having made so many advances in so many runs. */
+#define ASSUMED_ADVANCES 2.0
+#define ASSUMED_RUNS 256.0
+/* Growth counts half if this part of all mutants advance, as they do for a checksum. */
+#define EASY_RATE 0.15
+/* Among one variable's feedbacks, beliefs are raised to this power. They mostly push the same way,
+ * so the best should get most of the time. */
+#define SIBLING_POWER 2
+/* A feedback that another instance is trying gets this much of its belief here. */
+#define ELSEWHERE_BELIEF 0.06
+
+/* Beliefs in the stages. They decide alone once no stage finds edges. */
+
+#define HAVOC_BELIEF 0.2
+#define STATE_BELIEF 0.7
+#define GRAFT_BELIEF 0.1
+/* Against all inferred variables, whose scores add up to 1: a person's word outranks our guess. */
+#define ANNOTATION_PRIOR 16.0
+
+/* Turns */
+
+/* The shortest turn hides the cost of arming probes and waking the target. */
+#define LEAST_TURN_NS NS_PER_MS
+/* Later turns last this part of the run so far, up to a limit that keeps the screen lively. */
+#define TURNS_PER_RUN 20000
+#define LONGEST_TURN_NS (200 * NS_PER_MS)
+/* A turn lasts this long for each variable that is weighed and each cell that the target must be
+ * told of, which keeps that work to about a tenth. */
+#define TURN_NS_PER_ITEM 100
+#define ROUND_MUTANTS 32 /* Of one input. A turn has at least one round. */
+/* What a trip to the target and back costs. Runs that take less are sent several at a time. */
+#define ROUND_TRIP_NS 20000
+/* Grafts run this many times as long as it took to cut their two parents. */
+#define GRAFTING_PER_CUTTING 4
+
+/* Inputs from elsewhere that a feedback is shown, in its first turn and in each later one. */
+#define FIRST_IMPORTS 24
+#define LATER_IMPORTS 3
+#define DONORS_KEPT 64 /* The feedbacks that advanced last, whose inputs are shown. */
+
+/* The choice of a cell (corpus/pool.c) */
+
+#define CELL_ENTRANTS 8 /* Drawn for each choice, and for each eviction. */
+#define NEW_CELL_PERCENT 40
+#define BEST_CELL_PERCENT 25 /* The rest go to the least tried. */
+
+/* Epochs */
+
+/* Seeds alone show little; a moment of edge fuzzing gives the first traces variety. */
+#define WARM_UP_NS (100 * NS_PER_MS)
+#define FIRST_EPOCH_NS (300 * NS_PER_MS)
+#define EPOCH_GROWTH 1.5
+#define LONGEST_EPOCH_NS (600 * NS_PER_SECOND)
+/* An epoch lasts at least this many times as long as its plan took. */
+#define EPOCH_PER_COST 30
+#define LONGEST_TRACING_NS (2 * NS_PER_SECOND)
+#define LEAST_TRACES 40
+#define MOST_TRACES 2048
+
+/* The choice of a queue entry (entries.c) */
+
+/* An untried entry counts as having had this many mutants, so quick ones go first. */
+#define ASSUMED_MUTANTS 256
+#define FAVOURED_PROMISE 0.5 /* Before its rare edges are added. */
+#define UNFAVOURED_PROMISE 0.1
+#define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
+#define YIELD_KEPT_PER_TURN 0.75
+/* Ranking all entries anew is costly in a large queue. For each step that a ranking took, this
+ * much fuzzing must pass before the next, which keeps ranking to a small share of the time. */
+#define NS_PER_RANKING_STEP 200
+
+/* The work on one entry (stage/havoc.c) */
+
+#define ENTRY_TURN_NS (2 * NS_PER_MS)
+#define LEAST_MUTANTS 16
+#define MOST_MUTANTS 2048
+/* The most of the havoc stage's time that trimming and compares take, in percent. */
+#define TRIM_SHARE 5
+#define COMPARE_SHARE 30
+#define COMPARE_SHARE_WHEN_AHEAD 60 /* While they find edges faster than havoc. */
+/* What either may spend on one entry, in that entry's turns. */
+#define TRIM_TURNS 4
+#define COMPARE_TURNS 16
+
+#endif

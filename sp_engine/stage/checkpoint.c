@@ -1,0 +1,135 @@
+/* The stage that takes up what an earlier run had learnt, and then saves it from time to time: the
+ * checkpoint, sp_state.json and ijon_max/. */
+#include "sp_engine/store/checkpoint.h"
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/stage/frontier.h"
+#include "sp_engine/stage/stage.h"
+#include "sp_engine/store/state_file.h"
+
+#include <unistd.h>
+
+/* A kill loses at most this much, and the time that one turn or plan takes. */
+#define LONGEST_GAP_NS (20 * NS_PER_SECOND)
+
+struct checkpoint_stage {
+    const struct engine *engine;
+    bool resumed;
+    struct checkpoint_head head;
+    /* Until this epoch has passed, an earlier run's state file says more than we could. */
+    uint32_t described_epoch;
+    uint64_t next_ns, gap_ns, spent_ns; /* Real time, since a kill does not count executions. */
+};
+
+static void adopt(void *self, struct feedback *saved) {
+    const struct engine *engine = ((struct checkpoint_stage *)self)->engine;
+    feedbacks_make_room(engine->feedbacks);
+    struct feedback *feedback = feedbacks_add(engine->feedbacks, &saved->identity);
+    if (feedback_is_annotated(feedback)) {
+        feedback->account = saved->account;
+        frontier_replay(engine->frontier, feedback, saved->pool);
+    } else {
+        feedback_inherit(feedback, saved);
+    }
+    feedbacks_count_memory(engine->feedbacks, feedback);
+}
+
+static void adopt_label(void *self, struct known_label known) {
+    planner_hear_label(((struct checkpoint_stage *)self)->engine->planner, known);
+}
+
+static void resume(struct checkpoint_stage *stage) {
+    const struct engine *engine = stage->engine;
+    char *path = xformat("%s/" CHECKPOINT_NAME, output_dir(engine->output));
+    engine_read_tables(engine); /* The seeds may have loaded libraries. */
+    const char *problem =
+        checkpoint_read(path, &stage->head,
+                        &(struct checkpoint_reader){feedbacks_pool_limit(engine->feedbacks), adopt,
+                                                    stage, adopt_label});
+    if (problem) {
+        char *kept = xformat("%s.unread", path);
+        rename(path, kept);
+        note("Not all of '%s' could be used: %s. It is kept as '%s'; what it held will be learnt "
+             "again.",
+             path, problem, kept);
+        free(kept);
+    }
+    free(path);
+    planner_resume(engine->planner, stage->head.epoch);
+    path = xformat("%s/" STATE_FILE_NAME, output_dir(engine->output));
+    stage->described_epoch = engine->inferring && access(path, F_OK) == 0 ? stage->head.epoch : 0;
+    free(path);
+    /* Saving after a replay that was cut short would drop the rest. */
+    stage->resumed = !evaluator_stopped(engine->evaluator);
+}
+
+static void write_checkpoint(struct checkpoint_stage *stage) {
+    const struct engine *engine = stage->engine;
+    const struct feedback **recorded = xcalloc(feedbacks_count(engine->feedbacks), sizeof(void *));
+    size_t count = 0;
+    for (size_t i = 0; i < feedbacks_count(engine->feedbacks); i++)
+        if (feedback_has_record(feedbacks_get(engine->feedbacks, i)))
+            recorded[count++] = feedbacks_get(engine->feedbacks, i);
+    struct label_list labels = labels_all(planner_labels(engine->planner));
+    struct bytes packed = checkpoint_pack(&stage->head, recorded, count, POOL_CELL_LIMIT, labels);
+    output_write(engine->output, CHECKPOINT_NAME, packed);
+    free((void *)packed.data);
+    free(labels.items);
+    free(recorded);
+}
+
+static void write_maxima(const struct engine *engine) {
+    const struct pool *pool = feedbacks_annotated(engine->feedbacks, SP_CELL_MAX)->pool;
+    for (uint32_t i = 0; i < pool_count(pool); i++) {
+        char name[32];
+        snprintf(name, sizeof name, "ijon_max/%u", (pool_bests(pool)[i].key - 1) % SP_MAX_SLOTS);
+        output_write(engine->output, name, pool_cell(pool, i)->input);
+    }
+}
+
+static void save(void *self) {
+    struct checkpoint_stage *stage = self;
+    const struct engine *engine = stage->engine;
+    if (!stage->resumed)
+        return;
+    uint64_t start_ns = monotonic_ns(), now_ns = clock_now(engine->clock);
+    stage->head.epoch = planner_epoch(engine->planner);
+    timeline_add(&stage->head.timeline,
+                 (struct moment){.run_ms = ledger_totals(engine->ledger).run_ms,
+                                 .edges = coverage_edges(engine->coverage),
+                                 .cells = feedbacks_cells(engine->feedbacks),
+                                 .state_share = feedbacks_share(engine->feedbacks, now_ns)});
+    write_checkpoint(stage);
+    if (!stage->described_epoch || stage->head.epoch > stage->described_epoch)
+        state_file_write(engine->output,
+                         &(struct state_view){&engine->options->inference, engine->planner,
+                                              engine->feedbacks, &stage->head.timeline, now_ns});
+    write_maxima(engine);
+    /* Cells come and go, and the holes that they leave would add up over days. */
+    release_free_memory();
+    stage->gap_ns = MIN(stage->gap_ns * 2, LONGEST_GAP_NS);
+    stage->next_ns = monotonic_ns() + stage->gap_ns;
+    stage->spent_ns += monotonic_ns() - start_ns;
+}
+
+static bool ready(void *self) {
+    return monotonic_ns() >= ((struct checkpoint_stage *)self)->next_ns;
+}
+
+static void run(void *self, uint64_t budget_ns) {
+    (void)budget_ns;
+    struct checkpoint_stage *stage = self;
+    if (!stage->resumed)
+        resume(stage);
+    save(stage);
+}
+
+static void describe(const void *self, struct status *status) {
+    status->checkpoint_ms = ((const struct checkpoint_stage *)self)->spent_ns / NS_PER_MS;
+}
+
+struct stage checkpoint_stage(const struct engine *engine) {
+    struct checkpoint_stage *stage = xcalloc(1, sizeof *stage);
+    *stage = (struct checkpoint_stage){engine, .gap_ns = NS_PER_SECOND / 2};
+    return (struct stage){STAGE_ON_DEMAND, ready, run, describe, save, free, stage};
+}

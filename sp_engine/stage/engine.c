@@ -1,0 +1,40 @@
+#include "sp_engine/stage/engine.h"
+
+#include "sp_base/alloc.h"
+#include "sp_engine/schedule/tuning.h"
+
+struct havoc_sources engine_sources(const struct engine *engine) {
+    return (struct havoc_sources){.user = engine->user_tokens,
+                                  .learnt = engine->learnt_tokens,
+                                  .partner = queue_sample(engine->queue, engine->rng)->input};
+}
+
+void engine_read_tables(const struct engine *engine) {
+    bool wanted = !engine->options->mutation.no_auto_dictionary;
+    planner_read_tables(engine->planner, engine->executor, wanted ? engine->learnt_tokens : NULL);
+}
+
+/* The time that it takes to confirm a hang is left out. That lasts as long as a thousand turns,
+ * and would silence whichever arm happened to find the hang. */
+struct reading engine_reading(const struct engine *engine) {
+    const struct objective_counts *counts = objective_counts(engine->objective);
+    return (struct reading){clock_now(engine->clock) - counts->second_chances_ns,
+                            counts->new_crashes, *evaluator_totals(engine->evaluator)};
+}
+
+struct outcome engine_outcome(const struct engine *engine, const struct reading *start) {
+    struct reading end = engine_reading(engine);
+    struct outcome outcome = {
+        .ns = end.now_ns - start->now_ns,
+        .runs = end.totals.inputs - start->totals.inputs,
+        .edges = end.totals.new_edges - start->totals.new_edges,
+        .crashes = end.crashes - start->crashes,
+    };
+    /* An annotation says that its maximum is progress, so it pays as an edge does. */
+    uint64_t finds = outcome.edges + outcome.crashes + end.totals.annotated_advances -
+                     start->totals.annotated_advances;
+    uint64_t counts = end.totals.new_counts - start->totals.new_counts;
+    outcome.growth = ((double)finds + COUNT_PAY * (double)counts) /
+                     (PAY_PER_GROWTH + coverage_edges(engine->coverage));
+    return outcome;
+}

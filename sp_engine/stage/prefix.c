@@ -1,0 +1,56 @@
+#include "sp_engine/stage/prefix.h"
+
+#include "sp_base/alloc.h"
+
+/* More in one batch would save few round trips. */
+#define MOST_SIZES 7
+
+struct searching {
+    struct prefix_search search;
+    size_t enough;
+};
+
+static void hear(void *context, const struct exec_result *run, uint64_t size,
+                 const struct news *news) {
+    (void)news;
+    struct searching *state = context;
+    if (size < state->enough && state->search.does(state->search.context, run))
+        state->enough = size;
+}
+
+/* Sizes that split the open range evenly, in rising order. Returns their number. */
+static size_t choose_sizes(const struct searching *state, size_t room, size_t *sizes) {
+    size_t low = state->search.too_short, high = state->enough, likely = state->search.likely;
+    size_t count = 0;
+    if (likely > low && likely < high) {
+        low = sizes[count++] = likely;
+        room--;
+    }
+    size_t parts = MIN(room + 1, high - low);
+    for (size_t part = 1; part < parts; part++)
+        sizes[count++] = low + (high - low) * part / parts;
+    return count;
+}
+
+/* For a slow target this is a bisection. A quick one gets several sizes in each batch. */
+size_t prefix_find_shortest(struct evaluator *evaluator, struct attempt attempt,
+                            struct prefix_search search) {
+    struct searching state = {search, search.input.size};
+    attempt.listen = hear;
+    attempt.context = &state;
+    evaluator_begin(evaluator, &attempt);
+    while (state.enough > state.search.too_short + 1 && !evaluator_stopped(evaluator)) {
+        size_t sizes[MOST_SIZES];
+        size_t count =
+            choose_sizes(&state, MIN(evaluator_runs_per_trip(evaluator), MOST_SIZES), sizes);
+        for (size_t i = 0; i < count; i++) {
+            size_t start = search.mirrored ? search.input.size - sizes[i] : 0;
+            evaluator_add(evaluator, (struct bytes){search.input.data + start, sizes[i]}, sizes[i]);
+        }
+        evaluator_flush(evaluator);
+        for (size_t i = 0; i < count && sizes[i] < state.enough; i++)
+            state.search.too_short = sizes[i];
+    }
+    evaluator_end(evaluator);
+    return state.enough;
+}

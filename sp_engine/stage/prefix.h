@@ -1,0 +1,23 @@
+/* prefix.h: the search for the shortest prefix of an input that still does something: reaches a
+ * cell, stores a value, or takes one more step. */
+#ifndef SP_ENGINE_STAGE_PREFIX_H
+#define SP_ENGINE_STAGE_PREFIX_H
+
+#include "sp_engine/evaluate/evaluator.h"
+
+struct prefix_search {
+    struct bytes input; /* The whole of it is known to do. It must outlast the runs. */
+    size_t too_short;   /* A size that is known not to do, or 0. */
+    size_t likely;      /* A size to try first, or 0. */
+    bool mirrored;      /* Suffixes are tried instead. */
+    /* Asked of results, shortest first within a batch. Whenever it says yes, that run is the
+     * shortest so far. A run that gives no result does not do. */
+    bool (*does)(void *context, const struct exec_result *run);
+    void *context;
+};
+
+/* Returns the size. The attempt's listener is not used. */
+size_t prefix_find_shortest(struct evaluator *evaluator, struct attempt attempt,
+                            struct prefix_search search);
+
+#endif
