@@ -74,4 +74,33 @@ std::optional<Slot> Accesses::slotAccessed(Value *Address, Type *Accessed) const
     return exactSlot(At, Accessed, 0, Data.getTypeStoreSizeInBits(Accessed).getKnownMinValue());
 }
 
+Value *Accesses::withoutAlias(Value *Address) const {
+    SmallVector<Value *, 2> Targets = Pointers.targetsOf(Address);
+    return Targets.size() == 1 ? Targets.front() : Address;
+}
+
+std::optional<Slot> Accesses::anyElement(Value *Address, Type *Accessed) const {
+    if (!Accessed->isIntegerTy() || isa<AllocaInst>(Address))
+        return std::nullopt;
+    Address = withoutAlias(Address);
+    Place At = Pointers.locate(Address);
+    if (At.Indices.empty())
+        return std::nullopt;
+    if (!At.Type) {
+        auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Address));
+        std::optional<Slot> First = Global ? externSlot(Global, Accessed) : std::nullopt;
+        if (!First || First->Names.front().Name.back() != ']')
+            return std::nullopt;
+        std::string &Name = First->Names.front().Name;
+        Name.replace(Name.rfind('['), std::string::npos, "[]");
+        First->IsAnyElement = true;
+        return First;
+    }
+    At.MergesElements = true;
+    if (At.Name.Name.empty())
+        At.Name = At.BufferName;
+    std::optional<Slot> S = exactSlot(At, Accessed, 0, Data.getTypeStoreSizeInBits(Accessed));
+    return S && S->IsAnyElement && isNamed(*S) ? S : std::nullopt;
+}
+
 } // namespace sp

@@ -21,6 +21,13 @@ class Accesses {
     /// The same for a whole load or store.
     std::optional<Slot> slotAccessed(Value *Address, Type *Accessed) const;
 
+    /// The variable for all the elements of a long or open array, if the access is to an
+    /// integer in one, at an index that is computed.
+    std::optional<Slot> anyElement(Value *Address, Type *Accessed) const;
+
+    /// The address of the element itself, if `Address` is a local pointer or reference to one.
+    Value *withoutAlias(Value *Address) const;
+
   private:
     /// An integer in a global that another unit defines. It has no type.
     std::optional<Slot> externSlot(Value *Address, Type *Accessed) const;

@@ -99,7 +99,9 @@ class Witness {
             S = Memory.slotAccessed(Address, Accessed);
         if (!S && Accessed->isPointerTy())
             S = Stacks.slotAt(Address);
-        return idsOf(S);
+        Ids All = idsOf(S);
+        All.append(idsOf(Memory.anyElement(Address, Accessed)));
+        return All;
     }
 
     void examineLoad(LoadInst &Load) {

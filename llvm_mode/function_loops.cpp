@@ -8,7 +8,7 @@
 namespace sp {
 namespace {
 
-constexpr unsigned ConditionDepthLimit = 4;
+constexpr unsigned ConditionDepthLimit = 4, SubscriptDepthLimit = 8;
 
 bool advancesItsVariable(StoreInst &Store) {
     auto *Step = dyn_cast<Instruction>(stripConversions(Store.getValueOperand()));
@@ -44,13 +44,42 @@ FunctionLoops::FunctionLoops(Function &F) : Dominators(F), Loops(Dominators) {
     for (Instruction &I : instructions(F)) {
         auto *Store = dyn_cast<StoreInst>(&I);
         const Loop *L = Store ? Loops.getLoopFor(I.getParent()) : nullptr;
-        if (!L || !advancesItsVariable(*Store))
-            continue;
-        SmallVector<BasicBlock *, 2> Latches;
-        L->getLoopLatches(Latches);
-        if (all_of(Latches, [&](BasicBlock *B) { return Dominators.dominates(I.getParent(), B); }))
+        if (L && advancesItsVariable(*Store) && runsEveryRound(I, *L))
             Indices[L].push_back(Store->getPointerOperand());
     }
+}
+
+bool FunctionLoops::runsEveryRound(const Instruction &I, const Loop &L) const {
+    SmallVector<BasicBlock *, 2> Latches;
+    L.getLoopLatches(Latches);
+    return all_of(Latches, [&](BasicBlock *B) { return Dominators.dominates(I.getParent(), B); });
+}
+
+/// What is loaded from an address that moves is data, and does not move with the index itself.
+bool FunctionLoops::movesWithIndex(const Value *V, const Loop &L, unsigned Depth) const {
+    const auto *I = dyn_cast<Instruction>(V);
+    if (!I || !Depth || !L.contains(I))
+        return false;
+    auto Moves = [&](const Value *Part) { return movesWithIndex(Part, L, Depth - 1); };
+    const auto *Load = dyn_cast<LoadInst>(I);
+    if (!Load)
+        return (!isa<CallBase>(I) || isa<IntrinsicInst>(I) || I->getType()->isPointerTy()) &&
+               any_of(I->operands(), Moves);
+    const Value *Variable = Load->getPointerOperand();
+    return isIndexOf(L, Variable) ||
+           (isa<AllocaInst>(Variable) && any_of(Variable->users(), [&](const User *U) {
+                return isa<StoreInst>(U) && Moves(U->getOperand(0));
+            }));
+}
+
+bool FunctionLoops::sweeps(const StoreInst &Store, const Value *Address) const {
+    const Loop *L = Loops.getLoopFor(Store.getParent());
+    if (!L || !runsEveryRound(Store, *L))
+        return false;
+    for (; L; L = L->getParentLoop())
+        if (movesWithIndex(Address, *L, SubscriptDepthLimit))
+            return true;
+    return false;
 }
 
 bool FunctionLoops::isIndexOf(const Loop &L, const Value *Address) const {

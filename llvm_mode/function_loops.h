@@ -20,7 +20,14 @@ class FunctionLoops {
     /// Whether the compare is an exit test of a loop whose index is at `Address`.
     bool endsLoopOver(const CmpInst &Compare, const Value *Address) const;
 
+    /// Whether the store is made in every round of its loop, at an address that moves with an
+    /// index.
+    bool sweeps(const StoreInst &Store, const Value *Address) const;
+
   private:
+    bool runsEveryRound(const Instruction &I, const Loop &L) const;
+    bool movesWithIndex(const Value *V, const Loop &L, unsigned Depth) const;
+
     DominatorTree Dominators;
     LoopInfo Loops;
     /// For each loop, the addresses of its indices.

@@ -104,8 +104,7 @@ class Descent {
             return visit(Element, Stride, Here, Found);
         }
 
-        bool IsOpen = Count == 0 || (At.NamedElements && Element == withoutArrays(At.Type));
-        if (!IsOpen) {
+        if (!isOpen(Element, Count)) {
             First = std::max<int64_t>(First, 0);
             Last = std::min(Last, Count - 1);
         }
@@ -122,6 +121,10 @@ class Descent {
     }
 
   private:
+    bool isOpen(const DIType *Element, int64_t Count) const {
+        return Count == 0 || (At.NamedElements && Element == withoutArrays(At.Type));
+    }
+
     void visitLeaf(const DIType *T, uint64_t Bits, const Path &Here, Slots &Found) const {
         if (Here.Start < Low || Here.Start + static_cast<int64_t>(Bits) > High ||
             !Here.Indices.empty() || (At.RecordSize && !Here.MetRecord))
@@ -146,8 +149,13 @@ class Descent {
         visitLeaf(Element, sizeInBits(Element), Here, Found);
         if (Found.size() == Before)
             return;
-        // An element of a long array has no name, but its type may lead on to one.
         Slot &Leaf = Found.back();
+        if (At.MergesElements && (Count > SmallCount || isOpen(Element, Count) || Count == 1)) {
+            Leaf.Names.front() = Here.Name.with("", "[]");
+            Leaf.IsAnyElement = true;
+            return;
+        }
+        // An element of a long array has no name, but its type may lead on to one.
         Leaf.Names.front() = Label();
         if (Count < 2 || Count > SmallCount)
             return;

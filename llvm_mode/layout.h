@@ -53,6 +53,10 @@ struct Place {
     /// If the IR shows it, the size of the innermost record around the pointer
     /// and the pointer's offset in it. It exposes casts and tells union members apart.
     int64_t RecordSize = 0, RecordOffset = 0;
+    /// The name of an array that looks like a buffer, and so has none for its first elements.
+    Label BufferName;
+    /// Asks for one variable, such as `stage[]`, for all the elements of a long or open array.
+    bool MergesElements = false;
 };
 
 /// A variable near a pointer. Offsets are from that pointer.
@@ -68,7 +72,8 @@ struct Slot {
     /// Of the record that directly holds a field, when Indices are zero.
     std::optional<int64_t> HolderOffset;
     bool IsSigned = false, InArray = false;
-    bool InOpenArray = false; ///< In one of unknown length.
+    bool InOpenArray = false;  ///< In one of unknown length.
+    bool IsAnyElement = false; ///< It stands for all the elements of its array.
 };
 
 inline bool isNamed(const Slot &S) {

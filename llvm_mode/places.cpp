@@ -75,6 +75,7 @@ void setPointee(const DIType *Pointee, const Label &Pointer, Place &At) {
         bool IsPassed = Pointer.Kind == SP_VARIABLE_PARAMETER;
         bool IsBuffer = At.Indices.empty() ? IsPassed && isByte(withoutArrays(Pointee))
                                            : IsPassed || sizeInBits(Pointee) < 32;
+        At.BufferName = Pointer;
         At.Name = IsBuffer ? Label() : Pointer;
         At.NamedElements = OpenArrayNames;
     }
@@ -296,6 +297,7 @@ void Places::setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const {
         if (isSubscript(Call)) {
             addSubscript(Call, At);
             At.Type = Pointee;
+            At.BufferName = Name;
             At.Name = isByte(Pointee) && !At.Indices.empty() ? Label() : Name;
             At.NamedElements = OpenArrayNames;
             return;
@@ -329,6 +331,12 @@ std::optional<Slot> Places::receiverOf(CallBase &Method, unsigned Depth) const {
             return asRecord(T) && isInStandardLibrary(asRecord(T));
         });
     return Object && Object->Names.size() == 1 ? Object : std::nullopt;
+}
+
+std::optional<Slot> Places::cursorAt(Value *Address) const {
+    std::optional<Slot> S = Types.slotStartingAt(
+        locate(Address), [](const DIType *T) { return isPointerOrReference(T) || isInteger(T); });
+    return S && S->Names.size() == 1 && isNamed(*S) ? S : std::nullopt;
 }
 
 bool Places::walksStaticData(Value *Variable) const {

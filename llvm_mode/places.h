@@ -12,6 +12,9 @@ class Places {
 
     Place locate(Value *Pointer) const { return locate(Pointer, 0); }
 
+    /// The pointer or integer variable that is kept at this address, if one is.
+    std::optional<Slot> cursorAt(Value *Address) const;
+
     /// The standard library object that `Method` is called on.
     std::optional<Slot> receiverOf(CallBase &Method) const { return receiverOf(Method, 0); }
 

@@ -76,12 +76,14 @@ void Prober::probe(const Slot &S, Value *Address, Value *Stored, sp_site_kind Ki
     P.Kind = Kind;
     P.Location = locationFor(Name);
     P.IsSigned = S.IsSigned;
-    P.MayBeBulk = S.InArray ? S.InOpenArray || isByte(S.Type)
+    P.MayBeBulk = S.InArray ? S.InOpenArray || S.IsAnyElement || isByte(S.Type)
                             : Name.Kind == SP_VARIABLE_LOCAL || Name.Kind == SP_VARIABLE_PARAMETER;
 
     QuietBuilder &B = builder();
     Value *Index = chosenElement(S), *Object = nullptr;
-    if (S.HolderOffset) {
+    if (S.IsAnyElement) {
+        Object = asBytes(Address);
+    } else if (S.HolderOffset) {
         Value *Offset = B.getInt64(*S.HolderOffset);
         if (Index) {
             Value *Skipped = B.CreateSub(Index, B.getInt64(S.FirstElement));

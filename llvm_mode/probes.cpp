@@ -1,6 +1,7 @@
 #include "llvm_mode/probes.h"
 
 #include "llvm_mode/markers.h"
+#include "llvm_mode/recursion.h"
 
 namespace sp {
 namespace {
@@ -46,8 +47,9 @@ CallInst *lowerRun(QuietBuilder &Builder, Marker M, const Probe &P, Value *Site,
 
 void lowerMarkers(Function &F, Table &Probes, Unit &Output, HookCalls &Calls) {
     for (Marker M : Marker::allIn(F)) {
-        // Undefined is what a read-back finds in a field that was never set.
-        if (!isa<UndefValue>(M.stored())) {
+        if (Probes.probe(M.probe()).Part != Role::Store) {
+            lowerRecursionMarker(M, Probes, Output, Calls);
+        } else if (!isa<UndefValue>(M.stored())) { // As a read-back finds a field never set.
             QuietBuilder Builder(&M.call());
             Value *Site = Builder.getInt32(Probes.firstSiteOf(M.probe()) + 1);
             auto *Lower = M.isRun() ? lowerRun : lowerStore;

@@ -3,6 +3,7 @@
 #include "llvm_mode/debug_types.h"
 #include "sp_abi/unit.h"
 
+#include "llvm/IR/DIBuilder.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
@@ -159,7 +160,18 @@ void Table::publish(unsigned Variable, uint8_t Flags) {
     Published.insert(Variable);
 }
 
+Slot Table::addDepth(Module &M, const Label &Name) {
+    Slot S;
+    S.Names.push_back(Name);
+    S.Bits = 32;
+    S.Type = DIBuilder(M).createBasicType("unsigned int", S.Bits, dwarf::DW_ATE_unsigned);
+    publish(addVariable(S, Name), SP_VARIABLE_DEPTH | SP_VARIABLE_DECIDES);
+    return S;
+}
+
 unsigned Table::addProbe(Probe P) {
+    for (unsigned Variable : P.Variables)
+        ProbedIds.insert(idOf(Variable));
     Probes.push_back(std::move(P));
     return Probes.size() - 1;
 }

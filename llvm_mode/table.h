@@ -13,12 +13,16 @@
 
 namespace sp {
 
+/// A probe of a recursion's depth is in two parts; see recursion.h.
+enum class Role { Store, Enter, Descend };
+
 /// A store in the source. Inlining may leave many markers for it, or none.
 struct Probe {
     /// One, or those among which the marker's index chooses.
     SmallVector<unsigned, 1> Variables;
     sp_site_kind Kind = SP_SITE_OTHER;
     const DILocation *Location = nullptr;
+    Role Part = Role::Store;
     bool IsSigned = false;
     /// It may be no more than a name for data passing through a loop.
     bool MayBeBulk = false;
@@ -36,8 +40,12 @@ class Table {
     /// Writes the variable even if this unit has no site for it, adding `Flags`.
     void publish(unsigned Variable, uint8_t Flags);
 
+    /// Adds the depth of a walk or a recursion, which the source has no variable for.
+    Slot addDepth(Module &M, const Label &Name);
+
     unsigned addProbe(Probe P);
     const Probe &probe(unsigned Number) const { return Probes[Number]; }
+    bool hasProbe(uint64_t Id) const { return ProbedIds.count(Id); }
     /// Gives the probe its sites, one per variable, and returns the first.
     unsigned firstSiteOf(unsigned Number);
     uint8_t gateOf(unsigned Number) const;
@@ -63,6 +71,7 @@ class Table {
     std::unordered_map<uint64_t, unsigned> VariablesById;
     SetVector<unsigned> Published;
     std::vector<Probe> Probes;
+    std::set<uint64_t> ProbedIds;
     std::vector<unsigned> SitedProbes;
     std::vector<uint8_t> SiteGates;
     std::set<std::string> Constants;

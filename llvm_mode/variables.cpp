@@ -5,16 +5,24 @@
 #include "llvm_mode/containers.h"
 #include "llvm_mode/debug_types.h"
 #include "llvm_mode/evidence.h"
+#include "llvm_mode/lengths.h"
+#include "llvm_mode/long_arrays.h"
 #include "llvm_mode/prober.h"
 #include "llvm_mode/reads.h"
+#include "llvm_mode/recursion.h"
 #include "llvm_mode/selection.h"
 #include "llvm_mode/stack_pointers.h"
+#include "llvm_mode/walks.h"
 #include "llvm_mode/writes.h"
 
 #include "llvm/IR/InstIterator.h"
 
 namespace sp {
 namespace {
+
+bool isLasting(const Label &Name) {
+    return Name.Kind == SP_VARIABLE_FIELD || Name.Kind == SP_VARIABLE_GLOBAL;
+}
 
 /// Locals and globals outlive any call that is given their address.
 bool isAlwaysReadable(Value *Address) {
@@ -41,14 +49,26 @@ CallBase *standardCallFor(Value *Address, std::initializer_list<StringRef> Names
 
 class VariableMarker {
   public:
-    VariableMarker(Module &M, Table &Out)
-        : Data(M.getDataLayout()), Types(M), Pointers(M, Types), Memory(Data, Types, Pointers),
-          Stacks(M, Types, Pointers), Out(Out) {}
+    VariableMarker(Module &M, ArrayRef<Function *> Functions, Table &Out)
+        : M(M), Functions(Functions), Data(M.getDataLayout()), Types(M), Pointers(M, Types),
+          Memory(Data, Types, Pointers), Stacks(M, Types, Pointers), Arrays(Functions, Memory),
+          Out(Out) {}
 
-    void gatherEvidence(ArrayRef<Function *> Functions) {
-        sp::gatherEvidence(Functions, Memory, Pointers, Stacks, Out);
+    void markAll() {
+        // These look across functions, so they come before markers add uses of their own.
+        gatherEvidence(Functions, Memory, Pointers, Stacks, Out);
+        Lengths Unstored(Functions, Memory);
+        for (Function *F : Functions) {
+            markFunction(*F);
+            markWalks(*F, Pointers, Out);
+        }
+        Unstored.mark(Out);
+        markRecursions(M, Functions, Out);
+        for (const GlobalVariable &Global : M.globals())
+            publishGlobal(Global);
     }
 
+  private:
     void markFunction(Function &F) {
         SmallVector<Instruction *, 64> Original(make_pointer_range(instructions(F)));
         // Before any probe is added, or each value would seem to be handed on to one.
@@ -81,14 +101,17 @@ class VariableMarker {
             publish(S, 0);
     }
 
-  private:
     uint64_t bitsOf(const Value *V) const {
         return Data.getTypeStoreSizeInBits(V->getType()).getKnownMinValue();
     }
 
     void markStore(StoreInst &Store) {
         Value *Address = Store.getPointerOperand(), *Stored = Store.getValueOperand();
+        bool IsElement = Arrays.probe(Store, *After);
         if (Stacks.probe(Store, *After) || markBitField(Store) || markThroughAlias(Store))
+            return;
+        // The pointer or reference to an element needs no variable beside that of the array.
+        if (IsElement && Memory.withoutAlias(Address) != Address)
             return;
         std::optional<Slot> S = Memory.slotAccessed(Address, Stored->getType());
         if (S && isNamed(*S))
@@ -155,6 +178,7 @@ class VariableMarker {
         std::optional<Slot> Exact = Memory.slotAccessed(Address, Load.getType());
         if (!Exact && Load.getType()->isPointerTy())
             Exact = Stacks.slotAt(Address);
+        publishElement(Load, Influence);
         // Bit-fields, and small structs, are read several at a time.
         for (const Slot &S : Exact ? SmallVector<Slot, 1>{*Exact}
                                    : Memory.stateAt(Pointers.locate(Address), 0, bitsOf(&Load)))
@@ -167,7 +191,7 @@ class VariableMarker {
         if (!S || !isNamed(*S) || S->Names.size() > 1)
             return std::nullopt;
         const Label &Name = S->Names.front();
-        if (Name.Kind != SP_VARIABLE_FIELD && Name.Kind != SP_VARIABLE_GLOBAL)
+        if (!isLasting(Name))
             return std::nullopt;
         return Out.idOf(Out.addVariable(*S, Name));
     }
@@ -178,8 +202,17 @@ class VariableMarker {
                 Out.publish(Out.addVariable(S, Name), Flags);
     }
 
+    /// Another unit may store to the elements of a field or a global that this one only reads.
+    void publishElement(LoadInst &Load, uint8_t Flags) {
+        std::optional<Slot> S = Memory.anyElement(Load.getPointerOperand(), Load.getType());
+        if (S && (isLasting(S->Names.front()) || Arrays.holdsState(*S)))
+            publish(*S, Flags);
+    }
+
     void noteSwitch(SwitchInst &Switch) {
         LoadInst *Load = loadBehind(Switch.getCondition());
+        if (Load)
+            publishElement(*Load, SP_VARIABLE_SWITCHED_ON);
         if (auto S = Load ? Memory.slotAccessed(Load->getPointerOperand(), Load->getType())
                           : std::nullopt)
             publish(*S, SP_VARIABLE_SWITCHED_ON);
@@ -286,11 +319,14 @@ class VariableMarker {
         });
     }
 
+    Module &M;
+    ArrayRef<Function *> Functions;
     const DataLayout &Data;
     Layout Types;
     Places Pointers;
     Accesses Memory;
     StackPointers Stacks;
+    LongArrays Arrays;
     Table &Out;
     std::optional<Prober> After; ///< The instruction in hand.
 };
@@ -298,17 +334,11 @@ class VariableMarker {
 } // namespace
 
 void markVariables(Module &M, Table &Variables) {
-    VariableMarker Walker(M, Variables);
     SmallVector<Function *, 0> Functions;
     for (Function &F : M)
         if (isSelected(F) && F.getSubprogram() && !isStandardLibrary(F))
             Functions.push_back(&F);
-    // Evidence crosses functions, so it is all gathered before markers add uses of their own.
-    Walker.gatherEvidence(Functions);
-    for (Function *F : Functions)
-        Walker.markFunction(*F);
-    for (const GlobalVariable &Global : M.globals())
-        Walker.publishGlobal(Global);
+    VariableMarker(M, Functions, Variables).markAll();
 }
 
 } // namespace sp

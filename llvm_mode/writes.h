@@ -27,6 +27,10 @@ std::optional<BitField> bitFieldOf(StoreInst &Store);
 sp_site_kind kindOfAssignment(Value *Assigned, function_ref<bool(LoadInst &)> IsVariable);
 sp_site_kind kindOfUpdate(const AtomicRMWInst &Update);
 
+inline bool isUpdate(sp_site_kind Kind) {
+    return Kind == SP_SITE_STEP || Kind == SP_SITE_BITWISE || Kind == SP_SITE_UPDATE;
+}
+
 /// Computes what the update has stored; null for the rare operations.
 Value *valueAfter(AtomicRMWInst &Update, IRBuilderBase &Builder);
 

@@ -166,6 +166,31 @@ def test_evidence_is_found_in_cxx(compiler, flags):
     assert_expected_evidence(compiler.build("evidence_cxx.cpp", flags), "evidence_cxx.cpp")
 
 
+@pytest.mark.parametrize("source", ["unnamed.c", "unnamed_cxx.cpp"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fPIC", "-O1 -fsanitize=address,undefined"])
+def test_state_that_no_named_variable_holds_is_probed(compiler, source, flags):
+    """A comment such as `values NAME 1 2` gives all that is stored to a variable."""
+    compiler.ir(source, *flags.split())
+    program = compiler.build(source, *flags.split())
+    found = collections.defaultdict(str)
+    for store in program.stores():
+        if re.search(r"\[\]|\w\((?!\))|^(header\.|be64\()", store.name):
+            found[store.name] += " " + store.value
+    assert found == dict(re.findall(r"// values (\S+)(.*)", (SOURCES / source).read_text()))
+    assert_expected_evidence(program, source)
+    for variable in program.variables():
+        assert int(variable.is_depth) == variable.name.startswith(("steps(", "depth("))
+        assert variable.decides >= variable.is_depth
+
+
+def test_an_element_of_a_long_array_comes_with_its_address(compiler):
+    program = compiler.build("unnamed.c", "-O2")
+    stores = [x for x in program.stores() if x.name == "stage[]"]
+    assert [x.kind for x in stores] == ["step", "step", "update", "constant", "step"]
+    assert [int(x.object, 16) - int(stores[0].object, 16) for x in stores] == [0, 1, 0, 0, 1]
+    assert [x.decides for x in program.variables() if x.name == "stage[]"] == ["1"]
+
+
 def test_the_variables_of_our_macros_are_left_out(compiler):
     program = compiler.build("macros.c", "-O0")
     assert [x.name for x in program.variables()] == ["size"]

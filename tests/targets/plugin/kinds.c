@@ -86,8 +86,8 @@ static void arrays(const char *text) {
     slots[42] = 1;              /* expect slots[42]=1 */
     grid[1][2] = 2;             /* expect grid[1][2]=2 */
     grid[1][text[0] - 'a'] = 3; /* expect grid[1][0]=3 */
-    slots[text[0] - 'a'] = 4;
-    buffer[text[0] - 'a'] = 5;
+    slots[text[0] - 'a'] = 4;   /* expect slots[]=4 */
+    buffer[text[0] - 'a'] = 5;  /* expect buffer[]=5 */
     char *cursor = buffer;
     *cursor++ = 6;
     uint32_t punned = 6; /* expect punned=6 */

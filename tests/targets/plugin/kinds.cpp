@@ -119,7 +119,7 @@ void containers() {
     std::vector<int> dials(3);
     dials[1] = 4;          // expect dials[1]=4
     dials.push_back(1);    // expect dials.size()=4
-    dials[dials[3] + 1]++; // expect dials[2]=1
+    dials[dials[3] + 1]++; // expect dials[]=1 dials[2]=1
     std::stack<long> open;
     open.push(1); // expect open.size()=1
     open.push(2); // expect open.size()=2
