@@ -219,6 +219,8 @@ Origins originsOf(Value &V, Instruction &Place) {
             for (User *U : Local->users())
                 if (auto *Store = dyn_cast<StoreInst>(U); Store && Store->getOperand(1) == Local)
                     Reached.insert({Store->getValueOperand(), Store});
+        } else if (At->getFunction() == Place.getFunction()) {
+            Found.MayBeComputed = true;
         }
     }
     return Found;

@@ -45,6 +45,7 @@ class Flow {
 struct Origins {
     SmallVector<std::pair<const Instruction *, const Constant *>, 2> Constants;
     SmallVector<const Argument *, 1> Parameters;
+    bool MayBeComputed = false; ///< Its own function may also give it some other value.
 };
 
 /// The constants and parameters of which `V`, an operand of `Place`, may be a copy.

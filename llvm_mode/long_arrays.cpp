@@ -34,6 +34,16 @@ bool isAppend(Value *Address) {
     });
 }
 
+/// Constants beside a computed value or a parameter are most often the bounds that it is clamped
+/// to.
+bool isChoiceOfConstants(const Origins &From, const StoreInst &Store) {
+    auto IsFromCaller = [&](auto Given) {
+        return Given.first->getFunction() != Store.getFunction();
+    };
+    return !From.Constants.empty() && !From.MayBeComputed &&
+           (From.Parameters.empty() || all_of(From.Constants, IsFromCaller));
+}
+
 } // namespace
 
 LongArrays::LongArrays(ArrayRef<Function *> Functions, const Accesses &Memory) : Memory(Memory) {
@@ -81,7 +91,7 @@ void LongArrays::consider(StoreInst &Store, const Slot &S) {
         Stored, [&](LoadInst &Read) { return !IsCopy && readsArray(Read, S, TemporaryLimit); });
     Origins From = originsOf(*Stored, Store);
     bool IsState = asEnum(S.Type) || isUpdate(Kind);
-    if (!IsState && From.Constants.empty())
+    if (!IsState && !isChoiceOfConstants(From, Store))
         return;
     Candidates.try_emplace(&Store, S, Kind);
     // A zero may end a string, so it is taken for a reset only beside other stores of state.

@@ -94,12 +94,21 @@ bool isLinkOfNode(const Slot &S) {
     return S.HolderOffset && asRecord(pointeeOf(S.Type)) == S.Names.front().Scope;
 }
 
+/// A variable that each round sets afresh carries nothing to the next.
+bool startsAfresh(StoreInst &Step, const Loop &L, const LocalStores &Stores,
+                  const DominatorTree &Dominators) {
+    return any_of(Stores.lookup(Step.getPointerOperand()), [&](StoreInst *Other) {
+        return L.contains(Other) && Dominators.dominates(Other, &Step);
+    });
+}
+
 struct Walk {
     Label Cursor;
     SmallVector<StoreInst *, 2> Steps;
 };
 
-MapVector<Loop *, Walk> findWalks(Function &F, const Places &Pointers, const LoopInfo &Loops) {
+MapVector<Loop *, Walk> findWalks(Function &F, const Places &Pointers,
+                                  const DominatorTree &Dominators, const LoopInfo &Loops) {
     LocalStores Stores;
     SmallVector<StoreInst *, 32> InLoops;
     for (Instruction &I : instructions(F))
@@ -115,7 +124,8 @@ MapVector<Loop *, Walk> findWalks(Function &F, const Places &Pointers, const Loo
         Loop *L = Loops.getLoopFor(Store->getParent());
         std::optional<Slot> S = Pointers.cursorAt(Store->getPointerOperand());
         if (!S || S->InArray || isLinkOfNode(*S) ||
-            !LinkSearch(*Store, *S, *L, Stores).followsLink())
+            !LinkSearch(*Store, *S, *L, Stores).followsLink() ||
+            startsAfresh(*Store, *L, Stores, Dominators))
             continue;
         // In `next = p->next; p = next` both follow the link. The last one names the walk.
         Walk &Found = Walks[L];
@@ -149,7 +159,7 @@ void markWalks(Function &F, const Places &Pointers, Table &Out) {
     LoopInfo Loops(Dominators);
     if (Loops.empty())
         return;
-    for (auto &[L, Found] : findWalks(F, Pointers, Loops)) {
+    for (auto &[L, Found] : findWalks(F, Pointers, Dominators, Loops)) {
         const DebugLoc &At = Found.Steps.front()->getDebugLoc();
         Slot S = Out.addDepth(*F.getParent(),
                               {"steps(" + Found.Cursor.Name + ")", SP_VARIABLE_LOCAL,

@@ -191,6 +191,18 @@ def test_an_element_of_a_long_array_comes_with_its_address(compiler):
     assert [x.decides for x in program.variables() if x.name == "stage[]"] == ["1"]
 
 
+def test_a_library_with_a_recursion_links_and_does_not_count_while_dormant(compiler):
+    library = compiler.compile("recursion.c", "-O2", "-fPIC")
+    run(f"clang-{compiler.version}", "-shared", "-Wl,-z,defs", library,
+        "-o", library.with_suffix(".so"))
+    blocks = compiler.ir("recursion.c", "-O2").read_text().split("\n\n")
+    counting = [x for x in blocks if re.search(r"(load|store) .*@__sp_depth", x)]
+    assert counting
+    for block in counting:
+        label = re.match(r"(\S+):", block)[1]
+        assert any(re.search(rf"br i1 \S+, label %{label}, .*!prof", x) for x in blocks)
+
+
 def test_the_variables_of_our_macros_are_left_out(compiler):
     program = compiler.build("macros.c", "-O0")
     assert [x.name for x in program.variables()] == ["size"]

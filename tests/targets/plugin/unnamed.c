@@ -51,6 +51,7 @@ static void data_is_left_alone(const char *text, int a, int b) {
         bytes[i] += bytes[i - 1];
     bytes[a] = text[0];
     bytes[b] = bytes[a];
+    bytes[a] = b > 9 ? 9 : b;
     int held = words[a];
     words[a] = words[b];
     words[b] = held;
@@ -115,6 +116,12 @@ static void walks(const char *text) {
     static int chain[] = {2, -1, 1};
     for (int link = 0; link >= 0; link = chain[link]) // values steps(link) 3
         sink = link;
+
+    for (int i = 0; i < 2; i++) {
+        int mapped = i;
+        mapped = chain[mapped];
+        sink = mapped;
+    }
 
     static const int transitions[2][2] = {{0, 1}, {1, 0}};
     int state = 0;
