@@ -15,8 +15,8 @@
 enum sp_plan_kind {
     SP_PLAN_TUPLE,    /* Key: all variables. */
     SP_PLAN_EXTREME,  /* Value: variable 0. Key: the others, if any. */
-    SP_PLAN_HISTORY,  /* Key: the last `depth` values of variable 0. */
-    SP_PLAN_ACCEPTED, /* The same, but a step counts only if variable 1 holds
+    SP_PLAN_HISTORY,  /* Key: the last `depth` values stored, to any of the variables. */
+    SP_PLAN_ACCEPTED, /* The same for variable 0, but a step counts only if variable 1 holds
                          `accepted` when the next step or the run's end comes. */
     SP_PLAN_EDGES,    /* Key: all variables, and each edge taken while they held those values. Here
                          a cell stands for the state that has just ended; the runtime adds the edges.

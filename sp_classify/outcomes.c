@@ -40,6 +40,7 @@ struct search {
     uint32_t *statuses, status_count;
     struct record *records;           /* One for each variable. */
     uint32_t *pending, pending_count; /* The statuses stored in the current step. */
+    double length, work;              /* Of all steps of the command, as in an ending. */
 };
 
 /* Nearly every run stores a command, in a place or two and once for each message. It has many
@@ -60,7 +61,7 @@ static double command_weight(const struct ranking *ranking, uint32_t v) {
                                 : UNLIKELY) *
            (outlives_calls(variable) || variable->switched_on ? 1 : DOUBTFUL) *
            fmin(1, 2.0 / features->nmod) * fmin(1, USUAL_MESSAGES / features->mean_events) *
-           fmin(1, features->nuniq / USUAL_COMMAND_KINDS);
+           fmin(1, features->mean_events - 1) * fmin(1, features->nuniq / USUAL_COMMAND_KINDS);
 }
 
 static bool may_be_status(const struct ranking *ranking, uint32_t v) {
@@ -83,6 +84,8 @@ static struct ending *ending_of(struct record *record, int32_t value) {
 
 static void end_step(struct search *search, struct mark command, uint32_t end, bool followed) {
     double length = end - command.time, work = log2(length);
+    search->length += length;
+    search->work += work;
     for (uint32_t i = 0; i < search->pending_count; i++) {
         struct record *record = &search->records[search->pending[i]];
         struct ending *ending = ending_of(record, record->last.store.value);
@@ -99,6 +102,7 @@ static void end_step(struct search *search, struct mark command, uint32_t end, b
 static uint32_t follow_steps(struct search *search, uint32_t command) {
     for (uint32_t i = 0; i < search->status_count; i++)
         search->records[search->statuses[i]] = (struct record){0};
+    search->length = search->work = 0;
     uint32_t step = 0;
     const struct mark *begun = NULL;
     for (const struct mark *mark = search->marks; mark < search->marks + search->mark_count;
@@ -161,6 +165,10 @@ static struct status_of_command judge_status(const struct search *search, uint32
     /* Codes are sparse or negative, or come from many places. A dense range is more often data. */
     bool is_code = features->least < 0 || features->nmod > 2 || variable->enumerator_count ||
                    features->greatest >= 2 * (int64_t)features->nuniq;
+    if (!variable->decides || variable->sizes || features->nuniq > MOST_STATES)
+        status.weight *= UNLIKELY;
+    else if (!variable->tests)
+        status.weight *= DOUBTFUL;
     status.weight *= (UNLIKELY * stored + (1 - UNLIKELY) * record->lateness) / steps *
                      (is_code                ? 1
                       : features->nuniq == 2 ? DOUBTFUL
@@ -194,7 +202,12 @@ static void find_statuses(struct search *search, struct pick command) {
     struct profile *profile = &search->ranking->profiles[command.variable];
     for (int i = 0; i < STATUSES_PER_COMMAND && best[i].weight > 0; i++)
         profile->statuses[i] = judge_status(search, best[i].variable, steps);
-    profile->roles[ROLE_COMMAND] = (double)command.weight * best[0].weight;
+    if (!best[0].weight)
+        return;
+    /* Messages divide a run into parts of like size. A variable of an inner loop is stored in
+     * bursts, so the geometric mean of its steps is far below the arithmetic one. */
+    double evenness = exp2(search->work / steps) / (search->length / steps);
+    profile->roles[ROLE_COMMAND] = (double)command.weight * best[0].weight * fmin(1, 2 * evenness);
 }
 
 void find_commands(struct ranking *ranking) {

@@ -102,29 +102,29 @@ static void introduce_declarations(struct ranking *ranking, struct place *places
 static double context_weight(const struct ranking *ranking, uint32_t v) {
     const struct variable *variable = &ranking->catalog->variables[v];
     const struct profile *profile = &ranking->profiles[v];
-    if (ranking->verdicts[v].features.nuniq > MOST_STATES ||
+    if (ranking->verdicts[v].features.nuniq > MOST_STATES || variable->sizes ||
         (!outlives_calls(variable) && variable->site_count < 2))
         return 0;
-    return (variable->decides ? 1 : UNLIKELY) * (profile->traits.self_updating ? 1 : DOUBTFUL) /
-           (1 + profile->traits.changes / USUAL_CONTEXT_CHANGES);
+    return sqrt(sqrt(profile->score)) / (1 + profile->traits.changes / USUAL_CONTEXT_CHANGES);
 }
 
 void find_partners(struct ranking *ranking) {
     const struct catalog *catalog = ranking->catalog;
     struct place *places = xcalloc(catalog->variable_count, sizeof *places);
-    struct pick leaders[LEADERS] = {0};
+    struct pick positions[LEADERS] = {0};
     size_t count = 0;
     for (uint32_t v = 0; v < catalog->variable_count; v++) {
         const struct variable *variable = &catalog->variables[v];
         if (!has_score(ranking, v))
             continue;
         places[count++] = (struct place){variable->scope_id, variable->id, variable->line, v};
-        shortlist_offer(leaders, LEADERS, v, ranking->profiles[v].roles[ROLE_POSITION]);
+        shortlist_offer(positions, LEADERS, v, ranking->profiles[v].roles[ROLE_POSITION]);
+        shortlist_offer(ranking->machines, LEADERS, v, ranking->profiles[v].roles[ROLE_MACHINE]);
         shortlist_offer(ranking->contexts, CONTEXTS_KEPT, v, context_weight(ranking, v));
     }
     for (size_t i = 0; i < count; i++)
-        for (int k = 0; k < LEADERS && leaders[k].weight > 0; k++)
-            introduce(ranking, places[i].variable, leaders[k].variable, UNLIKELY);
+        for (int k = 0; k < LEADERS && positions[k].weight > 0; k++)
+            introduce(ranking, places[i].variable, positions[k].variable, UNLIKELY);
     introduce_declarations(ranking, places, count);
     visit_nearby_stores(ranking, has_score, introduce_nearby_stores, ranking);
     free(places);

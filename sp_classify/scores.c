@@ -16,10 +16,12 @@ struct subject {
 
 /* State can only hide a bug if something depends on it. */
 static double influence(const struct subject *s) {
-    return s->variable->decides     ? 1
-           : s->variable->handed_on ? DOUBTFUL
-           : s->lent                ? UNLIKELY
-                                    : IMPLAUSIBLE;
+    if (s->variable->decides)
+        return 1;
+    /* A field also looks lent when its whole struct is copied or cleared. */
+    if (s->variable->handed_on || (s->lent && s->variable->kind != VARIABLE_FIELD))
+        return DOUBTFUL;
+    return s->lent ? UNLIKELY : IMPLAUSIBLE;
 }
 
 /* State is written in one step of the input and read in a later one. A loop index or a hash's
@@ -34,11 +36,14 @@ static double machine_evidence(const struct subject *s) {
     if (s->features->nuniq > MOST_STATES)
         return 0;
     double writers = 1 + MAX(variable->constants, s->features->nmod);
-    double evidence = sqrt(writers * (1 + variable->tests)) / USUAL_TESTS;
+    double evidence = sqrt(writers * (UNLIKELY + variable->tests)) / USUAL_TESTS;
     evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / USUAL_STATES_IN_A_RUN);
     evidence *= outlives_calls(variable) ? 1 : DOUBTFUL * lifetime(s);
-    evidence *= variable->enumerator_count ? 1 : s->label == LABEL_ENUM ? DOUBTFUL : UNLIKELY;
-    return evidence * influence(s);
+    /* Its values are names, and not numbers that happen to be few: each store has its own, or a
+     * setter is given them. */
+    if (!variable->enumerator_count && !variable->switched_on)
+        evidence *= s->traits->one_value_per_site || s->features->nmod == 1 ? DOUBTFUL : UNLIKELY;
+    return evidence * influence(s) * (s->traits->same_every_run ? IMPLAUSIBLE : 1);
 }
 
 static double mobility(const struct subject *s) {

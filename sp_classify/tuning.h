@@ -28,7 +28,7 @@
 #define MOST_STATES 64
 #define MOST_COMMANDS 256
 /* A variable with so many tests, and as many constant stores, has evidence 1 as a machine. */
-#define USUAL_TESTS 8.0
+#define USUAL_TESTS 24.0
 /* A run that passes through so many values shows a machine at work. Error codes hold two. */
 #define USUAL_STATES_IN_A_RUN 4.0
 /* A variable that begins anew this often in a run keeps half of its evidence. */
@@ -50,7 +50,7 @@
 #define PARTNERS_KEPT 6
 #define PARTNER_WINDOW 12 /* Declarations or stores that each one meets, which keeps this linear.  \
                            */
-#define LEADERS 6         /* The best positions, which meet every other variable. */
+#define LEADERS 6         /* The best positions meet every variable, and the best machines each other. */
 #define CONTEXTS_KEPT 64
 #define USUAL_CONTEXT_CHANGES 4.0 /* In one run, of a key or a level. */
 

@@ -77,6 +77,8 @@ struct candidate_list candidates_wider(struct candidates *candidates, struct can
     if (candidates->fixed || cell_count < least_cells || cell_count > WIDENING_CELLS)
         return (struct candidate_list){0};
     proposals->count = 0;
+    /* The more cells it has already, the less likely it is that even more are what was missing. */
+    saturated.prior /= 1 + (double)cell_count / FINE_CELLS;
     kind_numbered(saturated.kind)->widen(proposals, saturated);
     return (struct candidate_list){proposals->candidates, proposals->count};
 }

@@ -39,7 +39,7 @@ void kind_write_name(FILE *out, enum kind_number number, const struct spelling *
         fprintf(out, "%u", plan->depth);
     fputs(plan->minimise && !is_minimum ? "(-" : "(", out);
     for (int i = 0; i < plan->variable_count; i++) {
-        fputs(i ? ", " : "", out);
+        fputs(!i ? "" : plan->kind == SP_PLAN_HISTORY ? " + " : ", ", out);
         write_operand(out, spelling, i);
     }
     if (plan->accepted)

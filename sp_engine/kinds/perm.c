@@ -1,5 +1,5 @@
 /* perm: a cell for each history of a variable's last few values. With a status as its second
- * variable, only the steps that succeeded count. */
+ * variable, only the steps that succeeded count. Several state machines may also share a history. */
 #include "sp_engine/kinds/proposals.h"
 
 #include <inttypes.h>
@@ -12,6 +12,19 @@ static void propose_two_depths(struct proposals *proposals, struct candidate can
     propose(proposals, candidate);
 }
 
+/* Bugs lie where machines meet: a stream's state changes while its connection is closing. */
+static void propose_shared_history(struct proposals *proposals, uint32_t v) {
+    const struct pick *machines = proposals->ranking->machines;
+    struct candidate shared = candidate_of_one(FEEDBACK_PERM, v, 0);
+    shared.plan.collapse_repeats = true;
+    for (int i = 1; i < SP_CELL_DIMENSIONS && v == machines[0].variable && machines[i].weight > 0;
+         i++) {
+        shared.variables[shared.plan.variable_count++] = machines[i].variable;
+        shared.prior = machines[0].weight * sqrt(sqrt(machines[i].weight / machines[0].weight));
+        propose_two_depths(proposals, shared);
+    }
+}
+
 static void propose_perm(struct proposals *proposals, uint32_t v) {
     static const double suits[ROLES] = {[ROLE_MACHINE] = 1, [ROLE_COMMAND] = UNLIKELY};
     const struct profile *profile = &proposals->ranking->profiles[v];
@@ -20,6 +33,7 @@ static void propose_perm(struct proposals *proposals, uint32_t v) {
         FEEDBACK_PERM, v, prior_for_roles(proposals, v, suits) * fmin(1, FEW_VALUES / values));
     plain.plan.collapse_repeats = true;
     propose_two_depths(proposals, plain);
+    propose_shared_history(proposals, v);
 
     /* A state that stays put has taken no step, but a command sent twice has. */
     plain.plan.collapse_repeats = false;
@@ -48,7 +62,10 @@ static void annotate_perm(FILE *out, const struct spelling *spelling) {
     const struct sp_plan *plan = spelling->plan;
     const char *name = spelling->names[0];
     fprintf(out, "// Declare `long history[%d]`, and clear it before each input.\n", plan->depth);
-    if (plan->variable_count > 1)
+    for (int i = 1; plan->kind == SP_PLAN_HISTORY && i < plan->variable_count; i++)
+        fprintf(out, "// Do the same with `%s + (%dL << 32)`, in the same array.\n",
+                spelling->names[i], i);
+    if (plan->kind == SP_PLAN_ACCEPTED)
         fprintf(out, "if (%s == %" PRId64 ") ", spelling->names[1], plan->accepted);
     else if (plan->collapse_repeats)
         fprintf(out, "if (history[0] != (long)%s) ", name);

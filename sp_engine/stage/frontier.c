@@ -89,8 +89,12 @@ static void show_recent_cell(struct frontier *frontier, const struct feedback *o
     show(frontier, pool_cell(other->pool, pool_recent(other->pool, age))->input);
 }
 
+/* The slowest entries often reach the deepest states, so a feedback that has earned much time is
+ * shown those too. */
 static void show_entry(struct frontier *frontier, const struct entry *entry) {
-    if (queue_can_afford(frontier->engine->queue, entry, frontier->engine->rng))
+    bool earned = entry->input.size &&
+                  entry->cost_ns * FIRST_IMPORTS < frontier->feedback->account.spent_ns;
+    if (earned || queue_can_afford(frontier->engine->queue, entry, frontier->engine->rng))
         show(frontier, entry->input);
 }
 

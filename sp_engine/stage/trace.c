@@ -114,11 +114,22 @@ static void add_chain(const struct engine *engine) {
         evaluator_commit(engine->evaluator, size, 0);
 }
 
+/* Samples pass over slow inputs, but a slow seed may be the only one that gets far. So each epoch
+ * also takes one of the oldest entries, whatever it costs. */
+static void add_next_entry(struct trace_stage *stage) {
+    const struct engine *engine = stage->engine;
+    uint32_t id = planner_epoch(engine->planner) % queue_counts(engine->queue)->entries;
+    struct bytes input = queue_get(engine->queue, id)->input;
+    if (input.size)
+        evaluator_add(engine->evaluator, input, 0);
+}
+
 static void sample(struct trace_stage *stage) {
     const struct engine *engine = stage->engine;
     uint64_t end_ns = clock_now(engine->clock) + epochs_trace_budget(&stage->epochs);
     stage->clean_traces = stage->failing_traces = 0;
     begin(stage, EXEC_TRACE, hear_sample);
+    add_next_entry(stage);
     for (size_t runs = 0; runs < MOST_TRACES && !evaluator_stopped(engine->evaluator) &&
                           (runs < LEAST_TRACES || clock_now(engine->clock) < end_ns);
          runs += 2 + MUTANTS_PER_PARENT) {

@@ -108,7 +108,7 @@ static void sort_items(void **items, size_t count, int (*order)(const void *, co
 }
 
 static bool shows_a_pair(const struct found_feedback *feedback) {
-    return feedback->plan.variable_count == 2 && feedback->plan.kind != SP_PLAN_ACCEPTED &&
+    return feedback->plan.variable_count == 2 && !feedback->plan.depth &&
            feedback->variables[0] && feedback->variables[1] && feedback->cells > 1;
 }
 

@@ -78,7 +78,8 @@ static void digest(void *context, struct feedback *saved) {
     feedback->plan = saved->identity.plan;
     if (!feedback->plan.depth)
         digest_values(findings, feedback, saved->pool);
-    else if (feedback->variables[0])
+    else if (feedback->variables[0] &&
+             (feedback->plan.variable_count == 1 || feedback->plan.kind == SP_PLAN_ACCEPTED))
         digest_history(findings, feedback->variables[0], saved->pool);
     if (feedback->is_mapped)
         map_cells(&feedback->map, saved->pool);

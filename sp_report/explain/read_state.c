@@ -88,7 +88,7 @@ static struct sp_plan plan_of(const json_t *item, enum kind_number kind, size_t 
         .minimise = json_is_true(json_object_get(item, "minimise")),
     };
     if (kind < FEEDBACK_KINDS)
-        plan.kind = plan.depth && variable_count > 1 ? SP_PLAN_ACCEPTED : kind_numbered(kind)->plan;
+        plan.kind = kind_numbered(kind)->plan;
     return plan;
 }
 
