@@ -76,7 +76,17 @@ size_t message_store_match(const struct message_store *store, struct bytes input
     return 0;
 }
 
+/* A few messages in a row, since the partner's may have been cut too finely. */
+static struct bytes draw_stretch(struct rng *rng, const struct script *partner) {
+    uint32_t count = rng_scaled(rng, partner->count);
+    const struct bytes *first = &partner->messages[rng_below(rng, partner->count - count + 1)];
+    const struct bytes *last = first + count - 1;
+    return (struct bytes){first->data, last->data + last->size - first->data};
+}
+
 static struct bytes draw(struct rng *rng, const struct message_request *request) {
+    if (request->partner)
+        return draw_stretch(rng, request->partner);
     const struct message_store *store = request->store;
     const struct rack *rack = &store->accepted;
     if (!rack->count || (store->refused.count && rng_percent(rng, 15)))

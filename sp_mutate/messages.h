@@ -35,6 +35,7 @@ struct message_request {
     const struct message_store *store;
     struct havoc *havoc;
     const struct havoc_sources *sources;
+    const struct script *partner; /* If not NULL, new messages come from here and not the store. */
 };
 
 /* Inserts, repeats, deletes, swaps and splices messages, and now and then edits

@@ -34,6 +34,7 @@
 #define HAVOC_BELIEF 0.2
 #define STATE_BELIEF 0.7
 #define GRAFT_BELIEF 0.1
+#define SPLICE_BELIEF 0.2
 /* Against all inferred variables, whose scores add up to 1: a person's word outranks our guess. */
 #define ANNOTATION_PRIOR 16.0
 

@@ -170,7 +170,7 @@ void round_of_messages(const struct round *round, struct message_stores *stores)
         learn_from_queue(&splitting, slot);
 
     struct havoc_sources sources = engine_sources(engine);
-    struct message_request request = {&parent, slot->store, round->havoc, &sources};
+    struct message_request request = {&parent, slot->store, round->havoc, &sources, NULL};
     size_t capacity =
         MIN(round->parent.size + 4 * MESSAGE_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
     struct attempt attempt = round_attempt(round, "messages", NULL, NULL);

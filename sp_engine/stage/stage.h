@@ -29,7 +29,8 @@ struct stage {
     ROW(maxima_stage)                                                                              \
     ROW(havoc_stage)                                                                               \
     ROW(state_stage)                                                                               \
-    ROW(graft_stage)
+    ROW(graft_stage)  \
+    ROW(splice_stage)
 
 /* Each makes its stage, which borrows the engine. */
 #define STAGE_DECLARATION(make) struct stage make(const struct engine *engine);
