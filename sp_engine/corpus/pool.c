@@ -21,7 +21,7 @@ struct pool {
     uint32_t count, capacity;
     uint32_t *slots; /* Twice `capacity` of them: a cell's number plus 1, by key. */
     size_t input_bytes, byte_limit;
-    uint32_t advances, stamp, picked;
+    uint32_t advances, stamp, saved_stamp, picked;
     uint64_t evictions;
     /* The keys of the cells that advanced last. It has no more places than `cells`. */
     uint32_t *recent, recent_count;
@@ -217,6 +217,15 @@ uint32_t pool_advances(const struct pool *pool) {
 
 uint32_t pool_stamp(const struct pool *pool) {
     return pool ? pool->stamp : 0;
+}
+
+uint32_t pool_saved_stamp(const struct pool *pool) {
+    return pool ? pool->saved_stamp : 0;
+}
+
+void pool_mark_saved(struct pool *pool) {
+    if (pool)
+        pool->saved_stamp = pool->stamp;
 }
 
 const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index) {

@@ -53,6 +53,9 @@ size_t pool_bytes(const struct pool *pool);
 uint32_t pool_advances(const struct pool *pool);
 /* Rises with each input that wins a cell. */
 uint32_t pool_stamp(const struct pool *pool);
+/* Its stamp at the last pool_mark_saved(), or 0 if there was none. */
+uint32_t pool_saved_stamp(const struct pool *pool);
+void pool_mark_saved(struct pool *pool);
 const struct sp_cell_best *pool_bests(const struct pool *pool); /* One per cell. */
 
 const struct pool_cell *pool_cell(const struct pool *pool, uint32_t index);

@@ -5,6 +5,7 @@
 #include "sp_base/fail.h"
 #include "sp_engine/stage/frontier.h"
 #include "sp_engine/stage/stage.h"
+#include "sp_engine/store/journal.h"
 #include "sp_engine/store/state_file.h"
 
 #include <unistd.h>
@@ -16,6 +17,8 @@ struct checkpoint_stage {
     const struct engine *engine;
     bool resumed;
     struct checkpoint_head head;
+    struct journal *journal;
+    uint32_t maxima_stamp; /* That of the IJON_MAX pool when ijon_max/ was last written. */
     /* Until this epoch has passed, an earlier run's state file says more than we could. */
     uint32_t described_epoch;
     uint64_t next_ns, gap_ns, spent_ns; /* Real time, since a kill does not count executions. */
@@ -71,20 +74,22 @@ static void write_checkpoint(struct checkpoint_stage *stage) {
         if (feedback_has_record(feedbacks_get(engine->feedbacks, i)))
             recorded[count++] = feedbacks_get(engine->feedbacks, i);
     struct label_list labels = labels_all(planner_labels(engine->planner));
-    struct bytes packed = checkpoint_pack(&stage->head, recorded, count, POOL_CELL_LIMIT, labels);
-    output_write(engine->output, CHECKPOINT_NAME, packed);
-    free((void *)packed.data);
+    journal_save(stage->journal, &stage->head, recorded, count, labels);
     free(labels.items);
     free(recorded);
 }
 
-static void write_maxima(const struct engine *engine) {
+static void write_maxima(struct checkpoint_stage *stage) {
+    const struct engine *engine = stage->engine;
     const struct pool *pool = feedbacks_annotated(engine->feedbacks, SP_CELL_MAX)->pool;
     for (uint32_t i = 0; i < pool_count(pool); i++) {
+        if (pool_cell(pool, i)->stamp <= stage->maxima_stamp)
+            continue;
         char name[32];
         snprintf(name, sizeof name, "ijon_max/%u", (pool_bests(pool)[i].key - 1) % SP_MAX_SLOTS);
         output_write(engine->output, name, pool_cell(pool, i)->input);
     }
+    stage->maxima_stamp = pool_stamp(pool);
 }
 
 static void save(void *self) {
@@ -104,7 +109,7 @@ static void save(void *self) {
         state_file_write(engine->output,
                          &(struct state_view){&engine->options->inference, engine->planner,
                                               engine->feedbacks, &stage->head.timeline, now_ns});
-    write_maxima(engine);
+    write_maxima(stage);
     /* Cells come and go, and the holes that they leave would add up over days. */
     release_free_memory();
     stage->gap_ns = MIN(stage->gap_ns * 2, LONGEST_GAP_NS);
@@ -128,8 +133,14 @@ static void describe(const void *self, struct status *status) {
     status->checkpoint_ms = ((const struct checkpoint_stage *)self)->spent_ns / NS_PER_MS;
 }
 
+static void release(void *self) {
+    journal_free(((struct checkpoint_stage *)self)->journal);
+    free(self);
+}
+
 struct stage checkpoint_stage(const struct engine *engine) {
     struct checkpoint_stage *stage = xcalloc(1, sizeof *stage);
-    *stage = (struct checkpoint_stage){engine, .gap_ns = NS_PER_SECOND / 2};
-    return (struct stage){STAGE_ON_DEMAND, ready, run, describe, save, free, stage};
+    *stage = (struct checkpoint_stage){engine, .journal = journal_new(output_dir(engine->output)),
+                                       .gap_ns = NS_PER_SECOND / 2};
+    return (struct stage){STAGE_ON_DEMAND, ready, run, describe, save, release, stage};
 }

@@ -1,6 +1,6 @@
 /* checkpoint.h: feedbacks, with their records and pools, and labels, as a file. It carries
  * learnt state to a later run, to other instances and to the tools. The layout
- * is in docs/formats.md. */
+ * is in docs/formats.md. A campaign's own checkpoint is written by journal.h. */
 #ifndef SP_ENGINE_STORE_CHECKPOINT_H
 #define SP_ENGINE_STORE_CHECKPOINT_H
 
@@ -9,22 +9,21 @@
 #include "sp_engine/store/timeline.h"
 
 #define CHECKPOINT_NAME "sp_checkpoint"
-#define CHECKPOINT_FORMAT 1
-#define CHECKPOINT_SIZE_LIMIT (UINT64_C(2) << 30) /* Both packed and unpacked. */
 
 struct checkpoint_head {
     uint32_t epoch;
     struct timeline timeline;
 };
 
-/* Writes the newest `cell_limit` cells of each feedback; the caller frees the data. */
+/* A whole file in memory, for peers, with the newest `cell_limit` cells of each feedback. The
+ * caller frees the data. */
 struct bytes checkpoint_pack(const struct checkpoint_head *head,
                              const struct feedback *const *feedbacks, size_t count,
                              uint32_t cell_limit, struct label_list labels);
 
 struct checkpoint_reader {
     size_t pool_byte_limit;
-    /* Gets each feedback: its identity, id, name, prior, account, retirements and
+    /* Gets each feedback once: its identity, id, name, prior, account and
      * pool (NULL if it has no cells). To keep the pool, set that field to NULL. */
     void (*take)(void *context, struct feedback *feedback);
     void *context;
@@ -36,7 +35,8 @@ struct checkpoint_reader {
 const char *checkpoint_unpack(struct bytes file, struct checkpoint_head *head,
                               const struct checkpoint_reader *reader);
 
-/* The same for the file at `path`. One that is not there counts as empty. */
+/* The same for the file at `path`. One that is not there counts as empty.
+ * It may be saved to meanwhile. */
 const char *checkpoint_read(const char *path, struct checkpoint_head *head,
                             const struct checkpoint_reader *reader);
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define LINK_LIMIT 65536
+#define POOL_BYTE_LIMIT (1U << 30)
 
 static int by_values_then_size(const void *left, const void *right) {
     const struct link *a = left, *b = right;
@@ -88,6 +89,6 @@ static void digest(void *context, struct feedback *saved) {
 const char *read_checkpoint(struct findings *findings, const char *path) {
     struct checkpoint_head head;
     const struct checkpoint_reader reader = {
-        .pool_byte_limit = CHECKPOINT_SIZE_LIMIT, .take = digest, .context = findings};
+        .pool_byte_limit = POOL_BYTE_LIMIT, .take = digest, .context = findings};
     return checkpoint_read(path, &head, &reader);
 }
