@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static struct bytes sample(uint32_t cell_limit) {
     struct feedback feedback = {.identity = {SP_CELL_PLANNED,
@@ -113,6 +114,30 @@ TEST(unknown_sections_and_fields_are_skipped) {
     assert_true(head.epoch == 7 && pool_count(read.pool) == 100);
     pool_free(read.pool);
     free(later.data);
+}
+
+TEST(format_1_gives_labels_and_a_growth_that_has_faded) {
+    struct packer words = {0};
+    /* An epoch, no moments, and one feedback: IJON_MAX, with neither name nor prior. */
+    const uint64_t start[13] = {6, 0, 1, SP_CELL_MAX, FEEDBACK_MAX};
+    /* One retirement; 1000 executions, of which the last 600 were dry; no cells. */
+    const uint64_t record[14] = {1, 1000, 0, 5, 600};
+    const uint64_t labels[] = {1, 22, LABEL_WALKER};
+    pack_bytes(&words, start, sizeof start);
+    pack_bytes(&words, record, sizeof record);
+    pack_bytes(&words, labels, sizeof labels);
+    uint8_t file[512] = CHECKPOINT_MAGIC "\1";
+    const size_t header_size = CHECKPOINT_VERSION_AT + 1;
+    uLongf size = sizeof file - header_size;
+    assert_int_equal(compress(file + header_size, &size, words.data, words.size), Z_OK);
+    free(words.data);
+    struct checkpoint_head head;
+    struct feedback read = {0};
+    assert_null(unpack((struct bytes){file, header_size + size}, &head, &read));
+    assert_true(head.epoch == 6 && read.widened_from == 22 && !read.pool);
+    assert_true(read.account.advances == 5 && read.account.growth > 0 && read.account.growth < 0.5);
+    for (size_t cut = 0; cut < header_size + size; cut++)
+        assert_non_null(unpack((struct bytes){file, cut}, &head, &read));
 }
 
 enum { FEEDBACKS = 6, POOL_BYTES = 64 << 20 };
@@ -291,6 +316,7 @@ int main(void) {
         cmocka_unit_test(a_limit_keeps_the_newest_cells),
         cmocka_unit_test(cuts_and_changed_bytes_are_noticed),
         cmocka_unit_test(unknown_sections_and_fields_are_skipped),
+        cmocka_unit_test(format_1_gives_labels_and_a_growth_that_has_faded),
         cmocka_unit_test(a_save_appends_what_changed),
         cmocka_unit_test(a_pool_that_was_replaced_or_freed_stays_gone),
         cmocka_unit_test(a_save_that_was_killed_leaves_the_one_before),
