@@ -33,6 +33,7 @@ struct sprout {
     uint8_t *data;
     uint32_t size, capacity;
     uint32_t parent_size; /* Bytes beyond `size` are the parent's until overwritten. */
+    uint32_t rest;        /* Where in the parent the bytes to put after the edit begin. */
 };
 
 static void reverse(uint8_t *data, size_t size) {
@@ -193,6 +194,96 @@ static void append_words(struct sprout *s) {
         put(s, separator);
 }
 
+/* The bytes from one of the parent's separators to the next, the separator first. A text without
+ * it is one record. Returns the number of bytes put. */
+static uint32_t put_own_record(struct sprout *s, uint8_t separator, uint32_t at) {
+    struct bytes parent = s->request->parent;
+    uint32_t start = at, end = at, before = s->size;
+    while (start > 0 && parent.data[start - 1] != separator && at - start < MOVE_SIZE_LIMIT)
+        start--;
+    while (end < parent.size && parent.data[end] != separator && end - at < MOVE_SIZE_LIMIT)
+        end++;
+    if (!s->size || s->data[s->size - 1] != separator)
+        put(s, separator);
+    put_foreign(s, parent.data + start, end - start);
+    return s->size - before;
+}
+
+/* The parent's own lines or list items are well formed. In each copy, one place may get another
+ * digit, so that a single mutant tries many orders of numbered records. */
+static void append_records(struct sprout *s) {
+    uint8_t separator = tail_draw_separator(s->request->parent, s->rng);
+    bool renumber = rng_percent(s->rng, 50);
+    for (uint32_t left = rng_scaled(s->rng, 16); left > 0; left--) {
+        uint32_t size = put_own_record(s, separator, rng_below(s->rng, s->parent_size));
+        for (uint32_t at = s->size - size; renumber && at < s->size; at++)
+            if (isdigit(s->data[at]) && (at + 1 == s->size || !isdigit(s->data[at + 1])) &&
+                rng_percent(s->rng, 75)) {
+                s->data[at] = '0' + rng_below(s->rng, 10);
+                break;
+            }
+    }
+}
+
+/* Part of the parent. */
+struct stretch {
+    uint32_t start, end;
+};
+
+/* The letters and digits at `at`, or else the nearest before it. May be empty. */
+static struct stretch word_near(struct bytes text, uint32_t at) {
+    struct stretch word = {0, at};
+    while (word.end > 0 && !isalnum(text.data[word.end - 1]))
+        word.end--;
+    while (word.end > 0 && word.end < text.size && isalnum(text.data[word.end]))
+        word.end++;
+    for (word.start = word.end; word.start > 0 && isalnum(text.data[word.start - 1]);)
+        word.start--;
+    return word;
+}
+
+/* Takes in the word's quotes, and sometimes the brackets around it. */
+static struct stretch item_around(struct bytes text, struct stretch item, struct rng *rng) {
+    if (item.start && item.end < text.size && text.data[item.end] == text.data[item.start - 1] &&
+        (text.data[item.end] == '"' || text.data[item.end] == '\''))
+        item = (struct stretch){item.start - 1, item.end + 1};
+    if (rng_percent(rng, 70))
+        return item;
+    struct stretch outer = item;
+    while (outer.start > 0 && !memchr("{[(<", text.data[outer.start - 1], 4))
+        outer.start--;
+    while (outer.end < text.size && !memchr("}])>", text.data[outer.end], 4))
+        outer.end++;
+    return outer.start && outer.end < text.size ? (struct stretch){outer.start - 1, outer.end + 1}
+                                                : item;
+}
+
+/* Adds an item to a list in text, after the last one before the edit. It is a copy of that one with
+ * another word in it. What follows the item is kept, so the list stays closed. */
+static void extend_list(struct sprout *s) {
+    struct bytes text = s->request->parent;
+    struct stretch word = word_near(text, s->size), item = item_around(text, word, s->rng);
+    if (word.start == word.end || s->request->mirrored) {
+        append_words(s);
+        return;
+    }
+    uint8_t separator =
+        item.start && memchr(",; \n", text.data[item.start - 1], 4) && rng_percent(s->rng, 75)
+            ? text.data[item.start - 1]
+            : ',';
+    s->size = s->rest = item.end;
+    struct bytes partner = s->request->sources->partner;
+    struct bytes source = partner.size && rng_percent(s->rng, 50) ? partner : text;
+    struct stretch other = word_near(source, 1 + rng_below(s->rng, source.size));
+    put(s, separator);
+    put_bytes(s, text.data + item.start, word.start - item.start);
+    if (isdigit(text.data[word.start]) && rng_percent(s->rng, 50))
+        put(s, '0' + rng_below(s->rng, 10));
+    else if (rng_percent(s->rng, 70) || !put_token(s))
+        put_bytes(s, source.data + other.start, other.end - other.start);
+    put_bytes(s, text.data + word.end, item.end - word.end);
+}
+
 static void append_partner(struct sprout *s) {
     struct bytes partner = s->request->sources->partner;
     if (!partner.size) {
@@ -248,10 +339,10 @@ static const struct {
     void (*apply)(struct sprout *s);
     uint8_t weight;
 } edits[] = {
-    {append_random, 20}, {append_small, 4}, {append_own_bytes, 10}, {append_own_block, 10},
-    {append_moves, 16},  {append_run, 5},   {append_token, 5},      {append_partner, 6},
-    {havoc_end, 7},      {havoc_all, 6},    {change_earlier, 5},    {remove_block, 6},
-    {append_words, 5},
+    {append_random, 20}, {append_small, 4},   {append_own_bytes, 10}, {append_own_block, 10},
+    {append_moves, 16},  {append_run, 5},     {append_token, 5},      {append_partner, 6},
+    {havoc_end, 7},      {havoc_all, 6},      {change_earlier, 5},    {remove_block, 6},
+    {append_words, 5},   {append_records, 8}, {extend_list, 8},
 };
 #define EDITS (sizeof edits / sizeof edits[0])
 
@@ -314,13 +405,13 @@ static uint32_t place_for(struct sprout *s, enum setting setting) {
     return setting == AT_END ? s->size : place_inside(s);
 }
 
-static void put_rest(struct sprout *s, enum setting setting, uint32_t place) {
+static void put_rest(struct sprout *s, enum setting setting) {
     if (setting == OVERWRITING)
-        place = s->size = lesser(s->size, s->parent_size);
+        s->rest = s->size = lesser(s->size, s->parent_size);
     uint32_t edited = s->size;
-    put_bytes(s, s->request->parent.data + place, s->parent_size - place);
+    put_bytes(s, s->request->parent.data + s->rest, s->parent_size - s->rest);
     if (s->size != s->parent_size && rng_percent(s->rng, 75))
-        follow_length(s, lesser(edited, place));
+        follow_length(s, lesser(edited, s->rest));
 }
 
 struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
@@ -328,7 +419,7 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                                 size_t capacity) {
     uint32_t size = (uint32_t)request->parent.size;
     struct sprout s = {tail, request, rng, buffer, size, lesser(capacity, size + TAIL_GROWTH_LIMIT),
-                       size};
+                       size, size};
     memcpy(buffer, request->parent.data, size);
     uint32_t edit = mix_pick(&tail->edits, rng), rewind = mix_pick(&tail->rewinds, rng);
     uint32_t setting = request->mirrored ? AT_END : mix_pick(&tail->settings, rng);
@@ -337,13 +428,15 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
     mix_use(&tail->settings, setting, 1);
     if (request->mirrored)
         reverse(buffer, size);
-    uint32_t place = s.size = place_for(&s, setting);
+    uint32_t place = s.size = s.rest = place_for(&s, setting);
     if (rewind && place)
         s.size -= rng_scaled(rng, lesser(place, REWIND_LIMIT));
     uint64_t focus = setting == AT_END ? 0 : s.size;
     edits[edit].apply(&s);
-    if (setting != AT_END)
-        put_rest(&s, setting, place);
+    if (s.rest != place)
+        focus = s.rest;
+    if (setting != AT_END || s.rest != place)
+        put_rest(&s, setting);
     if (request->mirrored)
         reverse(buffer, s.size);
     return (struct havoc_mutant){s.size, focus << 32 | edit << 4 | setting << 2 | rewind << 1 |
