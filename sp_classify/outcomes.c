@@ -210,6 +210,23 @@ static void find_statuses(struct search *search, struct pick command) {
     profile->roles[ROLE_COMMAND] = (double)command.weight * best[0].weight * fmin(1, 2 * evenness);
 }
 
+/* A command is looked up, copied and handed on, and each copy has the same statuses. */
+static void demote_stand_ins(struct ranking *ranking, const struct pick *commands) {
+    struct pick best[COMMANDS_EXAMINED] = {0};
+    for (size_t i = 0; i < COMMANDS_EXAMINED && commands[i].weight > 0; i++)
+        shortlist_offer(best, COMMANDS_EXAMINED, commands[i].variable,
+                        ranking->profiles[commands[i].variable].roles[ROLE_COMMAND]);
+    for (size_t i = 1; i < COMMANDS_EXAMINED && best[i].weight > 0; i++) {
+        struct profile *profile = &ranking->profiles[best[i].variable];
+        bool shared = false;
+        for (size_t k = 0; k < i * STATUSES_PER_COMMAND; k++)
+            shared |= ranking->profiles[best[k / STATUSES_PER_COMMAND].variable]
+                          .statuses[k % STATUSES_PER_COMMAND]
+                          .variable == profile->statuses[0].variable;
+        profile->roles[ROLE_COMMAND] *= shared ? DOUBTFUL : 1;
+    }
+}
+
 void find_commands(struct ranking *ranking) {
     uint32_t variable_count = ranking->catalog->variable_count;
     struct pick commands[COMMANDS_EXAMINED] = {0};
@@ -226,6 +243,7 @@ void find_commands(struct ranking *ranking) {
     collect_marks(&search, commands);
     for (size_t i = 0; i < COMMANDS_EXAMINED && commands[i].weight > 0; i++)
         find_statuses(&search, commands[i]);
+    demote_stand_ins(ranking, commands);
     free(search.marks);
     free(search.statuses);
     free(search.records);

@@ -2,6 +2,7 @@
  * a role. So a parser's many enums cannot bury a position, and where a thousand variables look
  * alike, each gets a thousandth. */
 #include <math.h>
+#include <string.h>
 
 #include "sp_base/alloc.h"
 #include "sp_classify/evidence.h"
@@ -11,23 +12,22 @@ struct subject {
     const struct features *features;
     const struct traits *traits;
     enum label label;
-    bool lent; /* Its address goes to code that we do not see, which may test it. */
+    double reach; /* The part of all traces that store to it. */
+    bool lent;    /* Its address goes to code that we do not see, which may test it. */
 };
 
 /* State can only hide a bug if something depends on it. */
 static double influence(const struct subject *s) {
-    if (s->variable->decides)
+    if (s->variable->decides || s->lent)
         return 1;
-    /* A field also looks lent when its whole struct is copied or cleared. */
-    if (s->variable->handed_on || (s->lent && s->variable->kind != VARIABLE_FIELD))
-        return DOUBTFUL;
-    return s->lent ? UNLIKELY : IMPLAUSIBLE;
+    return s->variable->handed_on ? DOUBTFUL : IMPLAUSIBLE;
 }
 
 /* State is written in one step of the input and read in a later one. A loop index or a hash's
  * local starts again at every call. */
 static double lifetime(const struct subject *s) {
-    return 1 / (1 + s->traits->restarts / USUAL_RESTARTS);
+    return (s->variable->kind == VARIABLE_PARAMETER ? DOUBTFUL : 1) /
+           (1 + s->traits->restarts / USUAL_RESTARTS);
 }
 
 /* Many places give a machine a named state, and many more ask which one it is in. */
@@ -43,35 +43,52 @@ static double machine_evidence(const struct subject *s) {
      * setter is given them. */
     if (!variable->enumerator_count && !variable->switched_on)
         evidence *= s->traits->one_value_per_site || s->features->nmod == 1 ? DOUBTFUL : UNLIKELY;
-    return evidence * influence(s) * (s->traits->same_every_run ? IMPLAUSIBLE : 1);
+    /* The tests were counted in the source. They say little if few runs get near them. */
+    return evidence * influence(s) * fmin(1, s->reach / USUAL_REACH) *
+           (s->traits->same_every_run ? IMPLAUSIBLE : 1);
 }
 
 static double mobility(const struct subject *s) {
     if (s->label == LABEL_WALKER || s->label == LABEL_DYNAMIC_COUNTER || s->label == LABEL_FLAGS ||
-        s->variable->is_depth)
+        s->variable->is_depth || s->traits->only_stepped)
         return 1;
-    if (s->label == LABEL_DATA || s->label == LABEL_STATIC_COUNTER)
+    /* A checksum also feeds on itself and has many values, but is seldom tested for one of them. */
+    if (s->label == LABEL_DATA && s->traits->self_updating && s->variable->tests)
+        return DOUBTFUL;
+    if (s->label == LABEL_DATA || s->label == LABEL_STATIC_COUNTER || s->variable->enumerator_count)
         return IMPLAUSIBLE;
-    return s->traits->self_updating ? DOUBTFUL : UNLIKELY;
+    return s->traits->self_updating || s->lent ? DOUBTFUL : UNLIKELY;
+}
+
+/* What the source and a single run can tell. */
+static double first_impression(const struct subject *s) {
+    const struct traits *traits = s->traits;
+    bool is_index = traits->scripted && traits->only_stepped && !traits->has_idle_site;
+    bool is_cursor = s->features->mvisc > SIZE_CORRELATION;
+    return mobility(s) * influence(s) * (s->variable->is_depth ? 1 : lifetime(s)) *
+           (is_index || is_cursor ? IMPLAUSIBLE : 1);
 }
 
 /* A position's extreme goes with how long the run survives. Counters that only cycle reach the
  * same extremes in any run. */
 static double position_evidence(const struct subject *s) {
     const struct traits *traits = s->traits;
-    double evidence = mobility(s) * influence(s) * (s->variable->is_depth ? 1 : lifetime(s));
-    if (s->features->mvisc > SIZE_CORRELATION || (traits->scripted && traits->only_stepped))
-        return evidence * IMPLAUSIBLE;
-    evidence *= traits->peak_varies || traits->trough_varies ? 1 : UNLIKELY;
-    evidence *= s->features->nuniq > 2 ? 1 : DOUBTFUL;
-    return evidence * (1 + PROGRESS_GAIN * pow(traits->progress, 4));
+    return first_impression(s) * (traits->peak_varies || traits->trough_varies ? 1 : UNLIKELY) *
+           fmin(1, (DOUBTFUL + traits->changes) / USUAL_MOVES) *
+           (1 + PROGRESS_GAIN * pow(traits->progress, 4));
+}
+
+/* Few traces get past a large parser, and those show little of what lies behind it. Such variables
+ * would lose to the parser's own, so they have a share to themselves. */
+static double rare_position_evidence(const struct subject *s) {
+    return s->traits->self_updating ? first_impression(s) / (1 + pow(s->reach / RARE_REACH, 2)) : 0;
 }
 
 static double amount_evidence(const struct subject *s) {
     if (s->features->nuniq <= MOST_STATES && !s->variable->sizes)
         return 0;
     return (s->variable->sizes ? 1 : DOUBTFUL * influence(s)) / sqrt(s->features->mean_events) *
-           (s->features->mvisc > SIZE_CORRELATION ? UNLIKELY : 1);
+           (s->features->mvisc > SIZE_CORRELATION || s->traits->only_stepped ? IMPLAUSIBLE : 1);
 }
 
 /* One value so far, but the code or the traces show that there is more to it. */
@@ -81,26 +98,36 @@ static bool may_change(const struct ranking *ranking, const struct subject *s) {
     return s->traits->self_updating || s->traits->has_idle_site || set_in_some_runs;
 }
 
-/* Returns false if the variable cannot change. */
-static bool weigh(struct ranking *ranking, uint32_t v) {
-    struct profile *profile = &ranking->profiles[v];
-    struct subject s = {&ranking->catalog->variables[v], &ranking->verdicts[v].features,
-                        &profile->traits, ranking->verdicts[v].label, false};
-    if (!profile->usable || (s.features->nuniq == 1 && !may_change(ranking, &s)))
-        return false;
-    for (uint32_t i = 0; i < s.variable->site_count; i++)
-        s.lent |= ranking->catalog->sites[s.variable->sites[i]].kind == SITE_INDIRECT;
-    profile->roles[ROLE_MACHINE] = machine_evidence(&s);
-    profile->roles[ROLE_POSITION] = position_evidence(&s);
-    profile->roles[ROLE_AMOUNT] = amount_evidence(&s);
-    return true;
-}
+/* Contests are the roles, and one more for positions that are rarely reached. */
+enum { RARE_POSITION = ROLES, CONTESTS };
 
 struct entrant {
     uint64_t group, id;
-    double score;
+    double score, parts[CONTESTS];
     struct profile *profile;
 };
+
+/* Returns false if the variable cannot change. */
+static bool weigh(struct ranking *ranking, uint32_t v, struct entrant *entrant) {
+    struct profile *profile = &ranking->profiles[v];
+    struct subject s = {&ranking->catalog->variables[v], &ranking->verdicts[v].features,
+                        &profile->traits, ranking->verdicts[v].label, .lent = false};
+    if (!profile->usable || (s.features->nuniq == 1 && !may_change(ranking, &s)))
+        return false;
+    s.reach = (double)s.features->traces / ranking->summaries->trace_count;
+    /* A field is also read back when its struct is copied or cleared, which says nothing. */
+    for (uint32_t i = 0; i < s.variable->site_count && s.variable->kind != VARIABLE_FIELD; i++)
+        s.lent |= ranking->catalog->sites[s.variable->sites[i]].kind == SITE_INDIRECT;
+    *entrant = (struct entrant){.group = ranking->summaries->tallies[v]->fingerprint,
+                                .id = s.variable->id,
+                                .parts = {[ROLE_MACHINE] = machine_evidence(&s),
+                                          [ROLE_COMMAND] = profile->roles[ROLE_COMMAND],
+                                          [ROLE_POSITION] = position_evidence(&s),
+                                          [ROLE_AMOUNT] = amount_evidence(&s),
+                                          [RARE_POSITION] = rare_position_evidence(&s)},
+                                .profile = profile};
+    return true;
+}
 
 static int by_group_then_score(const void *left, const void *right) {
     const struct entrant *a = left, *b = right;
@@ -109,11 +136,11 @@ static int by_group_then_score(const void *left, const void *right) {
     return a->score != b->score ? ORDER(b->score, a->score) : ORDER(a->id, b->id);
 }
 
-static void sort_by_roles(struct entrant *entrants, size_t count) {
+static void sort_by_parts(struct entrant *entrants, size_t count) {
     for (size_t i = 0; i < count; i++) {
         entrants[i].score = 0;
-        for (int role = 0; role < ROLES; role++)
-            entrants[i].score += entrants[i].profile->roles[role];
+        for (int contest = 0; contest < CONTESTS; contest++)
+            entrants[i].score += entrants[i].parts[contest];
     }
     qsort(entrants, count, sizeof *entrants, by_group_then_score);
 }
@@ -121,43 +148,40 @@ static void sort_by_roles(struct entrant *entrants, size_t count) {
 /* A value that is handed on, from a field to a parameter for instance, needs only one feedback.
  * A group holds the variables that took the same values in the same order. */
 static void demote_copies(struct entrant *entrants, size_t count) {
-    sort_by_roles(entrants, count);
+    sort_by_parts(entrants, count);
     for (size_t i = 1; i < count; i++)
-        for (int role = 0; role < ROLES && entrants[i].group == entrants[i - 1].group; role++)
-            entrants[i].profile->roles[role] *= UNLIKELY;
+        for (int contest = 0; contest < ROLES && entrants[i].group == entrants[i - 1].group;
+             contest++)
+            entrants[i].parts[contest] *= UNLIKELY;
 }
 
-static void share_out(struct entrant *entrants, size_t count, enum role role, double share) {
+static void share_out(struct entrant *entrants, size_t count, int contest, double share) {
     double total = pow(FAIR_EVIDENCE, EVIDENCE_POWER);
-    for (size_t i = 0; i < count; i++) {
-        double *part = &entrants[i].profile->roles[role];
-        total += *part = pow(*part, EVIDENCE_POWER);
-    }
-    for (size_t i = 0; i < count; i++) {
-        double *part = &entrants[i].profile->roles[role];
-        *part = share * (*part / total + (*part > 0) * FLOOR_SHARE / (double)count);
-    }
+    for (size_t i = 0; i < count; i++)
+        total += entrants[i].parts[contest] = pow(entrants[i].parts[contest], EVIDENCE_POWER);
+    for (size_t i = 0; i < count; i++)
+        entrants[i].parts[contest] *= share / total;
 }
 
 void score_variables(struct ranking *ranking) {
-    static const double shares[ROLES] = {MACHINE_SHARE, COMMAND_SHARE, POSITION_SHARE,
-                                         AMOUNT_SHARE};
+    static const double shares[CONTESTS] = {MACHINE_SHARE, COMMAND_SHARE, POSITION_SHARE,
+                                            AMOUNT_SHARE, RARE_POSITION_SHARE};
     struct entrant *entrants = xcalloc(ranking->catalog->variable_count, sizeof *entrants);
     size_t count = 0;
     for (uint32_t v = 0; v < ranking->catalog->variable_count; v++)
-        if (weigh(ranking, v))
-            entrants[count++] =
-                (struct entrant){ranking->summaries->tallies[v]->fingerprint,
-                                 ranking->catalog->variables[v].id, 0, &ranking->profiles[v]};
+        count += weigh(ranking, v, &entrants[count]);
     demote_copies(entrants, count);
-    for (int role = 0; role < ROLES; role++)
-        share_out(entrants, count, role, shares[role]);
+    for (int contest = 0; contest < CONTESTS; contest++)
+        share_out(entrants, count, contest, shares[contest]);
     for (size_t i = 0; i < count; i++)
         entrants[i].group = 0;
-    sort_by_roles(entrants, count);
+    sort_by_parts(entrants, count);
     for (size_t i = 0; i < count; i++) {
-        entrants[i].profile->score = entrants[i].score;
-        entrants[i].profile->rank = i + 1;
+        struct profile *profile = entrants[i].profile;
+        memcpy(profile->roles, entrants[i].parts, sizeof profile->roles);
+        profile->roles[ROLE_POSITION] += entrants[i].parts[RARE_POSITION];
+        profile->score = entrants[i].score;
+        profile->rank = i + 1;
     }
     free(entrants);
 }

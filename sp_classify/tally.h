@@ -55,6 +55,7 @@ struct run {
     int64_t previous;
     struct span values;
     uint64_t signature; /* A sketch of the values. */
+    uint64_t path;      /* A hash of their order, repeats collapsed. */
     uint32_t segment_length;
     bool rising;
     uint32_t object_count;

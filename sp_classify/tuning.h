@@ -11,9 +11,10 @@
 
 /* How the scores are shared out among the roles. They add up to 1 if a program has good
  * candidates for every role. */
-#define MACHINE_SHARE 0.45
-#define COMMAND_SHARE 0.25
-#define POSITION_SHARE 0.25
+#define MACHINE_SHARE 0.4
+#define COMMAND_SHARE 0.2
+#define POSITION_SHARE 0.2
+#define RARE_POSITION_SHARE 0.15
 #define AMOUNT_SHARE 0.05
 
 /* Within a role, a variable's part is its evidence to this power. Higher powers trust the
@@ -21,8 +22,6 @@
 #define EVIDENCE_POWER 2
 /* Evidence of this size gets half of its role's share if it has no rival. */
 #define FAIR_EVIDENCE 0.25
-/* All variables that can change share this much equally, so that each is tried in the end. */
-#define FLOOR_SHARE 0.01
 
 /* A state machine has at most this many states, and a command this many kinds. */
 #define MOST_STATES 64
@@ -31,12 +30,19 @@
 #define USUAL_TESTS 24.0
 /* A run that passes through so many values shows a machine at work. Error codes hold two. */
 #define USUAL_STATES_IN_A_RUN 4.0
+/* A machine that a smaller part of the traces reach counts for less. */
+#define USUAL_REACH 0.25
 /* A variable that begins anew this often in a run keeps half of its evidence. */
 #define USUAL_RESTARTS 4.0
+/* A position that moves less often in a run counts for less. */
+#define USUAL_MOVES 4.0
+/* A position that this part of the traces reach is half rare. */
+#define RARE_REACH 0.05
 /* An extreme that goes exactly with the length of the run multiplies a position's evidence so. */
 #define PROGRESS_GAIN 4.0
-/* Above this correlation with the input's size, a variable is a cursor or a length. */
-#define SIZE_CORRELATION 0.9
+/* Above this correlation with the input's size, a variable is a cursor or a length. It must be
+ * high, since far positions need long inputs too. */
+#define SIZE_CORRELATION 0.98
 
 /* Commands and their statuses. */
 #define COMMANDS_EXAMINED 32    /* Each costs a pass over the log of stores. */
@@ -48,9 +54,10 @@
 /* Partners: variables that may be parts of one state. */
 #define NEARBY_LINES 6 /* The published distance between related stores. */
 #define PARTNERS_KEPT 6
-#define PARTNER_WINDOW 12 /* Declarations or stores that each one meets, which keeps this linear.  \
-                           */
-#define LEADERS 6         /* The best positions meet every variable, and the best machines each other. */
+#define PARTNER_WINDOW                                                                             \
+    12            /* Declarations or stores that each one meets, which keeps this linear.          \
+                   */
+#define LEADERS 6 /* The best positions meet every variable, and the best machines each other. */
 #define CONTEXTS_KEPT 64
 #define USUAL_CONTEXT_CHANGES 4.0 /* In one run, of a key or a level. */
 

@@ -157,8 +157,8 @@ static void assemble_state(struct engine *engine) {
     const struct inference_options *options = &engine->options->inference;
     engine->inferring = options->kinds && exec_info(engine->executor)->native &&
                         !engine->options->mutation.custom_only;
-    /* As much again as the pools' part is needed while a checkpoint is made. */
-    engine->feedbacks = feedbacks_new(options->memory_limit / 8 * 3);
+    /* The last quarter is for the room that pools keep to grow in, and for the allocator. */
+    engine->feedbacks = feedbacks_new(options->memory_limit / 2);
     engine->planner = planner_new(options, engine->feedbacks, options->memory_limit / 4);
     engine->frontier = frontier_new(engine);
     for (int source = SP_CELL_MARK; source < SP_CELL_SOURCES; source++)

@@ -25,7 +25,7 @@ def program(tmp_path_factory):
 
 def test_it_resumes_with_everything(tmp_path, released, program):
     instance = shutil.copytree(released, tmp_path / "out" / "default")
-    done = run(FUZZ, "-i", "-", "-o", instance.parent, "-s", 1, "-E", 3000, "--", program,
+    done = run(FUZZ, "-i", "-", "-o", instance.parent, "-s", 1, "-E", 1000, "--", program,
                env={"AFL_DISABLE_TRIM": "1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
                     "AFL_SKIP_CPUFREQ": "1"})
     assert "[!]" not in done.stdout

@@ -182,12 +182,13 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
         struct pool_cell *cell = &pool->cells[index];
         if (is_new || offer->value > pool->bests[index].value) {
             gain.advanced++;
-            cell->picks = cell->focus = 0;
+            cell->picks = cell->focus = cell->cost_ns = 0;
             cell->lineage = lineage;
             pool->recent[pool->recent_count++ % recent_places(pool)] = offer->key;
             raised |= !is_new;
         } else {
             gain.shortened++;
+            cell->cost_ns = lineage.is_cut ? cell->cost_ns : 0;
             if (!lineage.is_cut)
                 cell->lineage.parent_size = 0;
         }
@@ -293,19 +294,19 @@ void pool_pick(struct pool *pool, struct rng *rng) {
                            ? least_picked(pool, rng, true, CELL_ENTRANTS / 2)
                            : least_picked(pool, rng, false, CELL_ENTRANTS);
     }
-    pool_charge_picked(pool, 1);
+    pool->cells[pool->picked].picks++;
 }
 
 const struct pool_cell *pool_picked(const struct pool *pool) {
     return &pool->cells[pool->picked];
 }
 
-void pool_charge_picked(struct pool *pool, uint32_t picks) {
-    pool->cells[pool->picked].picks += picks;
-}
-
 void pool_mark_picked_tight(struct pool *pool) {
     pool->cells[pool->picked].tight = true;
+}
+
+void pool_set_picked_cost(struct pool *pool, uint64_t cost_ns) {
+    pool->cells[pool->picked].cost_ns = MIN(MAX(cost_ns, 1), UINT32_MAX);
 }
 
 void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus) {

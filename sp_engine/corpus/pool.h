@@ -21,10 +21,11 @@ struct pool_cell {
     struct bytes input; /* Borrowed until the next pool_offer(). */
     int64_t at[SP_CELL_DIMENSIONS];
     struct lineage lineage;
-    uint32_t focus; /* Where inside the input it was last edited, or 0. */
-    uint32_t picks; /* Since it was found or raised. */
-    uint32_t stamp; /* The pool's stamp when it last got an input. */
-    bool tight;     /* No shorter part of the input reaches it. */
+    uint32_t focus;   /* Where inside the input it was last edited, or 0. */
+    uint32_t picks;   /* Since it was found or raised. */
+    uint32_t cost_ns; /* Of one run of its input; 0 until that has been measured. */
+    uint32_t stamp;   /* The pool's stamp when it last got an input. */
+    bool tight;       /* No shorter part of the input reaches it. */
 };
 
 struct pool_gain {
@@ -72,9 +73,8 @@ uint32_t pool_recent(const struct pool *pool, uint32_t age);
  * the next is picked. The pool must not be empty. */
 void pool_pick(struct pool *pool, struct rng *rng);
 const struct pool_cell *pool_picked(const struct pool *pool);
-/* Counts further picks against that cell, whose input proved slow to work on. */
-void pool_charge_picked(struct pool *pool, uint32_t picks);
 void pool_mark_picked_tight(struct pool *pool);
+void pool_set_picked_cost(struct pool *pool, uint64_t cost_ns);
 
 /* For the cells that the last offer advanced, of which there were `count`. */
 void pool_set_focus(struct pool *pool, uint32_t count, uint32_t focus);

@@ -3,12 +3,9 @@
 #include "sp_abi/observation.h"
 #include "sp_base/alloc.h"
 #include "sp_engine/corpus/spool.h"
+#include "sp_engine/schedule/tuning.h"
 
 #include <math.h>
-
-/* An entry is slow if it takes more than both SLOW_FACTOR times the geometric mean and SLOW_NS. */
-#define SLOW_FACTOR 8
-#define SLOW_NS 100e3
 
 /* The queues of most campaigns fit in this, and never touch the spool's files. */
 #define INPUT_MEMORY_BUDGET ((size_t)64 << 20)
@@ -155,13 +152,18 @@ const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
     return queue_get(queue, entry->id);
 }
 
+double queue_usual_cost(const struct queue *queue) {
+    return exp(queue->log_cost_sum / queue->counts.usable);
+}
+
+bool can_afford(double cost_ns, double usual_ns, struct rng *rng) {
+    double ratio = fmax(SLOW_FACTOR * usual_ns, SLOW_NS) / cost_ns;
+    /* The ratio is squared because the caller goes on to run its mutants, which are as slow. */
+    return ratio >= 1 || rng_unit(rng) < ratio * ratio;
+}
+
 bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng) {
-    if (!entry->input.size)
-        return false;
-    double limit = fmax(SLOW_FACTOR * exp(queue->log_cost_sum / queue->counts.usable), SLOW_NS);
-    double cost = (double)entry->cost_ns;
-    /* The ratio is squared because the caller goes on to run the entry's mutants, as slow as it. */
-    return cost <= limit || rng_unit(rng) < limit / cost * (limit / cost);
+    return entry->input.size && can_afford((double)entry->cost_ns, queue_usual_cost(queue), rng);
 }
 
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input) {

@@ -55,8 +55,13 @@ const struct queue_counts *queue_counts(const struct queue *queue);
 /* A usable entry, more often a favoured one. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
 
-/* Filters entries for stages that may use any. Always true of a usable entry of ordinary speed.
- * A far slower one passes at random, so rarely that it takes no more time than the others. */
+/* The geometric mean of the usable entries' costs. There must be one. */
+double queue_usual_cost(const struct queue *queue);
+
+/* Filters inputs for stages that may use any. Always true of one of ordinary speed. A far slower
+ * one passes at random, so rarely that it takes no more time than the others. An entry must also
+ * be usable. */
+bool can_afford(double cost_ns, double usual_ns, struct rng *rng);
 bool queue_can_afford(const struct queue *queue, const struct entry *entry, struct rng *rng);
 
 /* Replaces an entry's bytes with others that have the same coverage. */

@@ -22,6 +22,8 @@ void account_charge(struct account *account, struct outcome outcome, struct harv
     double kept = pow(1 + (double)outcome.runs / runs_of(account), -RECENCY_POWER);
     double gained = RECENCY_POWER * log1p(harvest.advances / advances_of(account));
     account->growth = fmin(1, growth_of(account) * kept + gained);
+    account->stride = (account->stride * ASSUMED_ADVANCES + (double)harvest.stride_bytes) /
+                      (ASSUMED_ADVANCES + harvest.strides);
     account->executions += outcome.runs;
     account->spent_ns += outcome.ns;
     account->advances += harvest.advances;
@@ -42,7 +44,8 @@ static double ease(const struct account *account) {
 }
 
 double account_vigour(const struct account *account) {
-    return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth_of(account) / (1 + pow(ease(account), 2));
+    double cheapness = pow(ease(account), 2) + pow(account->stride / LONG_STRIDE, 2);
+    return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth_of(account) / (1 + cheapness);
 }
 
 bool account_is_saturated(const struct account *account) {

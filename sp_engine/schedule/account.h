@@ -18,11 +18,14 @@ struct account {
     uint64_t edges_paid, crashes_paid;
     uint64_t from_peers; /* Exchanges in which another instance took it further. */
     double growth;       /* Recent, from 0 to 1. It means nothing before the first execution. */
+    double stride;       /* The bytes that an advance has lately added to its input. */
 };
 
 /* What one turn's mutants gained in the pool. */
 struct harvest {
     uint32_t advances, generation;
+    uint32_t strides; /* Advances whose added bytes were measured, and the sum of those. */
+    uint64_t stride_bytes;
 };
 
 void account_charge(struct account *account, struct outcome outcome, struct harvest harvest);

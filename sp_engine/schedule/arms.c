@@ -10,14 +10,20 @@ static double weight_at(uint64_t now_ns) {
 }
 
 size_t arms_pick(const struct arm *arms, size_t count, uint64_t now_ns, uint64_t trial_ns) {
-    double beliefs = 0;
-    for (size_t i = 0; i < count; i++)
+    double beliefs = 0, running = 0;
+    for (size_t i = 0; i < count; i++) {
         beliefs += arms[i].belief;
+        running += arms[i].belief > 0;
+    }
+    if (beliefs == 0)
+        return count;
     double weight = weight_at(now_ns), trial = (double)trial_ns * weight;
-    double per_belief = beliefs > 0 ? weight / beliefs : 0, best_claim = 0, best_cost = 1;
+    double per_belief = weight / beliefs, least = weight * FLOOR_SHARE / running;
+    double best_claim = 0, best_cost = 1;
     size_t best = count;
     for (size_t i = 0; i < count; i++) {
-        double claim = arms[i].belief * per_belief + arms[i].pay, cost = trial + arms[i].cost_ns;
+        double claim = arms[i].belief * per_belief + least + arms[i].pay;
+        double cost = trial + arms[i].cost_ns;
         if (claim * best_cost > best_claim * cost && arms[i].belief > 0) {
             best = i;
             best_claim = claim;

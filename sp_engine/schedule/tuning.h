@@ -12,19 +12,24 @@
 #define RECENCY_POWER 3
 /* Finds that raise coverage by one part in this many earn as much time as all beliefs together.
  * Higher values favour whatever finds edges now over state that may pay later. */
-#define PAY_PER_GROWTH 100.0
+#define PAY_PER_GROWTH 250.0
+/* All arms that can run share this much equally, so that each is tried in the end. */
+#define FLOOR_SHARE 0.02
 /* A new hit count is this much of a new edge. */
 #define COUNT_PAY 0.05
 /* The part of its prior that a feedback keeps when it has stopped growing. Deep state can stand
  * still for long, but time that goes to a trivial variable is lost. */
-#define LEAST_VIGOUR 0.05
+#define LEAST_VIGOUR 0.1
 /* A new feedback counts as having made so many advances in so many runs. */
 #define ASSUMED_ADVANCES 2.0
-#define ASSUMED_RUNS 256.0
+#define ASSUMED_RUNS 512.0
 /* Growth counts half if this part of all mutants advance, as they do for a checksum. */
 #define EASY_RATE 0.15
-/* Among one variable's feedbacks, beliefs are raised to this power. They mostly push the same way,
- * so the best should get most of the time. */
+/* It also counts half if an extreme rises by so many bytes of input at a time, as a cursor does. */
+#define LONG_STRIDE 32.0
+/* Beliefs are raised to these powers, so that a handful of variables get most of the time. One
+ * variable's feedbacks mostly push the same way, so there the best should get still more. */
+#define VARIABLE_POWER 1.5
 #define SIBLING_POWER 2
 /* A feedback that another instance is trying gets this much of its belief here. */
 #define ELSEWHERE_BELIEF 0.06
@@ -34,7 +39,7 @@
 #define HAVOC_BELIEF 0.2
 #define STATE_BELIEF 0.7
 #define GRAFT_BELIEF 0.1
-#define SPLICE_BELIEF 0.2
+#define SPLICE_BELIEF 0.1
 /* Against all inferred variables, whose scores add up to 1: a person's word outranks our guess. */
 #define ANNOTATION_PRIOR 16.0
 
@@ -64,6 +69,12 @@
 #define CELL_ENTRANTS 8 /* Drawn for each choice, and for each eviction. */
 #define NEW_CELL_PERCENT 40
 #define BEST_CELL_PERCENT 25 /* The rest go to the least tried. */
+
+/* An input is slow if it takes this many times as long as most of its kind, and this long. */
+#define SLOW_FACTOR 8
+#define SLOW_NS 100e3
+#define EARNED_PER_COST 200 /* A feedback is shown a slow input once it has had this much time. */
+#define COSTS_REMEMBERED 32 /* The cells whose costs show what is usual for a feedback. */
 
 /* Epochs */
 

@@ -12,6 +12,7 @@
 
 /* A kill loses at most this much, and the time that one turn or plan takes. */
 #define LONGEST_GAP_NS (20 * NS_PER_SECOND)
+#define GAP_PER_COST 100
 
 struct checkpoint_stage {
     const struct engine *engine;
@@ -19,8 +20,8 @@ struct checkpoint_stage {
     struct checkpoint_head head;
     struct journal *journal;
     uint32_t maxima_stamp; /* That of the IJON_MAX pool when ijon_max/ was last written. */
-    /* Until this epoch has passed, an earlier run's state file says more than we could. */
-    uint32_t described_epoch;
+    /* An earlier run's state file says more than we could, until a whole plan has been made. */
+    bool keeps_state_file;
     uint64_t next_ns, gap_ns, spent_ns; /* Real time, since a kill does not count executions. */
 };
 
@@ -60,7 +61,7 @@ static void resume(struct checkpoint_stage *stage) {
     free(path);
     planner_resume(engine->planner, stage->head.epoch);
     path = xformat("%s/" STATE_FILE_NAME, output_dir(engine->output));
-    stage->described_epoch = engine->inferring && access(path, F_OK) == 0 ? stage->head.epoch : 0;
+    stage->keeps_state_file = engine->inferring && stage->head.epoch && access(path, F_OK) == 0;
     free(path);
     /* Saving after a replay that was cut short would drop the rest. */
     stage->resumed = !evaluator_stopped(engine->evaluator);
@@ -105,20 +106,24 @@ static void save(void *self) {
                                  .cells = feedbacks_cells(engine->feedbacks),
                                  .state_share = feedbacks_share(engine->feedbacks, now_ns)});
     write_checkpoint(stage);
-    if (!stage->described_epoch || stage->head.epoch > stage->described_epoch)
+    if (!stage->keeps_state_file)
         state_file_write(engine->output,
                          &(struct state_view){&engine->options->inference, engine->planner,
                                               engine->feedbacks, &stage->head.timeline, now_ns});
     write_maxima(stage);
     /* Cells come and go, and the holes that they leave would add up over days. */
     release_free_memory();
-    stage->gap_ns = MIN(stage->gap_ns * 2, LONGEST_GAP_NS);
+    uint64_t cost_ns = monotonic_ns() - start_ns;
+    stage->gap_ns = MIN(MAX(stage->gap_ns * 2, cost_ns * GAP_PER_COST), LONGEST_GAP_NS);
     stage->next_ns = monotonic_ns() + stage->gap_ns;
-    stage->spent_ns += monotonic_ns() - start_ns;
+    stage->spent_ns += cost_ns;
 }
 
 static bool ready(void *self) {
-    return monotonic_ns() >= ((struct checkpoint_stage *)self)->next_ns;
+    struct checkpoint_stage *stage = self;
+    /* This is not asked after a plan that the end of the run cut short. */
+    stage->keeps_state_file &= !planner_current(stage->engine->planner)->verdicts;
+    return monotonic_ns() >= stage->next_ns;
 }
 
 static void run(void *self, uint64_t budget_ns) {

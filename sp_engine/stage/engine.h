@@ -29,6 +29,8 @@ struct engine {
     struct frontier *frontier;
 };
 
+#define MUTANTS_PER_PARTNER 8
+
 /* The dictionaries, and a queue entry to splice from. */
 struct havoc_sources engine_sources(const struct engine *engine);
 

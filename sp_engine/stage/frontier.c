@@ -4,6 +4,7 @@
 #include "sp_engine/stage/prefix.h"
 #include "sp_engine/stage/round.h"
 
+#include <math.h>
 #include <string.h>
 
 /* What the mutators learn takes 16 KB for each feedback, so only the busiest keep it. */
@@ -15,6 +16,7 @@ struct mutators {
     uint64_t feedback, last_use; /* The first is an id. */
     struct tail *tail;
     struct mix ways;
+    double log_cost; /* The mean over the cells picked last; 0 before the first. */
 };
 
 struct frontier {
@@ -82,19 +84,25 @@ static void show_pool(struct frontier *frontier, const struct pool *pool) {
     evaluator_end(evaluator);
 }
 
+/* The slowest inputs often reach the deepest states. So a feedback is shown those that cost little
+ * against the time that it has had. */
+static bool has_earned(const struct frontier *frontier, uint64_t cost_ns) {
+    return cost_ns * EARNED_PER_COST < frontier->feedback->account.spent_ns;
+}
+
 static void show_recent_cell(struct frontier *frontier, const struct feedback *other) {
     if (!other || other == frontier->feedback || !pool_count(other->pool))
         return;
     uint32_t age = rng_scaled(frontier->engine->rng, pool_count(other->pool)) - 1;
-    show(frontier, pool_cell(other->pool, pool_recent(other->pool, age))->input);
+    const struct pool_cell *cell = pool_cell(other->pool, pool_recent(other->pool, age));
+    if (has_earned(frontier, cell->cost_ns) ||
+        can_afford(cell->cost_ns, queue_usual_cost(frontier->engine->queue), frontier->engine->rng))
+        show(frontier, cell->input);
 }
 
-/* The slowest entries often reach the deepest states, so a feedback that has earned much time is
- * shown those too. */
 static void show_entry(struct frontier *frontier, const struct entry *entry) {
-    bool earned = entry->input.size &&
-                  entry->cost_ns * FIRST_IMPORTS < frontier->feedback->account.spent_ns;
-    if (earned || queue_can_afford(frontier->engine->queue, entry, frontier->engine->rng))
+    if ((entry->input.size && has_earned(frontier, entry->cost_ns)) ||
+        queue_can_afford(frontier->engine->queue, entry, frontier->engine->rng))
         show(frontier, entry->input);
 }
 
@@ -158,7 +166,8 @@ static bool holds_picked_cell(void *pool, const struct exec_result *run) {
 
 /* Cuts the picked cell's input where it reaches the cell, so that what is appended starts from
  * that very state. What it then has beyond its parent is one step of the target's language. */
-static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool mirrored) {
+static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool mirrored,
+                            struct harvest *harvest) {
     struct pool *pool = frontier->feedback->pool;
     const struct pool_cell *cell = pool_picked(pool);
     struct attempt attempt = attempt_named(frontier, "cut");
@@ -171,17 +180,42 @@ static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool m
                                                 mirrored, holds_picked_cell, pool});
     pool_mark_picked_tight(pool);
     struct bytes cut = pool_picked(pool)->input;
-    if (parent_size && parent_size < cut.size)
-        tail_learn_move(
-            tail, (struct bytes){cut.data + (mirrored ? 0 : parent_size), cut.size - parent_size},
-            mirrored);
+    if (!parent_size || parent_size >= cut.size)
+        return;
+    struct bytes step = {cut.data + (mirrored ? 0 : parent_size), cut.size - parent_size};
+    tail_learn_move(tail, step, mirrored);
+    if (frontier->feedback->identity.plan.kind == SP_PLAN_EXTREME) {
+        harvest->strides++;
+        harvest->stride_bytes += step.size;
+    }
 }
 
-/* How many of the feedback's usual rounds, or turns if those are longer, fit in this time. */
-static uint32_t overrun(const struct feedback *feedback, uint64_t spent_ns) {
-    const struct account *account = &feedback->account;
-    uint64_t usual_ns = account->spent_ns / (account->executions + 1) * ROUND_MUTANTS;
-    return MIN(spent_ns / MAX(2 * usual_ns, LEAST_TURN_NS), UINT16_MAX);
+static void hear_cost(void *pool, const struct exec_result *run, uint64_t counting,
+                      const struct news *news) {
+    (void)news;
+    pool_set_picked_cost(pool, counting ? clock_price(1, run->input.size) : run->run_ns);
+}
+
+/* One run tells what a round on the picked cell would cost. A cell that is far slower than the
+ * feedback's others is mostly passed over. */
+static bool can_afford_picked(struct frontier *frontier, struct mutators *mutators) {
+    const struct engine *engine = frontier->engine;
+    struct pool *pool = frontier->feedback->pool;
+    if (!pool_picked(pool)->cost_ns) {
+        struct attempt attempt = attempt_named(frontier, "share");
+        attempt.flags = EXEC_REPORT_ALL;
+        attempt.listen = hear_cost;
+        attempt.context = pool;
+        evaluator_begin(engine->evaluator, &attempt);
+        evaluator_add(engine->evaluator, held(frontier, pool_picked(pool)->input),
+                      engine->clock->counting);
+        evaluator_end(engine->evaluator);
+    }
+    double cost_ns = MAX(pool_picked(pool)->cost_ns, 1);
+    if (!mutators->log_cost)
+        mutators->log_cost = log(queue_usual_cost(engine->queue));
+    mutators->log_cost += (log(cost_ns) - mutators->log_cost) / COSTS_REMEMBERED;
+    return can_afford(cost_ns, exp(mutators->log_cost), engine->rng);
 }
 
 static void run_round(struct frontier *frontier, struct mutators *mutators,
@@ -189,15 +223,16 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
     const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
     struct pool *pool = feedback->pool;
-    uint64_t start_ns = clock_now(engine->clock);
     pool_pick(pool, engine->rng);
+    if (!can_afford_picked(frontier, mutators))
+        return;
     enum way way = mix_pick(&mutators->ways, engine->rng);
     if (way == WAY_MESSAGES && !feedback->identity.plan.depth)
         way = WAY_TAILS;
     bool mirrored =
         way == WAY_TAILS && tail_choose_mirrored(mutators->tail, engine->rng, ROUND_MUTANTS);
     if (!pool_picked(pool)->tight)
-        cut_picked_cell(frontier, mutators->tail, mirrored);
+        cut_picked_cell(frontier, mutators->tail, mirrored, harvest);
 
     const struct pool_cell *cell = pool_picked(pool);
     struct round round = {.engine = engine,
@@ -214,7 +249,7 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
     else if (way == WAY_MESSAGES)
         round_of_messages(&round, frontier->stores);
     else
-        round_of_tails(&round);
+        round_of_tails(&round, frontier->more_scratch);
     inputs = evaluator_totals(engine->evaluator)->inputs - inputs;
     advances = pool_advances(pool) - advances;
     /* A round of compares has few runs, but its trips to the target are not free. */
@@ -222,7 +257,6 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
     mix_pay(&mutators->ways, way, advances);
     harvest->advances += advances;
     harvest->generation = MAX(harvest->generation, advances ? round.lineage.generation : 0);
-    pool_charge_picked(pool, overrun(feedback, clock_now(engine->clock) - start_ns));
 }
 
 /* Cells from another run or build are not trusted: their inputs are run again, into a new pool. */

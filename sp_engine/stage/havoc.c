@@ -8,8 +8,6 @@
 #include "sp_engine/stage/stage.h"
 #include "sp_engine/stage/trim.h"
 
-#define MUTANTS_PER_PARTNER 8
-
 /* Mutants mostly grow by little, since short inputs run faster and mutate better.
  * Some may reach a limit that doubles whenever edges have stalled. */
 #define FIRST_SIZE_LIMIT 128

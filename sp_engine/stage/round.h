@@ -19,8 +19,9 @@ struct round {
     struct lineage lineage; /* For the mutants. */
 };
 
-/* Appends to the parent, or goes back a little and tries again. */
-void round_of_tails(const struct round *round);
+/* Appends to the parent, or goes back a little and tries again. `scratch` has room for the largest
+ * input. */
+void round_of_tails(const struct round *round, uint8_t *scratch);
 
 /* Appends something, sees what the target compares it with, and puts that there.
  * The finder is working memory, as is `scratch`, which has room for the largest input. */

@@ -4,6 +4,14 @@
 /* A shorter way to a known cell, against a step forward. */
 #define SHORTENING_PAY 0.05
 
+/* An input with a trailer cannot be cut, so its steps are learnt as they are inserted. */
+static void learn_insertion(const struct round *round, struct bytes mutant, size_t place) {
+    if (mutant.size > round->parent.size && place <= round->parent.size)
+        tail_learn_move(round->tail,
+                        (struct bytes){mutant.data + place, mutant.size - round->parent.size},
+                        false);
+}
+
 static void hear(void *context, const struct exec_result *run, uint64_t recipe,
                  const struct news *news) {
     const struct round *round = context;
@@ -12,13 +20,24 @@ static void hear(void *context, const struct exec_result *run, uint64_t recipe,
     if (gain.advanced && !focus)
         focus = bytes_common_prefix(round->parent, run->input);
     pool_set_focus(round->feedback->pool, gain.advanced, focus);
+    if (gain.advanced && tail_focus(recipe))
+        learn_insertion(round, run->input, tail_focus(recipe));
     if (gain.advanced || news->coverage == NOVELTY_EDGE)
         tail_reward(round->tail, recipe, 1);
     else if (gain.shortened)
         tail_reward(round->tail, recipe, SHORTENING_PAY);
 }
 
-void round_of_tails(const struct round *round) {
+/* Other cells' inputs speak the language of this state, which in a large program few entries of the
+ * queue do. It is copied, as the pool may free it during the round. */
+static struct bytes other_cell(const struct round *round, uint8_t *scratch) {
+    const struct pool *pool = round->feedback->pool;
+    struct bytes input = pool_cell(pool, rng_below(round->engine->rng, pool_count(pool)))->input;
+    size_t size = MIN(input.size, evaluator_max_size(round->engine->evaluator));
+    return (struct bytes){memcpy(scratch, input.data, size), size};
+}
+
+void round_of_tails(const struct round *round, uint8_t *scratch) {
     const struct engine *engine = round->engine;
     struct havoc_sources sources;
     struct tail_request request = {round->parent, round->lineage.mirrored, round->havoc, &sources,
@@ -28,8 +47,10 @@ void round_of_tails(const struct round *round) {
     struct attempt attempt = round_attempt(round, "frontier", hear, (void *)round);
     evaluator_begin(engine->evaluator, &attempt);
     for (int i = 0; i < ROUND_MUTANTS; i++) {
-        if (i % 8 == 0)
+        if (i % MUTANTS_PER_PARTNER == 0)
             sources = engine_sources(engine);
+        if (i % (2 * MUTANTS_PER_PARTNER) == 0)
+            sources.partner = other_cell(round, scratch);
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
         struct havoc_mutant mutant =
             tail_mutate(round->tail, engine->rng, &request, buffer, capacity);

@@ -218,11 +218,7 @@ static void run(void *self, uint64_t budget_ns) {
     stage->unstable = xcalloc(planner_catalog(engine->planner)->variable_count, sizeof(bool));
     sample(stage);
     find_unstable(stage);
-    /* A first plan that was cut short would replace an earlier run's labels with poorer ones. */
-    bool first_after_resume =
-        planner_epoch(engine->planner) && !planner_current(engine->planner)->verdicts;
-    if (!evaluator_stopped(engine->evaluator) || !first_after_resume)
-        planner_plan(engine->planner, stage->unstable, stage->kinds, rng_next(engine->rng));
+    planner_plan(engine->planner, stage->unstable, stage->kinds, rng_next(engine->rng));
     free(stage->unstable);
     uint64_t cost_ns = clock_now(engine->clock) - start_ns;
     stage->spent_ns += cost_ns;

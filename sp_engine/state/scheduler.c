@@ -45,7 +45,7 @@ static void reweigh(struct scheduler *scheduler, size_t index) {
         belief = candidates_score(scheduler->candidates, index - ANNOTATED_COUNT);
     for (const struct feedback *each = family->first; each; each = each->sibling)
         belief = fmax(belief, belief_in(each));
-    scheduler->arms[index].belief = belief;
+    scheduler->arms[index].belief = pow(belief, VARIABLE_POWER);
 }
 
 /* A variable that the traces have missed, after a resume for instance, still has a little. */
