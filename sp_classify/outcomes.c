@@ -49,8 +49,7 @@ static double command_weight(const struct ranking *ranking, uint32_t v) {
     const struct features *features = &ranking->verdicts[v].features;
     const struct traits *traits = &ranking->profiles[v].traits;
     const struct variable *variable = &ranking->catalog->variables[v];
-    enum label label = ranking->verdicts[v].label;
-    bool is_choice = label == LABEL_ENUM || label == LABEL_UNKNOWN || label == LABEL_DATA;
+    bool is_choice = traits->unit_step_share < MOSTLY;
     if (features->nuniq < 3 || features->nuniq > MOST_COMMANDS || traits->self_updating ||
         traits->same_every_run)
         return 0;

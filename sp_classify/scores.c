@@ -30,21 +30,28 @@ static double lifetime(const struct subject *s) {
            (1 + s->traits->restarts / USUAL_RESTARTS);
 }
 
+/* Whether its values are names, and not numbers that happen to be few. */
+static double namedness(const struct subject *s) {
+    double values = s->features->nuniq;
+    if (s->variable->enumerator_count)
+        return values <= MOST_COMMANDS;
+    if (s->traits->one_value_per_site)
+        return s->variable->switched_on ? 1 : DOUBTFUL;
+    /* A single store may be that of a setter, which is given the names. */
+    return fmax(0, 1 - values / MOST_STATES) * (s->variable->switched_on ? 1
+                                                : s->features->nmod == 1 ? DOUBTFUL
+                                                                         : UNLIKELY);
+}
+
 /* Many places give a machine a named state, and many more ask which one it is in. */
 static double machine_evidence(const struct subject *s) {
     const struct variable *variable = s->variable;
-    if (s->features->nuniq > MOST_STATES)
-        return 0;
     double writers = 1 + MAX(variable->constants, s->features->nmod);
     double evidence = sqrt(writers * (UNLIKELY + variable->tests)) / USUAL_TESTS;
     evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / USUAL_STATES_IN_A_RUN);
     evidence *= outlives_calls(variable) ? 1 : DOUBTFUL * lifetime(s);
-    /* Its values are names, and not numbers that happen to be few: each store has its own, or a
-     * setter is given them. */
-    if (!variable->enumerator_count && !variable->switched_on)
-        evidence *= s->traits->one_value_per_site || s->features->nmod == 1 ? DOUBTFUL : UNLIKELY;
     /* The tests were counted in the source. They say little if few runs get near them. */
-    return evidence * influence(s) * fmin(1, s->reach / USUAL_REACH) *
+    return evidence * namedness(s) * influence(s) * fmin(1, s->reach / USUAL_REACH) *
            (s->traits->same_every_run ? IMPLAUSIBLE : 1);
 }
 
@@ -65,8 +72,13 @@ static double first_impression(const struct subject *s) {
     const struct traits *traits = s->traits;
     bool is_index = traits->scripted && traits->only_stepped && !traits->has_idle_site;
     bool is_cursor = s->features->mvisc > SIZE_CORRELATION;
+    /* A loop that runs several times leaves the script, but its index is never tested for a value.
+     */
+    bool may_be_index = traits->only_stepped && s->label == LABEL_DYNAMIC_COUNTER &&
+                        !outlives_calls(s->variable) && !s->variable->tests &&
+                        !s->variable->is_depth;
     return mobility(s) * influence(s) * (s->variable->is_depth ? 1 : lifetime(s)) *
-           (is_index || is_cursor ? IMPLAUSIBLE : 1);
+           (may_be_index ? UNLIKELY : 1) * (is_index || is_cursor ? IMPLAUSIBLE : 1);
 }
 
 /* A position's extreme goes with how long the run survives. Counters that only cycle reach the

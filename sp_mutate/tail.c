@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define RECIPES_KEPT 8
+#define REPEAT_PERCENT 40
 #define MOVE_LIMIT 64
 #define MOVE_SIZE_LIMIT 128
 #define REWIND_LIMIT 256
@@ -18,7 +20,9 @@ enum setting { AT_END, OVERWRITING, INSERTING, BEFORE_TRAILER, SETTINGS };
 
 struct tail {
     struct mix edits, rewinds, ends, settings;
-    uint32_t moves_learnt;
+    uint32_t moves_learnt, successes;
+    uint32_t trailer; /* The bytes that followed the last insertion that was a step forward. */
+    uint16_t recipes[RECIPES_KEPT]; /* Of the last steps forward. */
     struct move {
         uint8_t size;
         uint8_t data[MOVE_SIZE_LIMIT];
@@ -242,12 +246,12 @@ static struct stretch word_near(struct bytes text, uint32_t at) {
     return word;
 }
 
-/* Takes in the word's quotes, and sometimes the brackets around it. */
-static struct stretch item_around(struct bytes text, struct stretch item, struct rng *rng) {
+/* Takes in the word's quotes, and if asked the brackets around it. */
+static struct stretch item_around(struct bytes text, struct stretch item, bool with_brackets) {
     if (item.start && item.end < text.size && text.data[item.end] == text.data[item.start - 1] &&
         (text.data[item.end] == '"' || text.data[item.end] == '\''))
         item = (struct stretch){item.start - 1, item.end + 1};
-    if (rng_percent(rng, 70))
+    if (!with_brackets)
         return item;
     struct stretch outer = item;
     while (outer.start > 0 && !memchr("{[(<", text.data[outer.start - 1], 4))
@@ -258,11 +262,13 @@ static struct stretch item_around(struct bytes text, struct stretch item, struct
                                                 : item;
 }
 
-/* Adds an item to a list in text, after the last one before the edit. It is a copy of that one with
- * another word in it. What follows the item is kept, so the list stays closed. */
+/* Adds items to a list in text, after the last one before the edit. Each is a copy of that one with
+ * another word in it. Items that were rewound over are dropped. What follows them is kept, so the
+ * list stays closed. */
 static void extend_list(struct sprout *s) {
     struct bytes text = s->request->parent;
-    struct stretch word = word_near(text, s->size), item = item_around(text, word, s->rng);
+    bool with_brackets = rng_percent(s->rng, 30);
+    struct stretch word = word_near(text, s->size), item = item_around(text, word, with_brackets);
     if (word.start == word.end || s->request->mirrored) {
         append_words(s);
         return;
@@ -271,17 +277,21 @@ static void extend_list(struct sprout *s) {
         item.start && memchr(",; \n", text.data[item.start - 1], 4) && rng_percent(s->rng, 75)
             ? text.data[item.start - 1]
             : ',';
-    s->size = s->rest = item.end;
+    s->size = item.end;
+    s->rest = item_around(text, word_near(text, s->rest), with_brackets).end;
     struct bytes partner = s->request->sources->partner;
     struct bytes source = partner.size && rng_percent(s->rng, 50) ? partner : text;
-    struct stretch other = word_near(source, 1 + rng_below(s->rng, source.size));
-    put(s, separator);
-    put_bytes(s, text.data + item.start, word.start - item.start);
-    if (isdigit(text.data[word.start]) && rng_percent(s->rng, 50))
-        put(s, '0' + rng_below(s->rng, 10));
-    else if (rng_percent(s->rng, 70) || !put_token(s))
-        put_bytes(s, source.data + other.start, other.end - other.start);
-    put_bytes(s, text.data + word.end, item.end - word.end);
+    bool is_foreign = rng_percent(s->rng, 25), is_number = isdigit(text.data[word.start]);
+    for (uint32_t left = is_foreign ? 1 : rng_scaled(s->rng, 6); left > 0; left--) {
+        struct stretch other = word_near(source, 1 + rng_below(s->rng, source.size));
+        put(s, separator);
+        put_bytes(s, text.data + item.start, word.start - item.start);
+        if (is_number && rng_percent(s->rng, 50))
+            put(s, '0' + rng_below(s->rng, 10));
+        else if (!is_foreign || !put_token(s))
+            put_bytes(s, source.data + other.start, other.end - other.start);
+        put_bytes(s, text.data + word.end, item.end - word.end);
+    }
 }
 
 static void append_partner(struct sprout *s) {
@@ -350,6 +360,7 @@ struct tail *tail_new(void) {
     struct tail *tail = calloc(1, sizeof *tail);
     if (!tail)
         return NULL;
+    tail->trailer = 1;
     uint8_t weights[EDITS];
     for (size_t i = 0; i < EDITS; i++)
         weights[i] = edits[i].weight;
@@ -401,7 +412,8 @@ static uint32_t place_inside(struct sprout *s) {
 
 static uint32_t place_for(struct sprout *s, enum setting setting) {
     if (setting == BEFORE_TRAILER) /* Such as a closing bracket, which cutting has to leave. */
-        return s->size - lesser(rng_percent(s->rng, 60) ? 1 : rng_scaled(s->rng, 8), s->size);
+        return s->size -
+               lesser(rng_percent(s->rng, 70) ? s->tail->trailer : rng_scaled(s->rng, 8), s->size);
     return setting == AT_END ? s->size : place_inside(s);
 }
 
@@ -422,7 +434,14 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                        size, size};
     memcpy(buffer, request->parent.data, size);
     uint32_t edit = mix_pick(&tail->edits, rng), rewind = mix_pick(&tail->rewinds, rng);
-    uint32_t setting = request->mirrored ? AT_END : mix_pick(&tail->settings, rng);
+    uint32_t setting = mix_pick(&tail->settings, rng);
+    if (tail->successes && rng_percent(rng, REPEAT_PERCENT)) {
+        uint32_t recipe = tail->recipes[rng_below(rng, lesser(tail->successes, RECIPES_KEPT))];
+        edit = recipe >> 4;
+        setting = recipe >> 2 & 3;
+        rewind = recipe >> 1 & 1;
+    }
+    setting = request->mirrored ? AT_END : setting;
     mix_use(&tail->edits, edit, 1);
     mix_use(&tail->rewinds, rewind, 1);
     mix_use(&tail->settings, setting, 1);
@@ -433,14 +452,17 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
         s.size -= rng_scaled(rng, lesser(place, REWIND_LIMIT));
     uint64_t focus = setting == AT_END ? 0 : s.size;
     edits[edit].apply(&s);
-    if (s.rest != place)
+    if (s.rest != place) {
         focus = s.rest;
-    if (setting != AT_END || s.rest != place)
+        setting = BEFORE_TRAILER;
+    }
+    uint32_t trailer = setting >= INSERTING ? lesser(size - s.rest, UINT16_MAX) : 0;
+    if (setting != AT_END)
         put_rest(&s, setting);
     if (request->mirrored)
         reverse(buffer, s.size);
-    return (struct havoc_mutant){s.size, focus << 32 | edit << 4 | setting << 2 | rewind << 1 |
-                                             request->mirrored};
+    return (struct havoc_mutant){s.size, focus << 32 | trailer << 16 | edit << 4 | setting << 2 |
+                                             rewind << 1 | request->mirrored};
 }
 
 uint32_t tail_focus(uint64_t recipe) {
@@ -448,7 +470,11 @@ uint32_t tail_focus(uint64_t recipe) {
 }
 
 void tail_reward(struct tail *tail, uint64_t recipe, double pay) {
-    mix_pay(&tail->edits, (uint32_t)recipe >> 4, pay);
+    if (pay >= 1) {
+        tail->recipes[tail->successes++ % RECIPES_KEPT] = (uint16_t)recipe;
+        tail->trailer = (uint32_t)recipe >> 16 ? (uint32_t)recipe >> 16 : tail->trailer;
+    }
+    mix_pay(&tail->edits, (uint16_t)recipe >> 4, pay);
     mix_pay(&tail->settings, recipe >> 2 & 3, pay);
     mix_pay(&tail->rewinds, recipe >> 1 & 1, pay);
     mix_pay(&tail->ends, recipe & 1, pay);

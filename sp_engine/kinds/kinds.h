@@ -25,7 +25,7 @@ struct candidate {
     struct sp_plan plan; /* Unused fields are zero. */
     enum kind_number kind;
     uint32_t variables[SP_CELL_DIMENSIONS]; /* Indices in the catalog. */
-    double prior;                           /* At most the score of its best variable. */
+    double prior;                           /* At most the sum of its variables' scores. */
 };
 
 /* A feedback in the terms of the target's source. */

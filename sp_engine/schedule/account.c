@@ -45,7 +45,9 @@ static double ease(const struct account *account) {
 
 double account_vigour(const struct account *account) {
     double cheapness = pow(ease(account), 2) + pow(account->stride / LONG_STRIDE, 2);
-    return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth_of(account) / (1 + cheapness);
+    double depth = pow((double)account->generation / LONG_CHAIN, 2);
+    double growth = growth_of(account) * (1 + DEPTH_GAIN * depth / (1 + depth));
+    return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth / (1 + cheapness);
 }
 
 bool account_is_saturated(const struct account *account) {

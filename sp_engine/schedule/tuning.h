@@ -16,7 +16,7 @@
 /* All arms that can run share this much equally, so that each is tried in the end. */
 #define FLOOR_SHARE 0.02
 /* A new hit count is this much of a new edge. */
-#define COUNT_PAY 0.05
+#define COUNT_PAY 0.015
 /* The part of its prior that a feedback keeps when it has stopped growing. Deep state can stand
  * still for long, but time that goes to a trivial variable is lost. */
 #define LEAST_VIGOUR 0.1
@@ -27,6 +27,10 @@
 #define EASY_RATE 0.15
 /* It also counts half if an extreme rises by so many bytes of input at a time, as a cursor does. */
 #define LONG_STRIDE 32.0
+/* Advances that each build on the last are what no other stage can make. Growth counts up to so
+ * many times more for them, and gets half of that at a chain of this length. */
+#define DEPTH_GAIN 3.0
+#define LONG_CHAIN 32.0
 /* Beliefs are raised to these powers, so that a handful of variables get most of the time. One
  * variable's feedbacks mostly push the same way, so there the best should get still more. */
 #define VARIABLE_POWER 1.5

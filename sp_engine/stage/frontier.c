@@ -106,19 +106,23 @@ static void show_entry(struct frontier *frontier, const struct entry *entry) {
         show(frontier, entry->input);
 }
 
+/* Over its turns a feedback sees every favoured entry, as any of them may hold the one word or
+ * message that its pool lacks. Of the others it sees the newest. */
 static void show_queue(struct frontier *frontier) {
     const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
     uint32_t entries = queue_counts(engine->queue)->entries;
-    uint32_t unseen = entries - feedback->queue_seen;
-    for (uint32_t i = 0; i < MIN(unseen, FIRST_IMPORTS); i++) {
-        uint32_t back = unseen <= FIRST_IMPORTS ? i : rng_below(engine->rng, unseen);
-        show_entry(frontier, queue_get(engine->queue, entries - 1 - back));
-    }
-    feedback->queue_seen = entries;
-    /* A variable that few inputs reach may have been missed so far. */
-    for (uint32_t i = 0; i < (pool_count(feedback->pool) ? 1 : FIRST_IMPORTS); i++)
+    /* The oldest entries are shallow, so a new or empty pool also gets a sample of all. */
+    bool needs_start = !feedback->queue_seen || !pool_count(feedback->pool);
+    for (int i = 0; i < (needs_start ? FIRST_IMPORTS : 1); i++)
         show_entry(frontier, queue_sample(engine->queue, engine->rng));
+    for (int shown = 0; shown < FIRST_IMPORTS / 2 && feedback->queue_seen < entries;) {
+        const struct entry *entry = queue_get(engine->queue, feedback->queue_seen++);
+        if (entry->favoured || entries - entry->id <= FIRST_IMPORTS) {
+            show_entry(frontier, entry);
+            shown++;
+        }
+    }
 }
 
 /* So one feedback goes on from another's partial solution. */

@@ -49,10 +49,10 @@ static void reweigh(struct scheduler *scheduler, size_t index) {
 }
 
 /* A variable that the traces have missed, after a resume for instance, still has a little. */
-static double best_score(const struct scheduler *scheduler, const struct feedback *feedback) {
+static double joint_score(const struct scheduler *scheduler, const struct feedback *feedback) {
     double score = FLOOR_SHARE / (double)scheduler->count;
     for (int i = 0; i < feedback->identity.plan.variable_count; i++)
-        score = fmax(score, candidates_score(scheduler->candidates, feedback->variables[i]));
+        score += candidates_score(scheduler->candidates, feedback->variables[i]);
     return score;
 }
 
@@ -83,7 +83,7 @@ static void rebuild_families(struct scheduler *scheduler) {
         join_family(scheduler, feedback);
         if (feedback_is_annotated(feedback))
             continue;
-        double score = best_score(scheduler, feedback);
+        double score = joint_score(scheduler, feedback);
         feedback->fit = feedback->fit ? feedback->fit : fmin(1, feedback->prior / score);
         feedback->prior = feedback->fit * score;
     }
@@ -144,7 +144,7 @@ static void adopt(struct scheduler *scheduler, struct candidate_list list, uint6
         memcpy(feedback->variables, candidate->variables, sizeof feedback->variables);
         feedback->standing = STANDING_PLANNED;
         feedback->prior = fmax(feedback->prior, candidate->prior);
-        feedback->fit = fmin(1, feedback->prior / best_score(scheduler, feedback));
+        feedback->fit = fmin(1, feedback->prior / joint_score(scheduler, feedback));
         if (narrower) {
             feedback->widened_from = narrower;
             feedback->elsewhere = false;
