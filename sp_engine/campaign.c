@@ -237,9 +237,13 @@ static void fuzz(struct campaign *campaign) {
         size_t picked = pick(campaign);
         const struct stage *stage = &campaign->stages[picked];
         struct reading start = engine_reading(engine);
-        stage->run(stage->self, arms_turn_ns(clock_now(&campaign->clock)));
-        arm_charge(&campaign->arms[picked], engine_outcome(engine, &start),
-                   clock_now(&campaign->clock));
+        uint64_t turn_ns = arms_turn_ns(clock_now(&campaign->clock));
+        stage->run(stage->self, turn_ns);
+        struct outcome outcome = engine_outcome(engine, &start);
+        /* On a counting clock a turn without runs is free, and its stage would win for ever. */
+        if (!outcome.runs)
+            outcome.ns = MAX(outcome.ns, turn_ns);
+        arm_charge(&campaign->arms[picked], outcome, clock_now(&campaign->clock));
     }
     /* A stage may have last inputs to run, so the stop is held off for a while. */
     campaign->reprieve_until_ns = monotonic_ns() + FINISHING_NS;
