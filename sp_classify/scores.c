@@ -87,7 +87,7 @@ static double position_evidence(const struct subject *s) {
     const struct traits *traits = s->traits;
     return first_impression(s) * (traits->peak_varies || traits->trough_varies ? 1 : UNLIKELY) *
            fmin(1, (DOUBTFUL + traits->changes) / USUAL_MOVES) *
-           (1 + PROGRESS_GAIN * pow(traits->progress, 4));
+           (1 + PROGRESS_GAIN * pow(traits->progress, PROGRESS_POWER));
 }
 
 /* Few traces get past a large parser, and those show little of what lies behind it. Such variables

@@ -40,6 +40,8 @@
 #define RARE_REACH 0.05
 /* An extreme that goes exactly with the length of the run multiplies a position's evidence so. */
 #define PROGRESS_GAIN 4.0
+/* Any counter gets a little further in a longer run, so the correlation is raised to this power. */
+#define PROGRESS_POWER 8
 /* Above this correlation with the input's size, a variable is a cursor or a length. It must be
  * high, since far positions need long inputs too. */
 #define SIZE_CORRELATION 0.98
