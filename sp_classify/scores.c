@@ -82,18 +82,20 @@ static double first_impression(const struct subject *s) {
 }
 
 /* A position's extreme goes with how long the run survives. Counters that only cycle reach the
- * same extremes in any run. */
+ * same extremes in any run. A cursor also gets further in a longer run, but never past the input.
+ */
 static double position_evidence(const struct subject *s) {
     const struct traits *traits = s->traits;
     return first_impression(s) * (traits->peak_varies || traits->trough_varies ? 1 : UNLIKELY) *
            fmin(1, (DOUBTFUL + traits->changes) / USUAL_MOVES) *
-           (1 + PROGRESS_GAIN * pow(traits->progress, PROGRESS_POWER));
+           (1 + traits->outruns_input * PROGRESS_GAIN * pow(traits->progress, PROGRESS_POWER));
 }
 
 /* Few traces get past a large parser, and those show little of what lies behind it. Such variables
  * would lose to the parser's own, so they have a share to themselves. */
 static double rare_position_evidence(const struct subject *s) {
-    return s->traits->self_updating ? first_impression(s) / (1 + pow(s->reach / RARE_REACH, 2)) : 0;
+    double seen_moving = s->reach * (s->traits->changes > 0 ? fmin(1, s->traits->changes) : 1);
+    return sqrt(first_impression(s)) / (1 + pow(seen_moving / RARE_REACH, 2));
 }
 
 static double amount_evidence(const struct subject *s) {

@@ -233,6 +233,8 @@ static bool leave_run(struct tally *tally, const struct trace *trace) {
     tally->fingerprint = sp_mix(tally->fingerprint + run->trace) ^ run->path;
     if (first)
         tally->first_signature = run->signature;
+    tally->outran_input |=
+        distance(run->values.least, run->values.greatest) > trace->input_size + 1;
     tally->signatures_differ |= run->signature != tally->first_signature;
     tally->max_objects = MAX(tally->max_objects, run->object_count);
     uint32_t values = __builtin_popcountll(run->signature);

@@ -73,6 +73,7 @@ struct tally {
     struct span event_counts, peaks, troughs;
     uint64_t first_signature;
     bool signatures_differ;
+    bool outran_input;
     bool off_script; /* Two traces differ within their openings. */
     uint32_t opening_length;
     int64_t opening[OPENING_LENGTH];

@@ -106,6 +106,7 @@ struct traits measure_traits(const struct summaries *summaries, uint32_t variabl
     uint32_t step_kinds = __builtin_popcountll(motion->step_kinds);
     struct traits traits = {
         .scripted = !tally->off_script,
+        .outruns_input = tally->outran_input,
         .peak_varies = varies(tally->peaks),
         .trough_varies = varies(tally->troughs),
         .few_step_kinds = step_kinds && step_kinds <= 8 && tally->values.count >= 2 * step_kinds &&

@@ -17,6 +17,7 @@ struct traits {
     bool same_every_run;
     bool scripted; /* The value follows from the store's ordinal in the run. */
     bool peak_varies, trough_varies;
+    bool outruns_input;      /* In some run it spanned more values than the input has bytes. */
     bool few_step_kinds;     /* The same few differences explain many values. */
     double repeat_share;     /* Of stores. */
     double single_bit_share; /* Of changes. */

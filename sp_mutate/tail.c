@@ -360,7 +360,6 @@ struct tail *tail_new(void) {
     struct tail *tail = calloc(1, sizeof *tail);
     if (!tail)
         return NULL;
-    tail->trailer = 1;
     uint8_t weights[EDITS];
     for (size_t i = 0; i < EDITS; i++)
         weights[i] = edits[i].weight;
@@ -412,8 +411,9 @@ static uint32_t place_inside(struct sprout *s) {
 
 static uint32_t place_for(struct sprout *s, enum setting setting) {
     if (setting == BEFORE_TRAILER) /* Such as a closing bracket, which cutting has to leave. */
-        return s->size -
-               lesser(rng_percent(s->rng, 70) ? s->tail->trailer : rng_scaled(s->rng, 8), s->size);
+        return s->size - lesser(rng_percent(s->rng, 70) ? s->tail->trailer + !s->tail->trailer
+                                                        : rng_scaled(s->rng, 8),
+                                s->size);
     return setting == AT_END ? s->size : place_inside(s);
 }
 
@@ -469,10 +469,14 @@ uint32_t tail_focus(uint64_t recipe) {
     return recipe >> 32;
 }
 
+uint32_t tail_trailer(const struct tail *tail) {
+    return tail->trailer;
+}
+
 void tail_reward(struct tail *tail, uint64_t recipe, double pay) {
     if (pay >= 1) {
         tail->recipes[tail->successes++ % RECIPES_KEPT] = (uint16_t)recipe;
-        tail->trailer = (uint32_t)recipe >> 16 ? (uint32_t)recipe >> 16 : tail->trailer;
+        tail->trailer = (uint32_t)recipe >> 16;
     }
     mix_pay(&tail->edits, (uint16_t)recipe >> 4, pay);
     mix_pay(&tail->settings, recipe >> 2 & 3, pay);

@@ -44,6 +44,9 @@ uint32_t tail_focus(uint64_t recipe);
 /* `pay` is 1 for a step forward. */
 void tail_reward(struct tail *tail, uint64_t recipe, double pay);
 
+/* The bytes that followed the edit of the last step forward; 0 if it was made at an end. */
+uint32_t tail_trailer(const struct tail *tail);
+
 /* Remembers bytes that once took the target a step forward, to append them again. */
 void tail_learn_move(struct tail *tail, struct bytes move, bool mirrored);
 

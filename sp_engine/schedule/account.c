@@ -44,8 +44,9 @@ static double ease(const struct account *account) {
 }
 
 double account_vigour(const struct account *account) {
-    double cheapness = pow(ease(account), 2) + pow(account->stride / LONG_STRIDE, 2);
-    double depth = pow((double)account->generation / LONG_CHAIN, 2);
+    double cheapness = pow(ease(account), 2) + pow(account->stride / LONG_STRIDE, 2) +
+                       advances_of(account) / MANY_ADVANCES;
+    double depth = pow((double)account->generation, 2) / advances_of(account) / LONG_CHAIN;
     double growth = growth_of(account) * (1 + DEPTH_GAIN * depth / (1 + depth));
     return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth / (1 + cheapness);
 }

@@ -26,11 +26,13 @@
 /* Growth counts half if this part of all mutants advance, as they do for a checksum. */
 #define EASY_RATE 0.15
 /* It also counts half if an extreme rises by so many bytes of input at a time, as a cursor does. */
-#define LONG_STRIDE 32.0
+#define LONG_STRIDE 64.0
+/* And after so many advances, since a pool of mere data never runs dry. */
+#define MANY_ADVANCES 2048.0
 /* Advances that each build on the last are what no other stage can make. Growth counts up to so
  * many times more for them, and gets half of that at a chain of this length. */
 #define DEPTH_GAIN 3.0
-#define LONG_CHAIN 32.0
+#define LONG_CHAIN 12.0
 /* Beliefs are raised to these powers, so that a handful of variables get most of the time. One
  * variable's feedbacks mostly push the same way, so there the best should get still more. */
 #define VARIABLE_POWER 1.5
@@ -66,7 +68,8 @@
 /* Inputs from elsewhere that a feedback is shown, in its first turn and in each later one. */
 #define FIRST_IMPORTS 24
 #define LATER_IMPORTS 3
-#define DONORS_KEPT 64 /* The feedbacks that advanced last, whose inputs are shown. */
+#define IMPORT_SHARE 25 /* The most of its time that they take, in percent. */
+#define DONORS_KEPT 64  /* The feedbacks that advanced last, whose inputs are shown. */
 
 /* The choice of a cell (corpus/pool.c) */
 

@@ -4,6 +4,7 @@
 #include "sp_engine/stage/prefix.h"
 #include "sp_engine/stage/round.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -130,6 +131,7 @@ static void show_finds(struct frontier *frontier) {
     const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
     bool is_first = !feedback->queue_seen;
+    uint64_t start_ns = clock_now(engine->clock);
     struct attempt attempt = attempt_named(frontier, "share");
     evaluator_begin(engine->evaluator, &attempt);
     if (feedback->epoch_seen != planner_epoch(engine->planner)) {
@@ -144,6 +146,7 @@ static void show_finds(struct frontier *frontier) {
     for (int i = 0; i < (is_first ? FIRST_IMPORTS / 2 : LATER_IMPORTS); i++)
         show_recent_cell(frontier, feedbacks_draw_donor(engine->feedbacks, engine->rng));
     evaluator_end(engine->evaluator);
+    feedback->import_ns += clock_now(engine->clock) - start_ns;
 }
 
 static struct mutators *mutators_for(struct frontier *frontier, const struct feedback *feedback) {
@@ -179,16 +182,27 @@ static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool m
     attempt.lineage.is_cut = true;
     mirrored = cell->lineage.generation ? cell->lineage.mirrored : mirrored;
     size_t parent_size = cell->lineage.parent_size;
-    prefix_find_shortest(frontier->engine->evaluator, attempt,
-                         (struct prefix_search){held(frontier, cell->input), 0, parent_size,
-                                                mirrored, holds_picked_cell, pool});
+    struct prefix_search search = {held(frontier, cell->input), .likely = parent_size,
+                                   .mirrored = mirrored, holds_picked_cell, pool};
+    /* If no prefix will do, the step may have been inserted ahead of a trailer. */
+    if (prefix_find_shortest(frontier->engine->evaluator, attempt, search) == search.input.size &&
+        !mirrored && tail_trailer(tail) &&
+        tail_trailer(tail) < MIN(parent_size, search.input.size)) {
+        search.trailer = tail_trailer(tail);
+        search.likely = MIN(parent_size, search.input.size) - search.trailer;
+        uint8_t first = search.input.data[search.likely];
+        search.separator = ispunct(first) || isspace(first) ? first : 0;
+        prefix_find_shortest(frontier->engine->evaluator, attempt, search);
+    }
     pool_mark_picked_tight(pool);
     struct bytes cut = pool_picked(pool)->input;
     if (!parent_size || parent_size >= cut.size)
         return;
-    struct bytes step = {cut.data + (mirrored ? 0 : parent_size), cut.size - parent_size};
+    struct bytes step = {cut.data + (mirrored ? 0 : search.likely), cut.size - parent_size};
     tail_learn_move(tail, step, mirrored);
-    if (frontier->feedback->identity.plan.kind == SP_PLAN_EXTREME) {
+    /* The step of a history, or to an edge, is a whole message of any length. */
+    enum sp_plan_kind kind = frontier->feedback->identity.plan.kind;
+    if (kind == SP_PLAN_EXTREME || kind == SP_PLAN_TUPLE) {
         harvest->strides++;
         harvest->stride_bytes += step.size;
     }
@@ -299,7 +313,9 @@ struct harvest frontier_turn(struct frontier *frontier, struct feedback *feedbac
     struct harvest harvest = {0};
     arm(frontier, feedback);
     /* Annotations see every run, so there is nothing to show them. */
-    if (!feedback_is_annotated(feedback))
+    if (!feedback_is_annotated(feedback) &&
+        (!pool_count(feedback->pool) ||
+         feedback->import_ns * 100 <= feedback->account.spent_ns * IMPORT_SHARE))
         show_finds(frontier);
     if (pool_count(feedback->pool) && !evaluator_stopped(engine->evaluator)) {
         struct mutators *mutators = mutators_for(frontier, feedback);

@@ -2,6 +2,8 @@
 
 #include "sp_base/alloc.h"
 
+#include <string.h>
+
 /* More in one batch would save few round trips. */
 #define MOST_SIZES 7
 
@@ -32,10 +34,26 @@ static size_t choose_sizes(const struct searching *state, size_t room, size_t *s
     return count;
 }
 
+/* Moves a cut back to a place where the input may be cut. Returns 0 if that is known not to do. */
+static size_t snapped(const struct prefix_search *search, size_t size) {
+    while (size > search->too_short && search->separator &&
+           search->input.data[size] != search->separator)
+        size--;
+    return size > search->too_short ? size : 0;
+}
+
+static void add_cut(struct evaluator *evaluator, const struct prefix_search *search, size_t size) {
+    const uint8_t *end = search->input.data + search->input.size;
+    uint8_t *cut = evaluator_reserve(evaluator, size + search->trailer);
+    memcpy(cut, search->mirrored ? end - size : search->input.data, size);
+    memcpy(cut + size, end - search->trailer, search->trailer);
+    evaluator_commit(evaluator, size + search->trailer, size);
+}
+
 /* For a slow target this is a bisection. A quick one gets several sizes in each batch. */
 size_t prefix_find_shortest(struct evaluator *evaluator, struct attempt attempt,
                             struct prefix_search search) {
-    struct searching state = {search, search.input.size};
+    struct searching state = {search, search.input.size - search.trailer};
     attempt.listen = hear;
     attempt.context = &state;
     evaluator_begin(evaluator, &attempt);
@@ -43,9 +61,10 @@ size_t prefix_find_shortest(struct evaluator *evaluator, struct attempt attempt,
         size_t sizes[MOST_SIZES];
         size_t count =
             choose_sizes(&state, MIN(evaluator_runs_per_trip(evaluator), MOST_SIZES), sizes);
-        for (size_t i = 0; i < count; i++) {
-            size_t start = search.mirrored ? search.input.size - sizes[i] : 0;
-            evaluator_add(evaluator, (struct bytes){search.input.data + start, sizes[i]}, sizes[i]);
+        for (size_t i = 0, last = 0; i < count; i++) {
+            size_t size = snapped(&state.search, sizes[i]);
+            if (size > last)
+                add_cut(evaluator, &search, last = size);
         }
         evaluator_flush(evaluator);
         for (size_t i = 0; i < count && sizes[i] < state.enough; i++)

@@ -14,6 +14,10 @@ struct prefix_search {
      * shortest so far. A run that gives no result does not do. */
     bool (*does)(void *context, const struct exec_result *run);
     void *context;
+    /* So many bytes at the end, such as closing brackets, follow every prefix and are not part of
+     * any size. Not for a mirrored search. */
+    size_t trailer;
+    uint8_t separator; /* If not 0, cuts are made only in front of this byte. */
 };
 
 /* Returns the size. The attempt's listener is not used. */

@@ -4,14 +4,6 @@
 /* A shorter way to a known cell, against a step forward. */
 #define SHORTENING_PAY 0.05
 
-/* An input with a trailer cannot be cut, so its steps are learnt as they are inserted. */
-static void learn_insertion(const struct round *round, struct bytes mutant, size_t place) {
-    if (mutant.size > round->parent.size && place <= round->parent.size)
-        tail_learn_move(round->tail,
-                        (struct bytes){mutant.data + place, mutant.size - round->parent.size},
-                        false);
-}
-
 static void hear(void *context, const struct exec_result *run, uint64_t recipe,
                  const struct news *news) {
     const struct round *round = context;
@@ -20,8 +12,6 @@ static void hear(void *context, const struct exec_result *run, uint64_t recipe,
     if (gain.advanced && !focus)
         focus = bytes_common_prefix(round->parent, run->input);
     pool_set_focus(round->feedback->pool, gain.advanced, focus);
-    if (gain.advanced && tail_focus(recipe))
-        learn_insertion(round, run->input, tail_focus(recipe));
     if (gain.advanced || news->coverage == NOVELTY_EDGE)
         tail_reward(round->tail, recipe, 1);
     else if (gain.shortened)

@@ -40,16 +40,17 @@ struct feedback {
 
     /* Set by the scheduler. */
     double prior;
-    double fit; /* The prior, as a part of its best variable's score; 0 if not known yet. */
+    double fit; /* The prior, as a part of its variables' scores; 0 if not known yet. */
     struct account account;
     struct arm arm;
-    struct feedback *sibling; /* The next with the same first variable. */
+    struct feedback *sibling; /* The next with the same best variable. */
     uint64_t widened_from;    /* The id of the narrower feedback, or 0. */
     uint64_t widened_at;      /* Executions when it was last widened, or 0. */
 
     /* Set by its turns. */
     struct pool *pool;   /* NULL while it has no cells. */
     bool unverified;     /* The pool was filled by another run or build. */
+    uint64_t import_ns;  /* The time that went to inputs from elsewhere. */
     uint32_t queue_seen; /* Entries that it has been shown. */
     uint32_t epoch_seen; /* The last in which it was shown an example. */
 };

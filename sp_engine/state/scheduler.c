@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The feedbacks that have one variable as their first. Each kind of annotation counts as a
+/* The feedbacks in which one variable has the best score. Each kind of annotation counts as a
  * variable, ahead of those in the catalog. */
 struct family {
     struct feedback *first;
@@ -26,9 +26,15 @@ struct scheduler {
     size_t sibling_capacity;
 };
 
-static size_t family_of(const struct feedback *feedback) {
-    return feedback_is_annotated(feedback) ? feedback->identity.source - SP_CELL_MARK
-                                           : ANNOTATED_COUNT + feedback->variables[0];
+static size_t family_of(const struct scheduler *scheduler, const struct feedback *feedback) {
+    if (feedback_is_annotated(feedback))
+        return feedback->identity.source - SP_CELL_MARK;
+    uint32_t best = feedback->variables[0];
+    for (int i = 1; i < feedback->identity.plan.variable_count; i++)
+        if (candidates_score(scheduler->candidates, feedback->variables[i]) >
+            candidates_score(scheduler->candidates, best))
+            best = feedback->variables[i];
+    return ANNOTATED_COUNT + best;
 }
 
 static double belief_in(const struct feedback *feedback) {
@@ -63,7 +69,7 @@ static bool is_ours(const struct scheduler *scheduler, const struct feedback *fe
 }
 
 static void join_family(struct scheduler *scheduler, struct feedback *feedback) {
-    struct feedback **place = &scheduler->families[family_of(feedback)].first;
+    struct feedback **place = &scheduler->families[family_of(scheduler, feedback)].first;
     while (*place && *place != feedback)
         place = &(*place)->sibling;
     if (!*place) {
@@ -150,7 +156,7 @@ static void adopt(struct scheduler *scheduler, struct candidate_list list, uint6
             feedback->elsewhere = false;
         }
         join_family(scheduler, feedback);
-        reweigh(scheduler, family_of(feedback));
+        reweigh(scheduler, family_of(scheduler, feedback));
     }
 }
 
@@ -208,7 +214,7 @@ void scheduler_charge(struct scheduler *scheduler, struct feedback *feedback,
     struct account *account = &feedback->account;
     account_charge(account, outcome, harvest);
     arm_charge(&feedback->arm, outcome, now_ns);
-    arm_charge(&scheduler->arms[family_of(feedback)], outcome, now_ns);
+    arm_charge(&scheduler->arms[family_of(scheduler, feedback)], outcome, now_ns);
     scheduler->run_ns = (double)outcome.ns / (double)MAX(outcome.runs, 1);
     if (harvest.advances)
         feedbacks_note_donor(scheduler->feedbacks, feedback);
@@ -221,6 +227,6 @@ void scheduler_charge(struct scheduler *scheduler, struct feedback *feedback,
                                pool_count(feedback->pool)),
               feedback->id);
     }
-    reweigh(scheduler, family_of(feedback));
+    reweigh(scheduler, family_of(scheduler, feedback));
     feedbacks_count_memory(scheduler->feedbacks, feedback);
 }
