@@ -73,6 +73,50 @@ TEST(refused_steps_leave_no_mark) {
     assert_int_equal(LAST(plan, A(1), B(3)).key, 0);
 }
 
+TEST(success_can_be_any_value) {
+    struct sp_plan plan = {
+        .kind = SP_PLAN_ACCEPTED, .variable_count = 2, .depth = 4, .accepted = 250};
+    assert_int_equal(LAST(plan, A(1), B(0)).key, 0);
+    assert_int_not_equal(LAST(plan, A(1), B(250)).key, 0);
+    assert_int_equal(LAST(plan, A(7), B(0), A(1), B(250)).key, LAST(plan, A(1), B(250)).key);
+}
+
+TEST(a_shared_history_tells_which_variable_moved_and_in_what_order) {
+    struct sp_plan plan = {
+        .kind = SP_PLAN_HISTORY, .variable_count = 2, .depth = 4, .collapse_repeats = 1};
+    assert_int_not_equal(LAST(plan, A(1)).key, LAST(plan, B(1)).key);
+    assert_int_not_equal(LAST(plan, A(1), B(2)).key, LAST(plan, B(2), A(1)).key);
+    assert_int_not_equal(LAST(plan, A(1), B(1)).key, LAST(plan, A(1)).key);
+    assert_int_equal(LAST(plan, B(9), A(1), B(2), A(3), B(4)).key,
+                     LAST(plan, A(1), B(2), B(2), A(3), B(4)).key);
+}
+
+TEST(a_change_of_state_gives_the_cell_of_the_state_that_ended) {
+    struct sp_plan plan = {.kind = SP_PLAN_EDGES, .variable_count = 2};
+    struct sp_watch watch;
+    struct sp_cell cell;
+    sp_watch_begin(&watch);
+    assert_true(sp_watch_store(&watch, &plan, 0, 5, NULL, &cell));
+    assert_int_equal(cell.at[0], 0);
+    assert_false(sp_watch_store(&watch, &plan, 0, 5, NULL, &cell));
+    assert_true(sp_watch_store(&watch, &plan, 1, 7, NULL, &cell));
+    assert_int_equal(cell.key, LAST(plan, A(9), A(5)).key);
+    assert_true(sp_watch_finish(&watch, &plan, &cell));
+    assert_true(cell.at[0] == 5 && cell.at[1] == 7);
+    assert_int_not_equal(cell.key, LAST(plan, A(7), B(5)).key);
+}
+
+TEST(a_run_has_a_limited_number_of_changes_of_state) {
+    struct sp_plan plan = {.kind = SP_PLAN_EDGES, .variable_count = 1};
+    struct sp_watch watch;
+    struct sp_cell cell;
+    sp_watch_begin(&watch);
+    int cells = 0;
+    for (int value = 1; value < 3 * SP_STATE_CHANGE_LIMIT; value++)
+        cells += sp_watch_store(&watch, &plan, 0, value, NULL, &cell);
+    assert_int_equal(cells, SP_STATE_CHANGE_LIMIT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tuple_fires_on_either_variable_with_the_others_last_value),
@@ -80,6 +124,10 @@ int main(void) {
         cmocka_unit_test(extremes_respect_sign_and_direction),
         cmocka_unit_test(a_history_holds_its_depth_and_no_more),
         cmocka_unit_test(refused_steps_leave_no_mark),
+        cmocka_unit_test(success_can_be_any_value),
+        cmocka_unit_test(a_shared_history_tells_which_variable_moved_and_in_what_order),
+        cmocka_unit_test(a_change_of_state_gives_the_cell_of_the_state_that_ended),
+        cmocka_unit_test(a_run_has_a_limited_number_of_changes_of_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,9 +38,65 @@ TEST(it_is_bounded_in_cells_and_bytes) {
     }
     assert_int_equal(pool_count(many), POOL_CELL_LIMIT);
     assert_in_range(pool_bytes(small), 90000, 110000);
-    assert_true(pool_is_full(many) && pool_is_full(small));
     pool_free(many);
     pool_free(small);
+}
+
+static bool holds(const struct pool *pool, uint32_t key) {
+    for (uint32_t i = 0; i < pool_count(pool); i++)
+        if (pool_bests(pool)[i].key == key)
+            return true;
+    return false;
+}
+
+static struct pool_gain offer_own_key(struct pool *pool, uint32_t key) {
+    return offer(pool, key, 1, (struct bytes){(const uint8_t *)&key, sizeof key});
+}
+
+TEST(a_full_pool_takes_new_cells_and_still_finds_those_that_it_kept) {
+    const size_t byte_limits[] = {50000, SIZE_MAX};
+    for (int limit = 0; limit < 2; limit++) {
+        struct pool *pool = pool_new(byte_limits[limit]);
+        const uint32_t last = 2 * POOL_CELL_LIMIT;
+        for (uint32_t key = 1; key <= last; key++)
+            assert_int_equal(offer_own_key(pool, key).advanced, 1);
+        assert_true(holds(pool, last) && pool_count(pool) > 100);
+        for (uint32_t i = 0; i < pool_count(pool); i++) {
+            uint32_t key = pool_bests(pool)[i].key;
+            assert_memory_equal(pool_cell(pool, i)->input.data, &key, sizeof key);
+            assert_int_equal(offer_own_key(pool, key).advanced, 0);
+        }
+        pool_free(pool);
+    }
+}
+
+TEST(cells_that_were_worked_on_are_evicted_before_fresh_ones) {
+    struct pool *pool = pool_new(1 << 20);
+    struct rng rng = {1};
+    for (uint32_t key = 1; key <= 1000; key++)
+        offer_own_key(pool, key);
+    for (int i = 0; i < 500; i++)
+        pool_pick(pool, &rng);
+    uint32_t fresh = 0;
+    for (uint32_t i = 0; i < pool_count(pool); i++)
+        fresh += !pool_cell(pool, i)->picks;
+    assert_true(pool_shrink(pool, pool_bytes(pool) / 10 * 9));
+    for (uint32_t i = 0; i < pool_count(pool); i++)
+        fresh -= !pool_cell(pool, i)->picks;
+    assert_in_range(fresh, 0, (1000 - pool_count(pool)) / 4);
+    pool_free(pool);
+}
+
+TEST(the_picked_cell_outlasts_all_others) {
+    struct pool *pool = pool_new(1 << 20);
+    struct rng rng = {1};
+    for (uint32_t key = 1; key <= 1000; key++)
+        offer_own_key(pool, key);
+    pool_pick(pool, &rng);
+    assert_false(pool_shrink(pool, 0));
+    assert_true(pool_count(pool) == 1 && holds(pool, 1000));
+    assert_ptr_equal(pool_picked(pool), pool_cell(pool, 0));
+    pool_free(pool);
 }
 
 TEST(the_newest_cell_is_picked_first_and_none_starves) {
@@ -48,7 +104,8 @@ TEST(the_newest_cell_is_picked_first_and_none_starves) {
     struct rng rng = {1};
     for (uint32_t key = 1; key <= 100; key++)
         offer(pool, key, 1, LITERAL_BYTES("x"));
-    assert_int_equal(pool_pick(pool, &rng), 99);
+    pool_pick(pool, &rng);
+    assert_ptr_equal(pool_picked(pool), pool_cell(pool, 99));
     for (int i = 0; i < 2000; i++)
         pool_pick(pool, &rng);
     for (uint32_t i = 0; i < 100; i++)
@@ -74,6 +131,9 @@ int main(void) {
         cmocka_unit_test(a_greater_value_or_a_shorter_input_takes_the_cell),
         cmocka_unit_test(cells_of_another_source_are_ignored),
         cmocka_unit_test(it_is_bounded_in_cells_and_bytes),
+        cmocka_unit_test(a_full_pool_takes_new_cells_and_still_finds_those_that_it_kept),
+        cmocka_unit_test(cells_that_were_worked_on_are_evicted_before_fresh_ones),
+        cmocka_unit_test(the_picked_cell_outlasts_all_others),
         cmocka_unit_test(the_newest_cell_is_picked_first_and_none_starves),
         cmocka_unit_test(cells_that_share_an_input_are_listed_together),
     };

@@ -1,184 +1,143 @@
+/* The estimator, a feedback's account and the epochs, each by itself. */
+#include "sp_base/alloc.h"
 #include "sp_base/monotonic.h"
+#include "sp_engine/schedule/account.h"
 #include "sp_engine/schedule/epochs.h"
-#include "sp_engine/schedule/shares.h"
-#include "sp_engine/state/feedbacks.h"
 #include "tests/unit/unit.h"
 
-/* The percentage of 20,000 turns that go to state, when each side finds an edge in one of so many.
- */
-static int state_percent(struct shares *shares, int edges_every, int state_every) {
-    int turns[SIDES] = {0}, every[SIDES] = {edges_every, state_every};
-    for (int i = 0; i < 20000; i++) {
-        enum side side = shares_next(shares);
-        uint32_t known =
-            (uint32_t)shares->edges + (every[side] && (turns[side] + 1) % every[side] == 0);
-        turns[side]++;
-        shares_count_turn(shares, side, NS_PER_MS, every[side] && turns[side] % every[side] == 0,
-                          known);
+enum { EDGES, STATE };
+
+struct rivals {
+    struct arm arms[2];
+    uint64_t now_ns;
+};
+
+static struct rivals a_minute_in(void) {
+    return (struct rivals){{[EDGES] = {.belief = 0.2}, [STATE] = {.belief = 0.8}},
+                           60 * NS_PER_SECOND};
+}
+
+/* The percentage of the time that goes to state while the run doubles in age. Each turn of `finder`
+ * raises the coverage by the part `growth`. */
+static int state_percent(struct rivals *rivals, size_t finder, double growth) {
+    const int turns = 10000;
+    uint64_t turn_ns = rivals->now_ns / turns;
+    int to_state = 0;
+    for (int i = 0; i < turns; i++) {
+        size_t next = arms_pick(rivals->arms, 2, rivals->now_ns, turn_ns);
+        rivals->now_ns += turn_ns;
+        arm_charge(&rivals->arms[next],
+                   (struct outcome){.ns = turn_ns, .growth = next == finder ? growth : 0},
+                   rivals->now_ns);
+        to_state += next == STATE;
     }
-    return turns[SIDE_STATE] / 200;
+    return 100 * to_state / turns;
+}
+
+TEST(without_finds_time_follows_belief) {
+    struct rivals rivals = a_minute_in();
+    assert_in_range(state_percent(&rivals, EDGES, 0), 70, 85);
+    double share = arm_share(&rivals.arms[STATE], rivals.now_ns);
+    assert_true(share > 0.6 && share < 0.85);
 }
 
 TEST(edges_get_nearly_all_until_they_stall) {
-    struct shares shares = {0};
-    assert_in_range(state_percent(&shares, 10, 0), 1, 5);
-    state_percent(&shares, 0, 0);
-    state_percent(&shares, 0, 0);
-    assert_in_range(state_percent(&shares, 0, 0), 50, 90);
+    struct rivals rivals = a_minute_in();
+    assert_in_range(state_percent(&rivals, EDGES, 1e-4), 0, 10);
+    for (int i = 0; i < 4; i++)
+        state_percent(&rivals, EDGES, 0);
+    assert_in_range(state_percent(&rivals, EDGES, 0), 60, 90);
 }
 
 TEST(a_trickle_of_edges_leaves_state_time_in_a_large_program_only) {
-    struct shares small = {.total_ns = 60e9, .edges = 500},
-                  large = {.total_ns = 60e9, .edges = 20000};
-    for (int i = 0; i < 2; i++) {
-        state_percent(&small, 300, 0);
-        state_percent(&large, 300, 0);
-    }
-    assert_in_range(state_percent(&small, 300, 0), 1, 5);
-    assert_in_range(state_percent(&large, 300, 0), 15, 45);
+    const double edges_per_turn = 0.02;
+    struct rivals small = a_minute_in(), large = a_minute_in();
+    assert_in_range(state_percent(&small, EDGES, edges_per_turn / 200), 0, 10);
+    assert_in_range(state_percent(&large, EDGES, edges_per_turn / 50000), 40, 85);
 }
 
-TEST(edges_keep_a_floor_when_state_pays) {
-    assert_in_range(state_percent(&(struct shares){0}, 0, 2), 70, 90);
+TEST(edges_keep_some_time_when_state_pays) {
+    struct rivals rivals = a_minute_in();
+    assert_in_range(state_percent(&rivals, STATE, 2e-6), 82, 98);
 }
 
-static int graft_percent(uint32_t favoured, uint64_t effort_ns) {
-    struct shares shares = {.total_ns = 60e9, .owed_ns = 1};
-    int grafts = 0;
-    for (int i = 0; i < 1000; i++) {
-        bool due = shares_grafts_are_due(&shares);
-        grafts += due;
-        shares_count_grafts(&shares, NS_PER_MS, due, favoured, effort_ns);
-    }
-    return grafts / 10;
+TEST(an_arm_without_belief_never_runs_whatever_it_was_paid) {
+    struct arm arms[2] = {{.belief = 0}, {.belief = 1e-12}};
+    arm_charge(&arms[0], (struct outcome){.ns = 1, .growth = 1}, NS_PER_SECOND);
+    assert_int_equal(arms_pick(arms, 2, NS_PER_SECOND, NS_PER_MS), 1);
+    arms[1].belief = 0;
+    assert_int_equal(arms_pick(arms, 2, NS_PER_SECOND, NS_PER_MS), 2);
 }
 
-TEST(grafts_get_time_in_a_large_program_until_they_have_been_tried) {
-    assert_in_range(graft_percent(2000, 0), 40, 50);
-    assert_in_range(graft_percent(10, 0), 1, 5);
-    assert_in_range(graft_percent(2000, 10 * NS_PER_SECOND), 1, 5);
-    assert_false(shares_grafts_are_due(&(struct shares){.owed_ns = -1, .owed_to_grafts_ns = 1}));
-}
-
-static struct account after_rounds(struct harvest harvest, uint32_t step_bytes) {
+static struct account after_turns(uint32_t advances, uint32_t step_bytes) {
     struct account account = {0};
-    for (uint32_t round = 1; round <= 100; round++) {
-        account_count_round(&account, 32, harvest, round);
-        account_count_step(&account, step_bytes);
-        account_count_turn(&account, 32, 1000, 0, 0);
-    }
+    for (uint32_t turn = 1; turn <= 1000; turn++)
+        account_charge(&account, (struct outcome){.ns = NS_PER_MS, .runs = 100},
+                       (struct harvest){advances, turn, advances, advances * step_bytes});
     return account;
 }
 
 TEST(real_state_outweighs_its_imitations) {
-    struct account real = after_rounds((struct harvest){1, 1}, 2);
-    struct account trivial = after_rounds((struct harvest){0, 0}, 0);
-    struct account noise = after_rounds((struct harvest){28, 20}, 2);
-    struct account dead_ends = after_rounds((struct harvest){2, 0}, 2);
-    struct account length = after_rounds((struct harvest){2, 2}, 200);
-    double tenth = merit(&real, 0.5, 100, false) / 10;
-    assert_true(merit(&trivial, 0.5, 4, false) < tenth && merit(&noise, 0.5, 2800, false) < tenth);
-    assert_true(merit(&dead_ends, 0.5, 200, false) < tenth &&
-                merit(&length, 0.5, 1, false) < tenth);
-    assert_true(account_is_saturated(&trivial, 4) && !account_is_saturated(&real, 100));
-    assert_true(account_is_noise(&noise, 2800) && !account_is_noise(&real, 2800));
+    struct account real = after_turns(1, 2), trivial = after_turns(0, 0);
+    struct account noise = after_turns(90, 2), length = after_turns(1, 400);
+    const struct account *imitations[] = {&trivial, &noise, &length};
+    for (size_t i = 0; i < ARRAY_LEN(imitations); i++) {
+        double vigour = account_vigour(imitations[i]);
+        assert_true(vigour > 0 && vigour < account_vigour(&real) / 2);
+    }
+    assert_true(account_is_saturated(&trivial) && !account_is_saturated(&real));
+    assert_true(account_is_noisy(&noise) && !account_is_noisy(&real));
+}
+
+TEST(an_untried_feedback_has_the_benefit_of_the_doubt) {
+    struct account untried = {0};
+    assert_true(account_vigour(&untried) > 0.5);
+    assert_false(account_is_saturated(&untried) || account_is_noisy(&untried));
+}
+
+TEST(a_dry_feedback_revives_when_it_grows_here_or_at_a_peer) {
+    struct account here = after_turns(0, 0), follower = here, peer = after_turns(1, 2);
+    double dry = account_vigour(&here);
+    account_charge(&here, (struct outcome){.runs = 1000}, (struct harvest){.advances = 5});
+    account_follow(&follower, &peer);
+    assert_true(account_vigour(&here) > 2 * dry && account_vigour(&follower) > 2 * dry);
 }
 
 TEST(epochs_start_short_grow_and_outlast_their_cost) {
-    struct epochs epochs = epochs_start(0, 0, 0);
-    assert_true(epochs_due(&epochs, NS_PER_SECOND, 0.5));
+    struct epochs epochs = epochs_start(0, false, 0);
+    assert_in_range(epochs.end_ns, 1, NS_PER_SECOND);
     uint64_t last = 0;
     for (int i = 0; i < 10; i++) {
         epochs_advance(&epochs, 0, 0);
         assert_in_range(epochs.end_ns, last + 1, i ? UINT64_MAX : 2 * NS_PER_SECOND);
+        assert_in_range(epochs_trace_budget(&epochs), 1, epochs.end_ns / 10);
         last = epochs.end_ns;
     }
     epochs_advance(&epochs, 0, 100 * NS_PER_SECOND);
-    assert_false(epochs_due(&epochs, 2000 * NS_PER_SECOND, 0.5));
+    assert_true(epochs.end_ns > 2000 * NS_PER_SECOND);
 }
 
-TEST(a_plan_lasts_longer_while_state_gets_little_time) {
-    struct epochs epochs = epochs_start(0, 0, 0), fixed = epochs_start(10 * NS_PER_SECOND, 0, 0);
-    epochs_advance(&epochs, 1000 * NS_PER_SECOND, NS_PER_SECOND);
-    assert_true(epochs_due(&epochs, 1030 * NS_PER_SECOND, 0.5));
-    assert_false(epochs_due(&epochs, 1090 * NS_PER_SECOND, 0.03));
-    assert_true(epochs_due(&epochs, 1110 * NS_PER_SECOND, 0.03));
-    epochs_advance(&fixed, 0, NS_PER_SECOND);
-    assert_true(epochs_due(&fixed, 10 * NS_PER_SECOND, 0.03));
-}
-
-static struct feedback *enlist(struct feedbacks *feedbacks, uint64_t variable, double prior) {
-    struct feedback *feedback = feedbacks_add(
-        feedbacks, &(struct feedback_identity){.kind = FEEDBACK_SET, .variables = {variable}});
-    if (feedback) {
-        feedback->standing = STANDING_PLANNED;
-        feedback->prior = prior;
+TEST(a_fixed_epoch_keeps_its_length_and_a_resumed_run_plans_at_once) {
+    struct epochs fixed = epochs_start(10 * NS_PER_SECOND, true, 5);
+    assert_int_equal(fixed.end_ns, 5);
+    for (int i = 0; i < 3; i++) {
+        epochs_advance(&fixed, 0, NS_PER_SECOND);
+        assert_int_equal(fixed.end_ns, 10 * NS_PER_SECOND);
     }
-    return feedback;
-}
-
-TEST(turns_follow_weights) {
-    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
-    assert_null(feedbacks_next(feedbacks, FEEDBACKS_ANY));
-    struct feedback *likely = enlist(feedbacks, 1, 0.9), *muted = enlist(feedbacks, 2, 1);
-    enlist(feedbacks, 3, 0.1);
-    muted->standing = STANDING_MUTED;
-    feedbacks_reweigh(feedbacks);
-    int turns = 0;
-    for (int i = 0; i < 1000; i++) {
-        struct feedback *next = feedbacks_next(feedbacks, FEEDBACKS_ANY);
-        assert_ptr_not_equal(next, muted);
-        turns += next == likely;
-        feedbacks_charge(feedbacks, next, NS_PER_MS);
-    }
-    assert_in_range(turns, 850, 990);
-    assert_null(feedbacks_next(feedbacks, FEEDBACKS_MAXIMISING));
-    feedbacks_free(feedbacks);
-}
-
-TEST(a_lasting_decoy_leaves_time_to_a_likely_feedback) {
-    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
-    struct feedback *decoy = enlist(feedbacks, 1, 0.05), *stuck = enlist(feedbacks, 2, 0.5);
-    decoy->account.generation = 100;
-    stuck->account = (struct account){.executions = 10000, .dry = 10000};
-    assert_true(feedback_weight(decoy) > 1000 * feedback_weight(stuck));
-    feedbacks_reweigh(feedbacks);
-    int turns = 0;
-    for (int i = 0; i < 20000; i++) {
-        struct feedback *next = feedbacks_next(feedbacks, FEEDBACKS_ANY);
-        turns += next == stuck;
-        feedbacks_charge(feedbacks, next, NS_PER_MS);
-    }
-    assert_in_range(turns, 1000, 5000);
-    feedbacks_free(feedbacks);
-}
-
-TEST(a_full_feedbacks_drops_the_untried_first) {
-    struct feedbacks *feedbacks = feedbacks_new(1 << 20);
-    uint64_t variable = 1;
-    struct feedback *tried = enlist(feedbacks, variable, 0.001);
-    tried->account.executions = 1;
-    while (enlist(feedbacks, ++variable, 1))
-        continue;
-    assert_int_equal(feedbacks_count(feedbacks), FEEDBACKS_LIMIT);
-    feedbacks_make_room(feedbacks, 10);
-    assert_ptr_equal(feedbacks_find(feedbacks, tried->id), tried);
-    assert_non_null(enlist(feedbacks, variable, 1));
-    feedbacks_free(feedbacks);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_finds_time_follows_belief),
         cmocka_unit_test(edges_get_nearly_all_until_they_stall),
         cmocka_unit_test(a_trickle_of_edges_leaves_state_time_in_a_large_program_only),
-        cmocka_unit_test(edges_keep_a_floor_when_state_pays),
-        cmocka_unit_test(grafts_get_time_in_a_large_program_until_they_have_been_tried),
+        cmocka_unit_test(edges_keep_some_time_when_state_pays),
+        cmocka_unit_test(an_arm_without_belief_never_runs_whatever_it_was_paid),
         cmocka_unit_test(real_state_outweighs_its_imitations),
+        cmocka_unit_test(an_untried_feedback_has_the_benefit_of_the_doubt),
+        cmocka_unit_test(a_dry_feedback_revives_when_it_grows_here_or_at_a_peer),
         cmocka_unit_test(epochs_start_short_grow_and_outlast_their_cost),
-        cmocka_unit_test(a_plan_lasts_longer_while_state_gets_little_time),
-        cmocka_unit_test(turns_follow_weights),
-        cmocka_unit_test(a_lasting_decoy_leaves_time_to_a_likely_feedback),
-        cmocka_unit_test(a_full_feedbacks_drops_the_untried_first),
+        cmocka_unit_test(a_fixed_epoch_keeps_its_length_and_a_resumed_run_plans_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

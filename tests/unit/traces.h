@@ -3,6 +3,7 @@
 #ifndef TESTS_UNIT_TRACES_H
 #define TESTS_UNIT_TRACES_H
 
+#include "sp_abi/cells.h"
 #include "sp_base/alloc.h"
 #include "sp_classify/rank.h"
 #include "tests/unit/unit.h"
