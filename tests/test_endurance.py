@@ -69,7 +69,9 @@ def test_new_states_do_not_put_the_end_off(tmp_path):
 
 def test_fifty_kills_keep_labels_pools_and_maxima(tmp_path):
     program = build(tmp_path, TESTCASES / "challenges" / "runner.c", "-DHINTED")
-    instance = fuzz(tmp_path, program, executions=60_000).instance
+    # Left to the scheduler, the annotation would take nearly all of so short a run.
+    instance = fuzz(tmp_path, program, executions=100_000,
+                    env={"IJON_SCHEDULE_MAXMAP": "10"}).instance
     resume = ["-i-", "-o", instance.parent, "-t", 5000]
 
     def learnt():
@@ -95,8 +97,7 @@ def test_fifty_kills_keep_labels_pools_and_maxima(tmp_path):
             assert fuzzer.poll() is None, fuzzer.printed()
         assert "sp_checkpoint" not in fuzzer.printed()
         now = learnt()
-        # A few may have been dropped as noise.
-        assert sum(now.get(key, 0) >= cells for key, cells in first.items()) >= 0.9 * len(first)
+        assert all(now.get(key, 0) >= cells for key, cells in first.items())
     for path in (instance / "ijon_max").iterdir():
         path.unlink()
     run(FUZZ, *resume, "-E", 5000, program)

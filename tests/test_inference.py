@@ -5,32 +5,18 @@ import signal
 import pytest
 
 from front_support import Running, contents
-from support import FUZZ, TARGETS, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
+from inference_support import OFF, STATE, UNTIL_CRASH, inferred, resume, solve
+from support import TESTCASES, build, fuzz, make_seeds, saved, state, stats
 
 CHALLENGES = TESTCASES / "challenges"
 PUZZLES = TESTCASES / "puzzles"
-STATE = TARGETS / "state"
-UNTIL_CRASH = {"AFL_BENCH_UNTIL_CRASH": "1"}
-OFF = {"AFL_SP_FEEDBACK": "none"}
+# Splicing goes with histories.
+WITHOUT_SPLICING = {"AFL_SP_FEEDBACK": "max,rvmf,rvcf,set,state"}
 
 
 @pytest.fixture(scope="session")
 def maze(tmp_path_factory):
     return build(tmp_path_factory.mktemp("maze"), CHALLENGES / "maze.c")
-
-
-def solve(folder, program, executions, env=None, seeds=()):
-    """Fuzzes until the first crash, which must be a real one."""
-    done = fuzz(folder, program, executions=executions, seeds=seeds,
-                env={**UNTIL_CRASH, **(env or {})})
-    crashes = saved(done.instance, "crashes")
-    assert crashes, done.stdout
-    run(program, crashes[0], status=-signal.SIGABRT)
-    return done
-
-
-def inferred(instance):
-    return [each for each in state(instance)["feedbacks"] if not each["annotation"]]
 
 
 def labels(instance):
@@ -70,17 +56,18 @@ def test_state_in_a_shared_library(tmp_path):
     assert any(each["file"].endswith("library_lib.c") for each in state(done.instance)["variables"])
 
 
-def test_whole_messages_are_learnt_and_rearranged(tmp_path):
+@pytest.mark.parametrize("success, status", [(0, "status"), (250, "status == 250")])
+def test_whole_messages_are_learnt_and_rearranged(tmp_path, success, status):
     def message(command):
         sealed = [command]
         while len(sealed) < 12:
             sealed.append((sealed[-1] * 167 + 13) % 251)
         return bytes(sealed)
-    done = solve(tmp_path, build(tmp_path, STATE / "sealed.c"), 500_000,
+    done = solve(tmp_path, build(tmp_path, STATE / "sealed.c", f"-DSUCCESS={success}"), 2_000_000,
                  seeds=[message(command) for command in (1, 2, 3)],
                  env={"AFL_SP_INCLUDE": "command,status"})
     assert "op:messages" in saved(done.instance, "crashes")[0].name
-    assert re.search(r"reached through perm\d+\(command, status\)", done.stdout)
+    assert re.search(rf"reached through perm\d+\(command, {status}\)", done.stdout)
 
 
 @pytest.mark.parametrize("env, falls", [({}, True), (OFF, False),
@@ -93,7 +80,7 @@ def test_an_input_that_sets_a_state_is_grafted_onto_one_that_tests_it(tmp_path, 
         return bytes(record)
     done = fuzz(tmp_path, build(tmp_path, STATE / "two_halves.c"), executions=500_000,
                 seeds=[sealed(8, 600) + sealed(1) + sealed(3), sealed(9, 600) + sealed(2)],
-                env={**UNTIL_CRASH, **env})
+                env={**UNTIL_CRASH, **WITHOUT_SPLICING, **env})
     assert ["op:graft" in x.name for x in saved(done.instance, "crashes")] == [True] * falls
     assert ("reached through decoder.option" in done.stdout) == falls
 
@@ -145,7 +132,7 @@ def test_a_run_repeats_exactly(tmp_path, maze):
     assert outcome("first", 7) == outcome("second", 7) != outcome("other", 8)
 
 
-@pytest.mark.parametrize("kinds", ["perm", "max", "rvmf", "rvcf", "set", "max,set"])
+@pytest.mark.parametrize("kinds", ["perm", "max", "rvmf", "rvcf", "set", "state", "max,set"])
 def test_feedbacks_can_be_chosen(tmp_path, maze, kinds):
     done = fuzz(tmp_path, maze, executions=80_000, env={"AFL_SP_FEEDBACK": kinds})
     assert {each["kind"] for each in inferred(done.instance)} == set(kinds.split(","))
@@ -202,19 +189,21 @@ def test_unstable_variables_are_named_and_muted(tmp_path):
         assert feedback["status"] == "muted" or not unstable() & set(feedback["variables"])
 
 
-def test_noise_is_retired_and_pools_stay_within_the_cap(tmp_path):
+def test_a_hash_gets_little_time_and_pools_stay_within_the_cap(tmp_path):
     program = build(tmp_path, STATE / "flood.c")
     done = fuzz(tmp_path, program, executions=200_000, flags=["-G", 1024],
                 env={"AFL_SP_MEMORY": "8M"})
-    assert any(each["status"] == "noisy" and "hash" in each["variables"]
-               for each in inferred(done.instance))
+    seconds = [(each["variables"], each["seconds"]) for each in inferred(done.instance)]
+    assert sum(time for names, time in seconds if names == ["hash"]) < \
+        sum(time for _, time in seconds) / 4
     assert 0 < sum(each["bytes"] for each in inferred(done.instance)) <= 8 << 20
     assert len(saved(done.instance, "queue")) < 50
 
 
-def resume(folder, program, executions, env=None):
-    return run(FUZZ, "-i", "-", "-o", folder / "out", "-s", 2, "-E", executions, "--", program,
-               env=env)
+def test_a_feedback_that_nearly_any_input_advances_is_called_noisy(tmp_path):
+    done = fuzz(tmp_path, build(tmp_path, STATE / "flood.c"), executions=400_000, flags=["-G", 64],
+                env={"AFL_SP_INCLUDE": "hash", "AFL_SP_FEEDBACK": "set"})
+    assert "noisy" in {each["status"] for each in inferred(done.instance)}
 
 
 def test_a_resumed_run_goes_on_with_its_pools(tmp_path, maze):

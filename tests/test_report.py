@@ -112,12 +112,14 @@ def test_every_kind_of_annotation_compiles(walk, tmp_path):
         content["feedbacks"] = [
             {"id": f"{kind}{count}", "kind": kind, "variable_ids": ids[:count], "history": 4,
              "minimise": count == 2, "edges_paid": 1}
-            for kind in ("set", "rvmf", "perm") for count in (1, 2, 3)]
+            for kind in ("set", "rvmf", "perm", "state") for count in (1, 2, 3)]
 
     text = run(REPORT, "--annotations", copy_with_state(walk, tmp_path / "out", pay_all)).stdout
-    assert text.count("IJON_") == 9 and "IJON_MIN(" in text
+    assert text.count("\nIJON_STATE(") == 6 and len(re.findall(r"IJON_\w+\(", text)) == 15
+    assert "IJON_MIN(" in text
     (tmp_path / "all.c").write_text(
-        f"#include <string.h>\nlong history[4];\nvoid f(int x, int y, int old_x) {{\n{text}}}\n")
+        "#include <string.h>\nlong history[4];\nunsigned last;\n"
+        f"void f(int x, int y, int old_x) {{\n{text}}}\n")
     build(tmp_path, tmp_path / "all.c", "-c", "-Wall", "-Werror", harness=False)
 
 

@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#ifndef SUCCESS
+#define SUCCESS 0
+#endif
+
 enum { MESSAGE_SIZE = 12, COMMANDS = 3 };
 
 static int check(const uint8_t *message) {
@@ -11,7 +15,7 @@ static int check(const uint8_t *message) {
         seal = (seal * 167 + 13) % 251;
         wrong |= seal ^ message[i];
     }
-    return wrong ? -22 : 0;
+    return wrong ? -22 : SUCCESS;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -21,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t at = 0; at + MESSAGE_SIZE <= size && count < 64; at += MESSAGE_SIZE) {
         uint8_t command = data[at];
         int status = check(data + at);
-        if (status != 0)
+        if (status != SUCCESS)
             continue;
         done[count++] = command;
         unsigned differs = count < 7;
