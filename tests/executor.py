@@ -11,7 +11,7 @@ from support import CC, ROOT, TARGETS, environment, run
 SOURCES = TARGETS / "runtime"
 ALL, FIRST, TRACE, COMPARES, FRESH = 1, 2, 4, 8, 16
 PLANNED, MARK, MAX = range(3)
-TUPLE, EXTREME = range(2)
+TUPLE, EXTREME, HISTORY, ACCEPTED, EDGES = range(5)
 STATE_BASE = 1 << 23
 
 BUILDS = {

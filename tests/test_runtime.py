@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from executor import (ALL, COMPARES, EXTREME, FIRST, FRESH, MARK, MAX, PLANNED, SOURCES,
+from executor import (ALL, COMPARES, EDGES, EXTREME, FIRST, FRESH, MARK, MAX, PLANNED, SOURCES,
                       STATE_BASE, TRACE, Executor, Workshop, processes_in)
 from support import build, run, saved, stats, wait_until
 
@@ -129,6 +129,22 @@ def test_cells_follow_the_plan(start, way):
     assert reached(ex.one(b"v\x30")) == [0x31]
     ex.call("plan", 0)
     assert ex.one(b"v\x40").cells == []
+
+
+@both_ways
+def test_each_edge_is_a_cell_in_each_state_and_is_still_counted(start, way):
+    ex = start(way)
+    plain = ex.one(b"v\x01\x02")
+    ex.plan("level", EDGES)
+    first = ex.one(b"v\x01\x02")
+    assert first.hits == plain.hits
+    assert set(reached(first)) == {0, 1, 2} and len(first.cells) >= len(plain.hits)
+    assert ex.run(b"v\x01\x02") == []
+    other, = ex.run(b"v\x03\x02")
+    assert reached(other) == [3] * reached(first).count(1)
+    # The way out of the program has not been taken in this state yet.
+    last, = ex.run(b"v\x02\x01")
+    assert 1 in reached(last) and 0 not in reached(last)
 
 
 def test_a_run_keeps_its_best_value_and_known_cells_hide_worse_ones(start):
