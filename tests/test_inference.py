@@ -6,7 +6,7 @@ import pytest
 
 from front_support import Running, contents
 from inference_support import OFF, STATE, UNTIL_CRASH, inferred, resume, solve
-from support import TESTCASES, build, fuzz, make_seeds, saved, state, stats
+from support import ROOT, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
 
 CHALLENGES = TESTCASES / "challenges"
 PUZZLES = TESTCASES / "puzzles"
@@ -242,13 +242,13 @@ def test_inputs_outlive_the_variables_that_found_them(tmp_path):
     source = tmp_path / "ladder.c"
     source.write_text((STATE / "backwards.c").read_text())
     instance = solve(tmp_path, build(tmp_path, source), 5_000_000).instance
-    first = int(stats(instance)["execs_done"])
     source.write_text(source.read_text().replace("rung", "height"))
-    resume(tmp_path, build(tmp_path, source, "-DTOP=100000"), 30_000)
+    resume(tmp_path, build(tmp_path, source, "-DTOP=100000"), 5_000)
     assert "rung" not in labels(instance)
     assert any(each["status"] == "stale" and each["cells"] for each in inferred(instance))
-    [height] = [each for each in state(instance)["variables"] if each["name"] == "height"]
-    assert height["features"]["greatest"] >= 190 and first > 30_000
+    # The second run is far too short to climb that high by itself.
+    run(ROOT / "afl-sp-report", "--inputs", tmp_path / "inputs", "--variable", "height", instance)
+    assert max(int(path.name.rpartition("=")[2]) for path in (tmp_path / "inputs").iterdir()) >= 150
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: b"",

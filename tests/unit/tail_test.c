@@ -33,7 +33,7 @@ static int count_of(struct tail *tail, bool mirrored, struct bytes wanted) {
                                    &(struct havoc_sources){0}, 0};
     uint8_t buffer[256];
     int count = 0;
-    for (int i = 0; i < 2000; i++)
+    for (int i = 0; i < 40000; i++)
         count += tail_mutate(tail, &rng, &request, buffer, sizeof buffer).size == wanted.size &&
                  memcmp(buffer, wanted.data, wanted.size) == 0;
     havoc_free(havoc);
@@ -45,8 +45,8 @@ TEST(a_learnt_move_is_added_at_the_end_that_grows) {
     assert_int_equal(count_of(forward, false, LITERAL_BYTES("parentXYZ")), 0);
     tail_learn_move(forward, LITERAL_BYTES("XYZ"), false);
     tail_learn_move(backward, LITERAL_BYTES("XYZ"), true);
-    assert_true(count_of(forward, false, LITERAL_BYTES("parentXYZ")) > 20);
-    assert_true(count_of(backward, true, LITERAL_BYTES("XYZparent")) > 20);
+    assert_true(count_of(forward, false, LITERAL_BYTES("parentXYZ")) > 200);
+    assert_true(count_of(backward, true, LITERAL_BYTES("XYZparent")) > 200);
     tail_free(forward);
     tail_free(backward);
 }
@@ -54,7 +54,7 @@ TEST(a_learnt_move_is_added_at_the_end_that_grows) {
 TEST(a_move_can_go_before_a_closing_byte) {
     struct tail *tail = tail_new();
     tail_learn_move(tail, LITERAL_BYTES("XYZ"), false);
-    assert_true(count_of(tail, false, LITERAL_BYTES("parenXYZt")) > 1);
+    assert_true(count_of(tail, false, LITERAL_BYTES("parenXYZt")) > 10);
     tail_free(tail);
 }
 

@@ -38,8 +38,6 @@ static void move_link(struct link *link, int verb) {
         link->phase = CLOSING;
     else if (link->phase == CLOSING && verb == 3)
         link->phase = DOWN;
-    else if (link->phase == SECURE && verb == 3)
-        link->phase = GREETED;
 }
 
 static void move_stream(struct stream *stream, int verb) {
