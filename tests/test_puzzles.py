@@ -6,7 +6,10 @@ import pytest
 from support import TESTCASES, build, fuzz, run, state
 
 PUZZLES = TESTCASES / "puzzles"
-SOURCES = sorted(path for path in PUZZLES.glob("*.c*") if not path.stem.endswith("_lib"))
+SEARCH = TESTCASES / "search"
+WITHOUT_A_BUG = ("library_lib", "open_field", "many_commands")
+SOURCES = sorted(path for folder in (PUZZLES, SEARCH) for path in folder.glob("*.c*")
+                 if path.stem not in WITHOUT_A_BUG)
 
 # Stands in for a fuzzing driver, so that the proof owes nothing to our own compiler.
 DRIVER = """
@@ -22,10 +25,10 @@ __attribute__((weak)) int main(void) {
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 def test_the_solution_aborts_and_the_seed_does_not(source, tmp_path):
     program = tmp_path / source.stem
-    run("clang" if source.suffix == ".c" else "clang++", source,
+    run("clang" if source.suffix == ".c" else "clang++", "-DFIXED", source,
         *PUZZLES.glob(f"{source.stem}_lib.c"), "-xc", "-", "-o", program, input=DRIVER)
     assert run(program, input="a", status=None).returncode >= 0
-    with open(PUZZLES / "solutions" / source.stem, "rb") as solution:
+    with open(source.parent / "solutions" / source.stem, "rb") as solution:
         run(program, stdin=solution, status=-signal.SIGABRT, cwd=tmp_path)
 
 

@@ -1,5 +1,6 @@
 """The statistics of "Evaluating Fuzz Testing" (Klees et al.), and how figures are written."""
 import math
+from itertools import accumulate
 from statistics import median
 from typing import Sequence
 
@@ -16,6 +17,11 @@ def mann_whitney_p(ours: Values, theirs: Values) -> float:
 def a12(ours: Values, theirs: Values) -> float:
     """The chance that one of our trials has a greater value than one of theirs."""
     return sum((a > b) + (a == b) / 2 for a in ours for b in theirs) / (len(ours) * len(theirs))
+
+
+def greatest_fall(values: Values) -> float:
+    """From any value to a later one."""
+    return max((peak - x for peak, x in zip(accumulate(values, max), values)), default=0)
 
 
 def figure(value: float) -> str:

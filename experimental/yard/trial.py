@@ -111,9 +111,8 @@ def observe(running: Run, record: Record) -> None:
                         *running.meters.executions_and_bytes(), *memory_mb(running.process.pid))
         sample.pairs, sample.runs = running.meters.pairs_and_runs()
         record.samples.append(sample)
-        if running.trial.program.metered_files:
-            with suppress(FileNotFoundError):
-                shutil.copyfile(record.folder / STATE, record.state_copy(seconds))
+        with suppress(FileNotFoundError):
+            shutil.copyfile(record.folder / STATE, record.state_copy(seconds))
         running.harvest(record.snapshot(sample))
         if not reached:
             break

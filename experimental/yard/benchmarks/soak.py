@@ -1,11 +1,13 @@
-"""Long runs on untouched libraries: afl-fuzz's memory, and whether it names variables rightly."""
+"""Long runs on untouched libraries: memory, upkeep, states kept, and the variables' names."""
 import argparse
 import re
 from pathlib import Path
 from typing import Any
 
 from .. import report, series, sources, stats
+from ..meters import afl_stats
 from ..programs import REAL
+from ..record import Record
 from ..site import Site
 
 
@@ -24,6 +26,15 @@ def is_in_source(variable: dict[str, Any], source: Path) -> bool:
     return names[-1] in re.findall(r"\w+", "".join(line))
 
 
+def upkeep(record: Record) -> list[str]:
+    """Cells for the states held, and for the time that is not spent fuzzing."""
+    cells = [x["cells"] for x in record.state()["timeline"]]
+    totals = afl_stats(record.folder / "out/default")
+    return [stats.figure(cells[-1]), stats.figure(stats.greatest_fall(cells)),
+            *(f"{int(totals[key]) / int(totals['sp_run_ms']):.2%}"
+              for key in ("sp_inference_ms", "sp_checkpoint_ms"))]
+
+
 def main(site: Site, options: argparse.Namespace) -> None:
     programs = [REAL[name] for name in options.programs]
     results = series.run(site, options, series.pairs(programs, ["afl-sp"]))
@@ -36,11 +47,11 @@ def main(site: Site, options: argparse.Namespace) -> None:
             misses = [x for x in state["variables"] if not is_in_source(x, source)]
             wrong += [f"- not found: `{x['name']}` at {x['file']}:{x['line']}" for x in misses]
             rows.append([program.name, stats.figure(record.samples[-1].executions), state["epoch"],
-                         len(state["variables"]), len(misses),
+                         len(state["variables"]), len(misses), *upkeep(record),
                          stats.figure(record.samples[-1].peak_memory_mb),
                          ", ".join(f"{x.memory_mb:.0f} at {x.seconds:g} s"
                                    for x in record.samples if x.seconds >= 60)])
-    header = ["Program", "Executions", "Epochs", "Variables", "Not at their line", "Peak MB",
-              "Resident MB"]
+    header = ["Program", "Executions", "Epochs", "Variables", "Not at their line", "Cells",
+              "Greatest fall", "Planning", "Checkpoints", "Peak MB", "Resident MB"]
     report.publish(site, "soak", report.table(header, rows), "\n".join(wrong),
                    report.provenance(results))
