@@ -76,7 +76,8 @@ static void rank_anew(struct entry_schedule *schedule) {
         rate(schedule, &schedule->heap[i]);
         sink(schedule, i);
     }
-    schedule->ns_until_ranking = NS_PER_RANKING_STEP * (steps + 8 * schedule->count);
+    /* A step misses the cache, so it counts as two chores. */
+    schedule->ns_until_ranking = 2 * NS_PER_CHORE * (steps + 8 * schedule->count);
 }
 
 const struct entry *entry_schedule_pick(struct entry_schedule *schedule) {

@@ -19,6 +19,7 @@ struct pool {
     struct pool_cell *cells;
     struct sp_cell_best *bests;
     uint32_t count, capacity;
+    uint32_t peak;   /* The greatest count so far. */
     uint32_t *slots; /* Twice `capacity` of them: a cell's number plus 1, by key. */
     size_t input_bytes, byte_limit;
     uint32_t advances, stamp, saved_stamp, picked;
@@ -132,8 +133,8 @@ static void evict_one(struct pool *pool) {
     pool->picked = pool->picked == last ? index : pool->picked;
 }
 
-bool pool_shrink(struct pool *pool, size_t bytes) {
-    while (pool->count > 1 && pool_bytes(pool) > bytes)
+bool pool_shrink(struct pool *pool, size_t bytes, uint32_t cells) {
+    while (pool->count > 1 && (pool_bytes(pool) > bytes || pool->count > cells))
         evict_one(pool);
     while (pool->capacity > LEAST_CAPACITY && pool->count < pool->capacity / 4)
         resize(pool, pool->capacity / 2);
@@ -169,7 +170,6 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
                             struct lineage lineage) {
     struct pool_gain gain = {0};
     struct shared_input *copy = NULL;
-    uint32_t count_before = pool->count;
     bool raised = false;
     for (const struct sp_cell *offer = cells; offer < cells + count; offer++) {
         if (offer->source != source)
@@ -197,8 +197,9 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
         memcpy(cell->at, offer->at, sizeof cell->at);
         pool->bests[index] = (struct sp_cell_best){offer->key, input.size, offer->value};
     }
-    pool_shrink(pool, pool->byte_limit);
-    pool->advances += raised || pool->count > count_before;
+    pool_shrink(pool, pool->byte_limit, POOL_CELL_LIMIT);
+    pool->advances += raised || pool->count > pool->peak;
+    pool->peak = MAX(pool->peak, pool->count);
     return gain;
 }
 
@@ -214,6 +215,10 @@ size_t pool_bytes(const struct pool *pool) {
 
 uint32_t pool_advances(const struct pool *pool) {
     return pool ? pool->advances : 0;
+}
+
+bool pool_has_shrunk(const struct pool *pool) {
+    return pool && pool->count < pool->peak;
 }
 
 uint32_t pool_stamp(const struct pool *pool) {

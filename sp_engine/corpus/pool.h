@@ -43,15 +43,19 @@ struct pool_gain pool_offer(struct pool *pool, enum sp_cell_source source,
                             const struct sp_cell *cells, size_t count, struct bytes input,
                             struct lineage lineage);
 
-/* Evicts cells until it takes at most `bytes`. Returns false if even its last cell is too much. */
-bool pool_shrink(struct pool *pool, size_t bytes);
+/* Evicts cells until it is within both bounds, or has one left. Returns false if even that one
+ * takes too many bytes. */
+bool pool_shrink(struct pool *pool, size_t bytes, uint32_t cells);
 
 /* Cells are numbered in the order found, until one is evicted and the last takes its place. All of
  * these accept a NULL pool. */
 uint32_t pool_count(const struct pool *pool);
 size_t pool_bytes(const struct pool *pool);
-/* The inputs so far that made it grow, in cells or in value. Wraps around. */
+/* The inputs so far that raised a cell, or gave it more cells than it ever had. So evicted cells
+ * that are found again are no progress. Wraps around. */
 uint32_t pool_advances(const struct pool *pool);
+/* Whether it has fewer cells than it once had. */
+bool pool_has_shrunk(const struct pool *pool);
 /* Rises with each input that wins a cell. */
 uint32_t pool_stamp(const struct pool *pool);
 /* Its stamp at the last pool_mark_saved(), or 0 if there was none. */

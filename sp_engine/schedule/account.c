@@ -21,7 +21,7 @@ static double growth_of(const struct account *account) {
 void account_charge(struct account *account, struct outcome outcome, struct harvest harvest) {
     double kept = pow(1 + (double)outcome.runs / runs_of(account), -RECENCY_POWER);
     double gained = RECENCY_POWER * log1p(harvest.advances / advances_of(account));
-    account->growth = fmin(1, growth_of(account) * kept + gained);
+    account->growth = fmin(1, growth_of(account) * (harvest.refilling ? 1 : kept) + gained);
     account->stride = (account->stride * ASSUMED_ADVANCES + (double)harvest.stride_bytes) /
                       (ASSUMED_ADVANCES + harvest.strides);
     account->executions += outcome.runs;
@@ -45,7 +45,7 @@ static double ease(const struct account *account) {
 
 double account_vigour(const struct account *account) {
     double cheapness = pow(ease(account), 2) + pow(account->stride / LONG_STRIDE, 2) +
-                       advances_of(account) / MANY_ADVANCES;
+                       fmin(advances_of(account) / MANY_ADVANCES, MOST_SIZE_DOUBT);
     double depth = pow((double)account->generation, 2) / advances_of(account) / LONG_CHAIN;
     double growth = growth_of(account) * (1 + DEPTH_GAIN * depth / (1 + depth));
     return LEAST_VIGOUR + (1 - LEAST_VIGOUR) * growth / (1 + cheapness);

@@ -26,6 +26,7 @@ struct harvest {
     uint32_t advances, generation;
     uint32_t strides; /* Advances whose added bytes were measured, and the sum of those. */
     uint64_t stride_bytes;
+    bool refilling; /* The pool had lost cells to eviction, so the turn says nothing of growth. */
 };
 
 void account_charge(struct account *account, struct outcome outcome, struct harvest harvest);

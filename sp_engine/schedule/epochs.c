@@ -11,7 +11,7 @@ struct epochs epochs_start(uint64_t fixed_ns, bool resumed, uint64_t now_ns) {
 
 uint64_t epochs_trace_budget(const struct epochs *epochs) {
     /* Half of what a plan may cost; the rest is for the restart and the ranking. */
-    return MIN(epochs->length_ns / EPOCH_PER_COST / 2, LONGEST_TRACING_NS);
+    return epochs->length_ns / EPOCH_PER_COST / 2;
 }
 
 void epochs_advance(struct epochs *epochs, uint64_t now_ns, uint64_t cost_ns) {

@@ -27,10 +27,13 @@
 #define EASY_RATE 0.15
 /* It also counts half if an extreme rises by so many bytes of input at a time, as a cursor does. */
 #define LONG_STRIDE 64.0
-/* And after so many advances, since a pool of mere data never runs dry. */
+/* And after so many advances, since a pool of mere data never runs dry. Real state can be as large,
+ * so this doubt stops at so many times that number. */
 #define MANY_ADVANCES 2048.0
+#define MOST_SIZE_DOUBT 4.0
 /* Advances that each build on the last are what no other stage can make. Growth counts up to so
- * many times more for them, and gets half of that at a chain of this length. */
+ * many times more for them. It gets half of that when the longest chain, times its part of all
+ * advances, has this length. */
 #define DEPTH_GAIN 3.0
 #define LONG_CHAIN 12.0
 /* Beliefs are raised to these powers, so that a handful of variables get most of the time. One
@@ -56,9 +59,10 @@
 /* Later turns last this part of the run so far, up to a limit that keeps the screen lively. */
 #define TURNS_PER_RUN 20000
 #define LONGEST_TURN_NS (200 * NS_PER_MS)
-/* A turn lasts this long for each variable that is weighed and each cell that the target must be
- * told of, which keeps that work to about a tenth. */
-#define TURN_NS_PER_ITEM 100
+/* So much fuzzing must follow each small chore, which keeps chores to about a tenth of the time. A
+ * chore is to weigh one variable, tell the target of one cell, or take a step in ranking entries.
+ */
+#define NS_PER_CHORE 100
 #define ROUND_MUTANTS 32 /* Of one input. A turn has at least one round. */
 /* What a trip to the target and back costs. Runs that take less are sent several at a time. */
 #define ROUND_TRIP_NS 20000
@@ -76,6 +80,8 @@
 #define CELL_ENTRANTS 8 /* Drawn for each choice, and for each eviction. */
 #define NEW_CELL_PERCENT 40
 #define BEST_CELL_PERCENT 25 /* The rest go to the least tried. */
+/* Once the pools take this part of their memory, a new cell must take the place of an old one. */
+#define TRADING_FULLNESS 0.5
 
 /* An input is slow if it takes this many times as long as most of its kind, and this long. */
 #define SLOW_FACTOR 8
@@ -92,7 +98,6 @@
 #define LONGEST_EPOCH_NS (600 * NS_PER_SECOND)
 /* An epoch lasts at least this many times as long as its plan took. */
 #define EPOCH_PER_COST 30
-#define LONGEST_TRACING_NS (2 * NS_PER_SECOND)
 #define LEAST_TRACES 40
 #define MOST_TRACES 2048
 
@@ -104,9 +109,6 @@
 #define UNFAVOURED_PROMISE 0.1
 #define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
 #define YIELD_KEPT_PER_TURN 0.75
-/* Ranking all entries anew is costly in a large queue. For each step that a ranking took, this
- * much fuzzing must pass before the next, which keeps ranking to a small share of the time. */
-#define NS_PER_RANKING_STEP 200
 
 /* The work on one entry (stage/havoc.c) */
 
@@ -120,5 +122,8 @@
 /* What either may spend on one entry, in that entry's turns. */
 #define TRIM_TURNS 4
 #define COMPARE_TURNS 16
+#define HAVOC_TURNS 3 /* Mutants may be far slower than their parent. */
+/* Its compares are studied again each time that its turns have grown by this factor. */
+#define STUDY_SPACING 8
 
 #endif

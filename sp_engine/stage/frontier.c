@@ -310,8 +310,8 @@ struct harvest frontier_turn(struct frontier *frontier, struct feedback *feedbac
                              uint64_t budget_ns) {
     const struct engine *engine = frontier->engine;
     uint64_t end_ns = clock_now(engine->clock) + budget_ns;
-    struct harvest harvest = {0};
     arm(frontier, feedback);
+    struct harvest harvest = {.refilling = pool_has_shrunk(feedback->pool)};
     /* Annotations see every run, so there is nothing to show them. */
     if (!feedback_is_annotated(feedback) &&
         (!pool_count(feedback->pool) ||

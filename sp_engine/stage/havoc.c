@@ -8,6 +8,8 @@
 #include "sp_engine/stage/stage.h"
 #include "sp_engine/stage/trim.h"
 
+#include <math.h>
+
 /* Mutants mostly grow by little, since short inputs run faster and mutate better.
  * Some may reach a limit that doubles whenever edges have stalled. */
 #define FIRST_SIZE_LIMIT 128
@@ -75,7 +77,7 @@ static void study(struct havoc_stage *stage, const struct entry *entry) {
     if (!stage->compares)
         return;
     uint32_t studies = compare_stage_studies(stage->compares, entry);
-    bool due = studies == 0 || (studies < 8 && entry->turns >= UINT32_C(4) << 3 * studies);
+    bool due = studies == 0 || entry->turns >= pow(STUDY_SPACING, studies + 1) / 2;
     if (due && within_share(stage, ACTIVITY_COMPARE, compare_share(stage, entry)))
         compare_stage_run(stage->compares, entry, COMPARE_TURNS * turn_ns(entry));
 }
@@ -99,8 +101,7 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
     struct evaluator *evaluator = engine->evaluator;
     struct bytes parent = entry->input;
     size_t mutants = mutants_for(entry);
-    /* Mutants may be far slower than their parent. */
-    uint64_t deadline_ns = clock_now(engine->clock) + 3 * turn_ns(entry);
+    uint64_t deadline_ns = clock_now(engine->clock) + HAVOC_TURNS * turn_ns(entry);
     evaluator_begin(evaluator, &(struct attempt){.operation = "havoc",
                                                  .parent = entry,
                                                  .deadline_ns = deadline_ns,

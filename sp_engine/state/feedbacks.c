@@ -10,7 +10,8 @@
 
 struct member {
     struct feedback feedback; /* First, so that either address gives the other. */
-    size_t bytes;             /* As last counted. */
+    size_t bytes;             /* As last counted, like the next. */
+    uint32_t cells;
 };
 
 struct feedbacks {
@@ -193,14 +194,16 @@ static void recount(struct feedbacks *feedbacks, struct member *member) {
     size_t bytes = pool_bytes(member->feedback.pool);
     feedbacks->bytes += bytes - member->bytes;
     member->bytes = bytes;
+    member->cells = pool_count(member->feedback.pool);
 }
 
-static struct member *least_worth_for_its_size(const struct feedbacks *feedbacks) {
+static struct member *least_worth_for_its_size(const struct feedbacks *feedbacks,
+                                               uint32_t least_cells) {
     struct member *worst = NULL;
     double least = 0;
     for (size_t i = ANNOTATED_COUNT; i < feedbacks->count; i++) {
         struct member *member = feedbacks->members[i];
-        if (!member->bytes)
+        if (member->cells < least_cells)
             continue;
         double worth = feedback_belief(&member->feedback) / (double)member->bytes;
         if (!worst || worth < least) {
@@ -214,14 +217,29 @@ static struct member *least_worth_for_its_size(const struct feedbacks *feedbacks
 void feedbacks_count_memory(struct feedbacks *feedbacks, struct feedback *feedback) {
     recount(feedbacks, (struct member *)feedback);
     for (struct member *worst; feedbacks->bytes > feedbacks->memory_limit &&
-                               (worst = least_worth_for_its_size(feedbacks));) {
+                               (worst = least_worth_for_its_size(feedbacks, 1));) {
         size_t excess = feedbacks->bytes - feedbacks->memory_limit;
-        if (!pool_shrink(worst->feedback.pool, worst->bytes - MIN(excess, worst->bytes))) {
+        if (!pool_shrink(worst->feedback.pool, worst->bytes - MIN(excess, worst->bytes),
+                         worst->cells)) {
             pool_free(worst->feedback.pool);
             worst->feedback.pool = NULL;
         }
         recount(feedbacks, worst);
     }
+}
+
+void feedbacks_trade_cells(struct feedbacks *feedbacks, struct feedback *feedback) {
+    struct member *member = (struct member *)feedback, *worst;
+    uint32_t cells = pool_count(feedback->pool), owed = cells - MIN(cells, member->cells);
+    recount(feedbacks, member);
+    while (owed && (double)feedbacks->bytes > TRADING_FULLNESS * (double)feedbacks->memory_limit &&
+           (worst = least_worth_for_its_size(feedbacks, 2))) {
+        uint32_t taken = MIN(owed, worst->cells / 2);
+        pool_shrink(worst->feedback.pool, worst->bytes, worst->cells - taken);
+        recount(feedbacks, worst);
+        owed -= taken;
+    }
+    feedbacks_count_memory(feedbacks, feedback);
 }
 
 void feedbacks_note_donor(struct feedbacks *feedbacks, const struct feedback *feedback) {

@@ -38,8 +38,7 @@ void feedbacks_note_change(struct feedbacks *feedbacks);
 void feedbacks_name(struct feedbacks *feedbacks, struct feedback *feedback,
                     const struct catalog *catalog);
 
-/* Splits the feedbacks, present and future, among instances. Each is given as a hash of its name.
- */
+/* Splits the feedbacks, present and future, among instances, given as hashes of their names. */
 void feedbacks_divide(struct feedbacks *feedbacks, uint64_t own, const uint64_t *peers,
                       size_t peer_count);
 
@@ -52,6 +51,9 @@ double feedbacks_share(const struct feedbacks *feedbacks, uint64_t now_ns);
 /* Call after a pool has changed. Over the memory limit, it evicts cells from the pools that are
  * worth least for their size. */
 void feedbacks_count_memory(struct feedbacks *feedbacks, struct feedback *feedback);
+/* Call instead after its turn. Well before the limit, each new cell takes the place of one from
+ * those pools. So the number of cells holds steady, and their inputs have room to grow. */
+void feedbacks_trade_cells(struct feedbacks *feedbacks, struct feedback *feedback);
 
 /* A donor is a feedback that advanced lately, whose inputs may help the others. */
 void feedbacks_note_donor(struct feedbacks *feedbacks, const struct feedback *feedback);

@@ -205,7 +205,7 @@ struct feedback *scheduler_pick(struct scheduler *scheduler, uint64_t now_ns) {
  * old run. */
 uint64_t scheduler_turn_ns(const struct scheduler *scheduler, const struct feedback *feedback,
                            uint64_t budget_ns) {
-    uint64_t overhead_ns = TURN_NS_PER_ITEM * (scheduler->count + pool_count(feedback->pool));
+    uint64_t overhead_ns = NS_PER_CHORE * (scheduler->count + pool_count(feedback->pool));
     return MAX(MIN(budget_ns, feedback->account.spent_ns), MAX(LEAST_TURN_NS, overhead_ns));
 }
 
@@ -228,5 +228,5 @@ void scheduler_charge(struct scheduler *scheduler, struct feedback *feedback,
               feedback->id);
     }
     reweigh(scheduler, family_of(scheduler, feedback));
-    feedbacks_count_memory(scheduler->feedbacks, feedback);
+    feedbacks_trade_cells(scheduler->feedbacks, feedback);
 }

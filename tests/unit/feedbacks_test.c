@@ -55,17 +55,21 @@ TEST(the_untried_are_dropped_first_and_annotations_never) {
 }
 
 /* Each cell is new, and must be taken. */
-static void fill(struct feedbacks *feedbacks, struct feedback *feedback, uint32_t cells) {
+static void offer(struct feedbacks *feedbacks, struct feedback *feedback, uint32_t cells,
+                  size_t size) {
     static const uint8_t input[1000];
     if (!feedback->pool)
         feedback->pool = pool_new(feedbacks_pool_limit(feedbacks));
     for (uint32_t key = 1; key <= cells; key++) {
         struct sp_cell cell = {.key = key, .source = feedback->identity.source, .value = 1};
-        struct pool_gain gain =
-            pool_offer(feedback->pool, cell.source, &cell, 1, (struct bytes){input, sizeof input},
-                       (struct lineage){0});
+        struct pool_gain gain = pool_offer(feedback->pool, cell.source, &cell, 1,
+                                           (struct bytes){input, size}, (struct lineage){0});
         assert_int_equal(gain.advanced, 1);
     }
+}
+
+static void fill(struct feedbacks *feedbacks, struct feedback *feedback, uint32_t cells) {
+    offer(feedbacks, feedback, cells, 1000);
     feedbacks_count_memory(feedbacks, feedback);
 }
 
@@ -97,6 +101,21 @@ TEST(memory_is_taken_from_the_least_believed_and_leaves_belief_alone) {
     feedbacks_free(feedbacks);
 }
 
+TEST(the_count_of_cells_never_falls_while_longer_inputs_replace_short_ones) {
+    struct feedbacks *feedbacks = feedbacks_new(MEMORY);
+    struct feedback *last = NULL;
+    for (uint64_t number = 0; number < 200; number++) {
+        uint64_t before = feedbacks_cells(feedbacks);
+        last = enlist(feedbacks, number, 1e-3 * (double)(number + 1));
+        offer(feedbacks, last, 100, 100 + number / 2);
+        feedbacks_trade_cells(feedbacks, last);
+        assert_true(feedbacks_cells(feedbacks) >= before);
+    }
+    assert_in_range(feedbacks_cells(feedbacks), MEMORY / 1000, MEMORY / 300);
+    assert_true(pool_count(last->pool) > 10);
+    feedbacks_free(feedbacks);
+}
+
 TEST(names_differ_where_variables_share_one_or_it_is_cut) {
     char long_name[2 * FEEDBACK_NAME_SIZE] = "";
     memset(long_name, 'n', sizeof long_name - 1);
@@ -123,6 +142,7 @@ int main(void) {
         cmocka_unit_test(the_untried_are_dropped_first_and_annotations_never),
         cmocka_unit_test(a_full_pool_of_annotations_keeps_taking_cells),
         cmocka_unit_test(memory_is_taken_from_the_least_believed_and_leaves_belief_alone),
+        cmocka_unit_test(the_count_of_cells_never_falls_while_longer_inputs_replace_short_ones),
         cmocka_unit_test(names_differ_where_variables_share_one_or_it_is_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

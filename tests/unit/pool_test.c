@@ -80,10 +80,23 @@ TEST(cells_that_were_worked_on_are_evicted_before_fresh_ones) {
     uint32_t fresh = 0;
     for (uint32_t i = 0; i < pool_count(pool); i++)
         fresh += !pool_cell(pool, i)->picks;
-    assert_true(pool_shrink(pool, pool_bytes(pool) / 10 * 9));
+    assert_true(pool_shrink(pool, pool_bytes(pool) / 10 * 9, POOL_CELL_LIMIT));
     for (uint32_t i = 0; i < pool_count(pool); i++)
         fresh -= !pool_cell(pool, i)->picks;
     assert_in_range(fresh, 0, (1000 - pool_count(pool)) / 4);
+    pool_free(pool);
+}
+
+TEST(finding_evicted_cells_again_is_no_advance) {
+    struct pool *pool = pool_new(1 << 20);
+    for (uint32_t key = 1; key <= 100; key++)
+        offer_own_key(pool, key);
+    assert_true(pool_shrink(pool, SIZE_MAX, 40));
+    assert_true(pool_count(pool) == 40 && pool_has_shrunk(pool));
+    for (uint32_t key = 1; key <= 101; key++)
+        offer_own_key(pool, key);
+    assert_int_equal(pool_advances(pool), 101);
+    assert_false(pool_has_shrunk(pool));
     pool_free(pool);
 }
 
@@ -93,7 +106,7 @@ TEST(the_picked_cell_outlasts_all_others) {
     for (uint32_t key = 1; key <= 1000; key++)
         offer_own_key(pool, key);
     pool_pick(pool, &rng);
-    assert_false(pool_shrink(pool, 0));
+    assert_false(pool_shrink(pool, 0, POOL_CELL_LIMIT));
     assert_true(pool_count(pool) == 1 && holds(pool, 1000));
     assert_ptr_equal(pool_picked(pool), pool_cell(pool, 0));
     pool_free(pool);
@@ -133,6 +146,7 @@ int main(void) {
         cmocka_unit_test(it_is_bounded_in_cells_and_bytes),
         cmocka_unit_test(a_full_pool_takes_new_cells_and_still_finds_those_that_it_kept),
         cmocka_unit_test(cells_that_were_worked_on_are_evicted_before_fresh_ones),
+        cmocka_unit_test(finding_evicted_cells_again_is_no_advance),
         cmocka_unit_test(the_picked_cell_outlasts_all_others),
         cmocka_unit_test(the_newest_cell_is_picked_first_and_none_starves),
         cmocka_unit_test(cells_that_share_an_input_are_listed_together),

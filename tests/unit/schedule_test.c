@@ -73,7 +73,7 @@ static struct account after_turns(uint32_t advances, uint32_t step_bytes) {
     struct account account = {0};
     for (uint32_t turn = 1; turn <= 1000; turn++)
         account_charge(&account, (struct outcome){.ns = NS_PER_MS, .runs = 100},
-                       (struct harvest){advances, turn, advances, advances * step_bytes});
+                       (struct harvest){advances, turn, advances, advances * step_bytes, false});
     return account;
 }
 

@@ -113,6 +113,17 @@ TEST(losing_its_cells_for_lack_of_memory_costs_a_feedback_no_time) {
     assert_in_range(world.of[evicted].spent_ns, 4500 * NS_PER_MS, 5500 * NS_PER_MS);
 }
 
+TEST(turns_that_refill_a_pool_do_not_count_as_dry) {
+    struct account dry = {0}, refilling = {0};
+    for (int turn = 0; turn < 100; turn++) {
+        account_charge(&dry, (struct outcome){.runs = 1000}, (struct harvest){0});
+        account_charge(&refilling, (struct outcome){.runs = 1000},
+                       (struct harvest){.refilling = true});
+    }
+    assert_true(account_is_saturated(&dry));
+    assert_true(account_vigour(&refilling) > 0.9);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(nothing_runs_without_a_score_or_an_annotation),
@@ -123,6 +134,7 @@ int main(void) {
         WORLD_TEST(the_status_of_a_feedback_tells_how_its_pool_grows),
         WORLD_TEST(a_saturated_history_is_followed_by_a_deeper_one),
         WORLD_TEST(a_feedback_without_cells_takes_no_pool),
+        WORLD_TEST(turns_that_refill_a_pool_do_not_count_as_dry),
         WORLD_TEST(losing_its_cells_for_lack_of_memory_costs_a_feedback_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
