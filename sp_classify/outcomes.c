@@ -43,24 +43,21 @@ struct search {
     double length, work;              /* Of all steps of the command, as in an ending. */
 };
 
-/* Nearly every run stores a command, in a place or two and once for each message. It has many
- * kinds, and the program chooses by them. */
+/* Nearly every run stores a command, more than once, and the program chooses by it. */
 static double command_weight(const struct ranking *ranking, uint32_t v) {
     const struct features *features = &ranking->verdicts[v].features;
     const struct traits *traits = &ranking->profiles[v].traits;
     const struct variable *variable = &ranking->catalog->variables[v];
-    bool is_choice = traits->unit_step_share < MOSTLY;
     if (features->nuniq < 3 || features->nuniq > MOST_COMMANDS || traits->self_updating ||
         traits->same_every_run)
         return 0;
     double reach = (double)features->traces / (double)ranking->summaries->trace_count;
-    return fmin(1, 2 * reach * reach) * (is_choice ? 1 : UNLIKELY) *
+    return fmin(1, reach * reach / ENOUGH) *
            (variable->tests     ? 1
             : variable->decides ? DOUBTFUL
                                 : UNLIKELY) *
            (outlives_calls(variable) || variable->switched_on ? 1 : DOUBTFUL) *
-           fmin(1, 2.0 / features->nmod) * fmin(1, USUAL_MESSAGES / features->mean_events) *
-           fmin(1, features->mean_events - 1) * fmin(1, features->nuniq / USUAL_COMMAND_KINDS);
+           fmin(1, features->mean_events - 1);
 }
 
 static bool may_be_status(const struct ranking *ranking, uint32_t v) {
@@ -138,8 +135,8 @@ static double success_weight(const struct record *record, const struct ending *s
     double extra_work = success->work / success->steps - failures.work / failures.steps;
     /* A variable that merely follows from the command has no command with both endings. */
     double either_way = __builtin_popcountll(success->commands & failures.commands);
-    return fmax(IMPLAUSIBLE, fmin(1, UNLIKELY + extra_work / 2)) * either_way / (1 + either_way) *
-           (success->value == 0 ? 1 : DOUBTFUL) *
+    return fmax(IMPLAUSIBLE, fmin(1, UNLIKELY + extra_work / TELLING_DOUBLINGS)) * either_way /
+           (1 + either_way) * (success->value == 0 ? 1 : DOUBTFUL) *
            /* If a failure ends the run, the plain history holds few failures anyway. */
            (failures.followed ? 1 : UNLIKELY);
 }
@@ -159,8 +156,6 @@ static struct status_of_command judge_status(const struct search *search, uint32
             status = (struct status_of_command){
                 v, variable->is_signed ? value : (int64_t)(uint32_t)value, weight};
     }
-    if (stored < STATUS_PRESENCE * steps)
-        return (struct status_of_command){0};
     /* Codes are sparse or negative, or come from many places. A dense range is more often data. */
     bool is_code = features->least < 0 || features->nmod > 2 || variable->enumerator_count ||
                    features->greatest >= 2 * (int64_t)features->nuniq;
@@ -195,7 +190,7 @@ static void collect_marks(struct search *search, const struct pick *commands) {
 static void find_statuses(struct search *search, struct pick command) {
     uint32_t steps = follow_steps(search, command.variable);
     struct pick best[STATUSES_PER_COMMAND] = {0};
-    for (uint32_t i = 0; i < search->status_count && steps >= LEAST_STEPS; i++)
+    for (uint32_t i = 0; i < search->status_count && steps >= SEVERAL; i++)
         shortlist_offer(best, STATUSES_PER_COMMAND, search->statuses[i],
                         judge_status(search, search->statuses[i], steps).weight);
     struct profile *profile = &search->ranking->profiles[command.variable];
@@ -206,7 +201,8 @@ static void find_statuses(struct search *search, struct pick command) {
     /* Messages divide a run into parts of like size. A variable of an inner loop is stored in
      * bursts, so the geometric mean of its steps is far below the arithmetic one. */
     double evenness = exp2(search->work / steps) / (search->length / steps);
-    profile->roles[ROLE_COMMAND] = (double)command.weight * best[0].weight * fmin(1, 2 * evenness);
+    profile->roles[ROLE_COMMAND] =
+        (double)command.weight * best[0].weight * fmin(1, evenness / ENOUGH);
 }
 
 /* A command is looked up, copied and handed on, and each copy has the same statuses. */

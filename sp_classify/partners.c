@@ -105,7 +105,7 @@ static double context_weight(const struct ranking *ranking, uint32_t v) {
     if (ranking->verdicts[v].features.nuniq > MOST_STATES || variable->sizes ||
         (!outlives_calls(variable) && variable->site_count < 2))
         return 0;
-    return sqrt(sqrt(profile->score)) / (1 + profile->traits.changes / USUAL_CONTEXT_CHANGES);
+    return sqrt(sqrt(profile->score)) / (1 + profile->traits.changes / SEVERAL);
 }
 
 void find_partners(struct ranking *ranking) {

@@ -50,7 +50,7 @@ struct ranking {
     const struct summaries *summaries;
     const struct catalog *catalog;
     const struct verdict *verdicts;
-    struct profile *profiles; /* One for each variable. */
+    struct profile *profiles;      /* One for each variable. */
     struct pick machines[LEADERS]; /* The likeliest. */
     /* Slow variables with few values, which may matter beside any other: a key, a level. */
     struct pick contexts[CONTEXTS_KEPT];

@@ -27,7 +27,7 @@ static double influence(const struct subject *s) {
  * local starts again at every call. */
 static double lifetime(const struct subject *s) {
     return (s->variable->kind == VARIABLE_PARAMETER ? DOUBTFUL : 1) /
-           (1 + s->traits->restarts / USUAL_RESTARTS);
+           (1 + s->traits->restarts / SEVERAL);
 }
 
 /* Whether its values are names, and not numbers that happen to be few. */
@@ -48,11 +48,10 @@ static double machine_evidence(const struct subject *s) {
     const struct variable *variable = s->variable;
     double writers = 1 + MAX(variable->constants, s->features->nmod);
     double evidence = sqrt(writers * (UNLIKELY + variable->tests)) / USUAL_TESTS;
-    evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / USUAL_STATES_IN_A_RUN);
+    evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / SEVERAL);
     evidence *= outlives_calls(variable) ? 1 : DOUBTFUL * lifetime(s);
     /* The tests were counted in the source. They say little if few runs get near them. */
-    return evidence * namedness(s) * influence(s) * fmin(1, s->reach / USUAL_REACH) *
-           (s->traits->same_every_run ? IMPLAUSIBLE : 1);
+    return evidence * namedness(s) * influence(s) * fmin(1, s->reach / USUAL_REACH);
 }
 
 static double mobility(const struct subject *s) {
@@ -72,22 +71,17 @@ static double first_impression(const struct subject *s) {
     const struct traits *traits = s->traits;
     bool is_index = traits->scripted && traits->only_stepped && !traits->has_idle_site;
     bool is_cursor = s->features->mvisc > SIZE_CORRELATION;
-    /* A loop that runs several times leaves the script, but its index is never tested for a value.
-     */
-    bool may_be_index = traits->only_stepped && s->label == LABEL_DYNAMIC_COUNTER &&
-                        !outlives_calls(s->variable) && !s->variable->tests &&
-                        !s->variable->is_depth;
     return mobility(s) * influence(s) * (s->variable->is_depth ? 1 : lifetime(s)) *
-           (may_be_index ? UNLIKELY : 1) * (is_index || is_cursor ? IMPLAUSIBLE : 1);
+           (is_index || is_cursor ? IMPLAUSIBLE : 1);
 }
 
 /* A position's extreme goes with how long the run survives. Counters that only cycle reach the
- * same extremes in any run. A cursor also gets further in a longer run, but never past the input.
- */
+ * same extremes in any run. A cursor also gets further in a longer run, but never past the
+ * input. */
 static double position_evidence(const struct subject *s) {
     const struct traits *traits = s->traits;
     return first_impression(s) * (traits->peak_varies || traits->trough_varies ? 1 : UNLIKELY) *
-           fmin(1, (DOUBTFUL + traits->changes) / USUAL_MOVES) *
+           fmin(1, (DOUBTFUL + traits->changes) / SEVERAL) *
            (1 + traits->outruns_input * PROGRESS_GAIN * pow(traits->progress, PROGRESS_POWER));
 }
 
@@ -116,7 +110,7 @@ static bool may_change(const struct ranking *ranking, const struct subject *s) {
 enum { RARE_POSITION = ROLES, CONTESTS };
 
 struct entrant {
-    uint64_t group, id;
+    uint64_t id;
     double score, parts[CONTESTS];
     struct profile *profile;
 };
@@ -132,8 +126,7 @@ static bool weigh(struct ranking *ranking, uint32_t v, struct entrant *entrant) 
     /* A field is also read back when its struct is copied or cleared, which says nothing. */
     for (uint32_t i = 0; i < s.variable->site_count && s.variable->kind != VARIABLE_FIELD; i++)
         s.lent |= ranking->catalog->sites[s.variable->sites[i]].kind == SITE_INDIRECT;
-    *entrant = (struct entrant){.group = ranking->summaries->tallies[v]->fingerprint,
-                                .id = s.variable->id,
+    *entrant = (struct entrant){.id = s.variable->id,
                                 .parts = {[ROLE_MACHINE] = machine_evidence(&s),
                                           [ROLE_COMMAND] = profile->roles[ROLE_COMMAND],
                                           [ROLE_POSITION] = position_evidence(&s),
@@ -143,10 +136,8 @@ static bool weigh(struct ranking *ranking, uint32_t v, struct entrant *entrant) 
     return true;
 }
 
-static int by_group_then_score(const void *left, const void *right) {
+static int by_score(const void *left, const void *right) {
     const struct entrant *a = left, *b = right;
-    if (a->group != b->group)
-        return ORDER(a->group, b->group);
     return a->score != b->score ? ORDER(b->score, a->score) : ORDER(a->id, b->id);
 }
 
@@ -156,17 +147,7 @@ static void sort_by_parts(struct entrant *entrants, size_t count) {
         for (int contest = 0; contest < CONTESTS; contest++)
             entrants[i].score += entrants[i].parts[contest];
     }
-    qsort(entrants, count, sizeof *entrants, by_group_then_score);
-}
-
-/* A value that is handed on, from a field to a parameter for instance, needs only one feedback.
- * A group holds the variables that took the same values in the same order. */
-static void demote_copies(struct entrant *entrants, size_t count) {
-    sort_by_parts(entrants, count);
-    for (size_t i = 1; i < count; i++)
-        for (int contest = 0; contest < ROLES && entrants[i].group == entrants[i - 1].group;
-             contest++)
-            entrants[i].parts[contest] *= UNLIKELY;
+    qsort(entrants, count, sizeof *entrants, by_score);
 }
 
 static void share_out(struct entrant *entrants, size_t count, int contest, double share) {
@@ -184,11 +165,8 @@ void score_variables(struct ranking *ranking) {
     size_t count = 0;
     for (uint32_t v = 0; v < ranking->catalog->variable_count; v++)
         count += weigh(ranking, v, &entrants[count]);
-    demote_copies(entrants, count);
     for (int contest = 0; contest < CONTESTS; contest++)
         share_out(entrants, count, contest, shares[contest]);
-    for (size_t i = 0; i < count; i++)
-        entrants[i].group = 0;
     sort_by_parts(entrants, count);
     for (size_t i = 0; i < count; i++) {
         struct profile *profile = entrants[i].profile;

@@ -182,7 +182,6 @@ static void note_store(struct summaries *summaries, struct tally *tally,
         extend_segment(tally, value);
         widen_span(&run->values, value, !run->events);
         run->signature |= sketch_bit(value);
-        run->path = sp_mix(run->path + 1) ^ (uint64_t)value;
         run->previous = value;
     }
     run->events++;
@@ -230,7 +229,6 @@ static bool leave_run(struct tally *tally, const struct trace *trace) {
     widen_span(&tally->event_counts, run->events, first);
     widen_span(&tally->peaks, run->values.greatest, first);
     widen_span(&tally->troughs, run->values.least, first);
-    tally->fingerprint = sp_mix(tally->fingerprint + run->trace) ^ run->path;
     if (first)
         tally->first_signature = run->signature;
     tally->outran_input |=

@@ -55,7 +55,6 @@ struct run {
     int64_t previous;
     struct span values;
     uint64_t signature; /* A sketch of the values. */
-    uint64_t path;      /* A hash of their order, repeats collapsed. */
     uint32_t segment_length;
     bool rising;
     uint32_t object_count;
@@ -77,7 +76,6 @@ struct tally {
     bool off_script; /* Two traces differ within their openings. */
     uint32_t opening_length;
     int64_t opening[OPENING_LENGTH];
-    uint64_t fingerprint; /* Of all values in order, repeats collapsed. */
     struct segments segments;
     struct motion motion;
     struct value_set values;

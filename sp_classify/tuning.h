@@ -8,6 +8,12 @@
 #define DOUBTFUL 0.5
 #define UNLIKELY 0.15
 #define IMPLAUSIBLE 0.02
+/* Evidence that is a part of a whole counts in full from this part on. */
+#define ENOUGH 0.5
+/* From so many times in a run, a thing is a habit and no accident. A machine passes through several
+ * states where an error code holds two, a position moves several times, and a variable that begins
+ * anew several times is no state. */
+#define SEVERAL 4.0
 
 /* How the scores are shared out among the roles. They add up to 1 if a program has good
  * candidates for every role. */
@@ -15,7 +21,7 @@
 #define COMMAND_SHARE 0.2
 #define POSITION_SHARE 0.2
 #define RARE_POSITION_SHARE 0.15
-#define AMOUNT_SHARE 0.05
+#define AMOUNT_SHARE (1 - MACHINE_SHARE - COMMAND_SHARE - POSITION_SHARE - RARE_POSITION_SHARE)
 
 /* Within a role, a variable's part is its evidence to this power. Higher powers trust the
  * evidence more. */
@@ -28,14 +34,8 @@
 #define MOST_COMMANDS 256
 /* A variable with so many tests, and as many constant stores, has evidence 1 as a machine. */
 #define USUAL_TESTS 24.0
-/* A run that passes through so many values shows a machine at work. Error codes hold two. */
-#define USUAL_STATES_IN_A_RUN 4.0
 /* A machine that a smaller part of the traces reach counts for less. */
 #define USUAL_REACH 0.25
-/* A variable that begins anew this often in a run keeps half of its evidence. */
-#define USUAL_RESTARTS 4.0
-/* A position that moves less often in a run counts for less. */
-#define USUAL_MOVES 4.0
 /* A position that this part of the traces reach is half rare. */
 #define RARE_REACH 0.05
 /* An extreme that goes exactly with the length of the run multiplies a position's evidence so. */
@@ -47,21 +47,18 @@
 #define SIZE_CORRELATION 0.98
 
 /* Commands and their statuses. */
-#define COMMANDS_EXAMINED 32    /* Each costs a pass over the log of stores. */
-#define USUAL_COMMAND_KINDS 8.0 /* Fewer kinds count for less. */
-#define USUAL_MESSAGES 32.0     /* In one run. A variable stored more often is no command. */
-#define LEAST_STEPS 4           /* Fewer steps say nothing of a status. */
-#define STATUS_PRESENCE 0.6     /* The part of the steps that must store it. */
+#define COMMANDS_EXAMINED 32 /* Each costs a pass over the log of stores. */
+/* A status is believed in full if successes take so many doublings more work than failures. */
+#define TELLING_DOUBLINGS 2
 
 /* Partners: variables that may be parts of one state. */
 #define NEARBY_LINES 6 /* The published distance between related stores. */
 #define PARTNERS_KEPT 6
-#define PARTNER_WINDOW                                                                             \
-    12            /* Declarations or stores that each one meets, which keeps this linear.          \
-                   */
-#define LEADERS 6 /* The best positions meet every variable, and the best machines each other. */
+/* The neighbours that each one meets, which keeps this linear. */
+#define PARTNER_WINDOW (2 * PARTNERS_KEPT)
+/* The best positions meet every variable, and the best machines each other. */
+#define LEADERS PARTNERS_KEPT
 #define CONTEXTS_KEPT 64
-#define USUAL_CONTEXT_CHANGES 4.0 /* In one run, of a key or a level. */
 
 /* Feedbacks. */
 #define PAIRS_PER_VARIABLE 3
@@ -73,6 +70,5 @@
 #define HISTORY_STEP 2       /* The first depth of a history, and what it grows by. */
 #define WIDENING_CELLS 16384 /* A feedback with more cells is not widened. */
 #define MOSTLY 0.7           /* A variable with this share of falling steps is minimised first. */
-#define RANDOM_CANDIDATES 16 /* In each epoch of the random control. */
 
 #endif

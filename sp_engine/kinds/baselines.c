@@ -3,6 +3,8 @@
 #include "sp_base/alloc.h"
 #include "sp_engine/kinds/baselines.h"
 
+#define RANDOM_CANDIDATES 16 /* In each epoch of the random control. */
+
 #define PUBLISHED_DEPTH 4
 #define GROUP_REACH 16 /* Every pair of a group, unless that would not be linear. */
 

@@ -1,5 +1,5 @@
 /* perm: a cell for each history of a variable's last few values. With a status as its second
- * variable, only the steps that succeeded count. Several state machines may also share a history. */
+ * variable, only the steps that succeeded count. Several state machines may share a history. */
 #include "sp_engine/kinds/proposals.h"
 
 #include <inttypes.h>

@@ -26,8 +26,8 @@ uint8_t shift_for(const struct proposals *proposals, uint32_t variable, uint32_t
  * prior is 0 is dropped. */
 void propose(struct proposals *proposals, struct candidate candidate);
 
-/* Also with a coarser key if its range is wide, and with cells for each object if it has several.
- */
+/* Also with a coarser key if its range is wide, and with cells for each object if it has
+ * several. */
 void propose_at_all_scales(struct proposals *proposals, struct candidate candidate);
 
 /* The same, for the greatest and for the least value of the first variable. */

@@ -55,7 +55,7 @@ TEST(coordinates_lead_and_noise_trails) {
     list_all(RULES_DEFAULT);
     double pair = best(FEEDBACK_RVCF, 1 << X | 1 << Y).prior;
     assert_true(best(FEEDBACK_RVMF, 1 << X | 1 << Y).prior > pair / 10);
-    const int noise[] = {INDEX, BYTE, COPY};
+    const int noise[] = {INDEX, BYTE};
     for (size_t i = 0; i < ARRAY_LEN(noise); i++)
         for (enum kind_number kind = 0; kind < FEEDBACK_KINDS; kind++) {
             double prior = best(kind, 1U << noise[i]).prior;

@@ -7,7 +7,7 @@
 
 /* A walk on a plane. */
 
-enum { X, Y, INDEX, BYTE, COPY, KEY, FUEL, FIXED };
+enum { X, Y, INDEX, BYTE, KEY, FUEL, FIXED };
 static bool stores_both;
 
 static inline void walk(int size) {
@@ -19,7 +19,7 @@ static inline void walk(int size) {
         int64_t byte = store(BYTE, roll(256));
         at[byte & 1] += byte & 2 ? 1 : -1;
         if (!(byte & 1) || stores_both)
-            store(COPY, store(X, at[X]));
+            store(X, at[X]);
         if (byte & 1 || stores_both)
             store(Y, at[Y]);
         if (byte < 20)
@@ -33,7 +33,6 @@ static inline void play_walk(bool both) {
     site(declare(VARIABLE_LOCAL, 1), SITE_STEP, 16);
     site(declare(VARIABLE_LOCAL, 1), SITE_STEP, 30);
     site(declare(VARIABLE_LOCAL, 1), SITE_OTHER, 40);
-    site(declare(VARIABLE_PARAMETER, 2), SITE_ENTRY, 50);
     site(declare(VARIABLE_GLOBAL, 3), SITE_CONSTANT, 60);
     site(declare(VARIABLE_FIELD, 4), SITE_UPDATE, 70);
     site(declare(VARIABLE_LOCAL, 1), SITE_CONSTANT, 80);

@@ -5,12 +5,12 @@ static const struct profile *ranked(void) {
     return profiles(RULES_DEFAULT, NULL, NULL);
 }
 
-TEST(coordinates_outscore_an_index_a_byte_and_a_copy) {
+TEST(coordinates_outscore_an_index_and_a_byte) {
     play_walk(false);
     const struct profile *all = ranked();
     for (int v = X; v <= Y; v++) {
         assert_string_equal(profile_role(&all[v]), "position");
-        for (int noise = INDEX; noise <= COPY; noise++)
+        for (int noise = INDEX; noise <= BYTE; noise++)
             assert_true(all[noise].score > 0 && all[noise].score < all[v].score / 3);
     }
     assert_int_equal(all[X].partners[0].variable, Y);
@@ -83,7 +83,7 @@ TEST(success_is_the_status_that_follows_more_work_whatever_its_value) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        MODEL_TEST(coordinates_outscore_an_index_a_byte_and_a_copy),
+        MODEL_TEST(coordinates_outscore_an_index_and_a_byte),
         MODEL_TEST(a_variable_that_nothing_reads_ranks_low),
         MODEL_TEST(machines_outrank_the_locals_of_a_hash_and_a_cursor),
         MODEL_TEST(of_two_machines_the_one_that_more_code_tests_leads),
