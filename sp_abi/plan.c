@@ -138,7 +138,8 @@ bool sp_watch_store(struct sp_watch *watch, const struct sp_plan *plan, uint32_t
         return accepted_cell(watch, plan, variable, value, cell);
     watch->steps.count += variable == 0;
     if (plan->kind == SP_PLAN_HISTORY)
-        return history_cell(watch, plan, (int64_t)((uint64_t)value + ((uint64_t)variable << 32)), cell);
+        return history_cell(watch, plan, (int64_t)((uint64_t)value + ((uint64_t)variable << 32)),
+                            cell);
     if (plan->kind == SP_PLAN_EDGES)
         return leave_state(watch, plan, variable, value, object, cell);
     return tuple_cell(watch, plan, variable, value, object, cell);

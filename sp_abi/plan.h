@@ -18,9 +18,8 @@ enum sp_plan_kind {
     SP_PLAN_HISTORY,  /* Key: the last `depth` values stored, to any of the variables. */
     SP_PLAN_ACCEPTED, /* The same for variable 0, but a step counts only if variable 1 holds
                          `accepted` when the next step or the run's end comes. */
-    SP_PLAN_EDGES,    /* Key: all variables, and each edge taken while they held those values. Here
-                         a cell stands for the state that has just ended; the runtime adds the edges.
-                       */
+    SP_PLAN_EDGES,    /* Key: all variables, and each edge taken while they held those values. A
+                         cell stands for the state that has just ended; the runtime adds edges. */
 };
 
 struct sp_plan {

@@ -37,8 +37,8 @@ enum sp_bytes_kind {
 /* Plain C functions. `word` is the site's word, never 0. `place` is a hash that
  * tells one compare from another. */
 struct sp_hooks {
-    /* `value` is extended by the variable's signedness. `object` is the struct
-     * that directly holds a field, and NULL for other variables. */
+    /* `value` is extended by the variable's signedness. `object` is the struct that directly
+     * holds a field, or the element of an array at a computed index. Otherwise it is NULL. */
     void (*store)(uint32_t word, int64_t value, const void *object);
     /* Stands for `count` stores of first, first + step, and so on. */
     void (*store_run)(uint32_t word, int64_t first, int64_t step, uint64_t count);

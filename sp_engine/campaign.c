@@ -1,5 +1,4 @@
-/* Builds the engine's parts and the list of stages. Its loop is: pick a stage, run it, charge it.
- */
+/* Builds the engine's parts and the list of stages. Then it picks, runs and charges stages. */
 #include "sp_engine/campaign.h"
 
 #include "sp_base/alloc.h"

@@ -374,10 +374,6 @@ void tail_free(struct tail *tail) {
     free(tail);
 }
 
-size_t tail_bytes(void) {
-    return sizeof(struct tail);
-}
-
 bool tail_choose_mirrored(struct tail *tail, struct rng *rng, uint32_t mutants) {
     uint32_t end = mix_pick(&tail->ends, rng);
     mix_use(&tail->ends, end, mutants);

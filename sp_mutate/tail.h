@@ -21,7 +21,6 @@ struct tail;
 /* Returns NULL if memory is short. */
 struct tail *tail_new(void);
 void tail_free(struct tail *tail); /* Accepts NULL. */
-size_t tail_bytes(void);           /* The memory that one takes. */
 
 /* Chooses the end at which the next `mutants` mutants grow. */
 bool tail_choose_mirrored(struct tail *tail, struct rng *rng, uint32_t mutants);

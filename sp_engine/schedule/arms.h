@@ -2,8 +2,7 @@
  * variable's feedbacks. Each of those is an arm, as in a bandit problem. The next turn goes to the
  * arm with the greatest
  *
- *     (its share of all beliefs + a floor + its recent pay) / (the cost of a trial + its recent
- * cost)
+ *     (its share of all beliefs + a floor + its recent pay) / (a trial's cost + its recent cost)
  *
  * So in the long run, time follows belief plus pay. An arm with little belief waits until the run
  * is old enough to afford it, and none waits for ever. Pure: the time is passed in. */

@@ -24,7 +24,7 @@ struct splice_stage {
     struct havoc *havoc;
     struct division *divisions; /* By entry. */
     size_t division_count, division_capacity;
-    uint32_t *divided; /* The entries with more than one message. */
+    uint32_t *divided; /* The entries in which the end of a message was found. */
     size_t divided_count, divided_capacity;
     uint64_t dividing_ns, splicing_ns;
     uint64_t steps[ENTRY_SIZE_LIMIT + 1]; /* By the size of a prefix. */
@@ -127,7 +127,8 @@ static void divide_some(struct splice_stage *stage) {
     while (stage->division_count < entries)
         stage->divisions[stage->division_count++].size = 0;
     for (int i = 0; i < FIRST_IMPORTS; i++) {
-        const struct entry *entry = queue_get(engine->queue, entries - rng_scaled(engine->rng, entries));
+        const struct entry *entry =
+            queue_get(engine->queue, entries - rng_scaled(engine->rng, entries));
         if (i % 2)
             entry = queue_sample(engine->queue, engine->rng);
         if (entry->favoured && needs_dividing(stage, entry) &&
@@ -138,7 +139,7 @@ static void divide_some(struct splice_stage *stage) {
     }
 }
 
-/* Rare edges first: the entry whose messages have had least company. */
+/* Of two divided entries, takes the one with rarer edges and lists its messages. */
 static const struct entry *draw_script(const struct splice_stage *stage, struct script *script) {
     const struct engine *engine = stage->engine;
     const struct entry *entry = NULL;
@@ -170,14 +171,14 @@ static void splice_some(struct splice_stage *stage, uint64_t end_ns) {
     const struct entry *entry = draw_script(stage, &parent);
     size_t capacity =
         MIN(entry->input.size + MESSAGE_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
-    evaluator_begin(engine->evaluator, &(struct attempt){.operation = "splice",
-                                                         .parent = entry,
-                                                         .deadline_ns = end_ns});
+    evaluator_begin(
+        engine->evaluator,
+        &(struct attempt){.operation = "splice", .parent = entry, .deadline_ns = end_ns});
     for (int i = 0; i < 2 * ROUND_MUTANTS; i++) {
         draw_script(stage, &partner);
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
-        evaluator_commit(engine->evaluator, messages_mutate(engine->rng, &request, buffer, capacity),
-                         0);
+        evaluator_commit(engine->evaluator,
+                         messages_mutate(engine->rng, &request, buffer, capacity), 0);
     }
     evaluator_end(engine->evaluator);
 }

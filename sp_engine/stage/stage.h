@@ -29,7 +29,7 @@ struct stage {
     ROW(maxima_stage)                                                                              \
     ROW(havoc_stage)                                                                               \
     ROW(state_stage)                                                                               \
-    ROW(graft_stage)  \
+    ROW(graft_stage)                                                                               \
     ROW(splice_stage)
 
 /* Each makes its stage, which borrows the engine. */

@@ -108,8 +108,8 @@ static void sort_items(void **items, size_t count, int (*order)(const void *, co
 }
 
 static bool shows_a_pair(const struct found_feedback *feedback) {
-    return feedback->plan.variable_count == 2 && !feedback->plan.depth &&
-           feedback->variables[0] && feedback->variables[1] && feedback->cells > 1;
+    return feedback->plan.variable_count == 2 && !feedback->plan.depth && feedback->variables[0] &&
+           feedback->variables[1] && feedback->cells > 1;
 }
 
 static bool same_pair(const struct found_feedback *a, const struct found_feedback *b) {
