@@ -30,7 +30,7 @@
 /* And after so many advances, since a pool of mere data never runs dry. Real state can be as large,
  * so this doubt stops at so many times that number. */
 #define MANY_ADVANCES 2048.0
-#define MOST_SIZE_DOUBT 4.0
+#define MOST_SIZE_DOUBT 3.0
 /* Advances that each build on the last are what no other stage can make. Growth counts up to so
  * many times more for them. It gets half of that when the longest chain, times its part of all
  * advances, has this length. */
