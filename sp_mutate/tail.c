@@ -246,6 +246,10 @@ static struct stretch word_near(struct bytes text, uint32_t at) {
     return word;
 }
 
+static bool is_one_of(uint8_t byte, const char *bytes) {
+    return byte && strchr(bytes, byte);
+}
+
 /* Takes in the word's quotes, and if asked the brackets around it. */
 static struct stretch item_around(struct bytes text, struct stretch item, bool with_brackets) {
     if (item.start && item.end < text.size && text.data[item.end] == text.data[item.start - 1] &&
@@ -254,9 +258,9 @@ static struct stretch item_around(struct bytes text, struct stretch item, bool w
     if (!with_brackets)
         return item;
     struct stretch outer = item;
-    while (outer.start > 0 && !memchr("{[(<", text.data[outer.start - 1], 4))
+    while (outer.start > 0 && !is_one_of(text.data[outer.start - 1], "{[(<"))
         outer.start--;
-    while (outer.end < text.size && !memchr("}])>", text.data[outer.end], 4))
+    while (outer.end < text.size && !is_one_of(text.data[outer.end], "}])>"))
         outer.end++;
     return outer.start && outer.end < text.size ? (struct stretch){outer.start - 1, outer.end + 1}
                                                 : item;
@@ -274,7 +278,7 @@ static void extend_list(struct sprout *s) {
         return;
     }
     uint8_t separator =
-        item.start && memchr(",; \n", text.data[item.start - 1], 4) && rng_percent(s->rng, 75)
+        item.start && is_one_of(text.data[item.start - 1], ",; \n") && rng_percent(s->rng, 75)
             ? text.data[item.start - 1]
             : ',';
     s->size = item.end;

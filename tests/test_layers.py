@@ -8,7 +8,8 @@ LAYERS = ROOT / ".ci" / "layers"
 
 def tree_with(folder, path, header):
     for name, text in {"afl-fuzz.c": '#include "sp_engine/campaign.h"\n', "llvm_mode/unit.h": "",
-                       "sp_abi/plan.h": "", path: f'#include <stdio.h>\n#include "{header}"\n'}.items():
+                       "sp_abi/plan.h": "",
+                       path: f'#include <stdio.h>\n#include "{header}"\n'}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     return folder

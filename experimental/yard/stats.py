@@ -21,7 +21,8 @@ def a12(ours: Values, theirs: Values) -> float:
 
 def greatest_fall(values: Values) -> float:
     """From any value to a later one."""
-    return max((peak - x for peak, x in zip(accumulate(values, max), values)), default=0)
+    peaks: list[float] = list(accumulate(values, max))
+    return max((peak - x for peak, x in zip(peaks, values)), default=0)
 
 
 def figure(value: float) -> str:

@@ -20,7 +20,8 @@ static void propose_shared_history(struct proposals *proposals, uint32_t v) {
     for (int i = 1; i < SP_CELL_DIMENSIONS && v == machines[0].variable && machines[i].weight > 0;
          i++) {
         shared.variables[shared.plan.variable_count++] = machines[i].variable;
-        shared.prior = machines[0].weight * sqrt(sqrt(machines[i].weight / machines[0].weight));
+        shared.prior =
+            machines[0].weight * sqrt(sqrt((double)machines[i].weight / machines[0].weight));
         propose_two_depths(proposals, shared);
     }
 }

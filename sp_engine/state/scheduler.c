@@ -175,8 +175,8 @@ static struct feedback *pick_sibling(struct scheduler *scheduler, const struct f
         scheduler->sibling_arms[count] = each->arm;
     }
     struct feedback *picked = family->first;
-    for (size_t i = arms_pick(scheduler->sibling_arms, count, now_ns, trial_ns(scheduler)); i > 0;
-         i--)
+    size_t index = arms_pick(scheduler->sibling_arms, count, now_ns, trial_ns(scheduler));
+    while (index-- && picked && picked->sibling)
         picked = picked->sibling;
     return picked;
 }

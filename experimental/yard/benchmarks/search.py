@@ -1,4 +1,4 @@
-"""The programs of testcases/search/: seconds to each bug, and the states held where there is none."""
+"""The programs of testcases/search/: seconds to each bug, and the states held in open_field."""
 import argparse
 from dataclasses import replace
 
