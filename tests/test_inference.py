@@ -10,6 +10,7 @@ from support import ROOT, TESTCASES, build, fuzz, make_seeds, run, saved, state,
 
 CHALLENGES = TESTCASES / "challenges"
 PUZZLES = TESTCASES / "puzzles"
+SEARCH = TESTCASES / "search"
 # Splicing goes with histories.
 WITHOUT_SPLICING = {"AFL_SP_FEEDBACK": "max,rvmf,rvcf,set,state"}
 
@@ -43,6 +44,16 @@ def test_challenges_fall(tmp_path, name, flags, env):
 ], ids=lambda source: source.stem)
 def test_state_of_other_kinds_falls(tmp_path, source):
     solve(tmp_path, build(tmp_path, source), 5_000_000)
+
+
+@pytest.mark.parametrize("name", ["handles.c", "deep_tree.c"])
+def test_state_that_no_named_variable_holds_falls(tmp_path, name):
+    solve(tmp_path, build(tmp_path, SEARCH / name), 5_000_000)
+
+
+def test_a_list_in_a_parsed_text_grows_ahead_of_its_closing_brackets(tmp_path):
+    seeds = [each.read_bytes() for each in sorted((SEARCH / "json_maze_seeds").iterdir())]
+    solve(tmp_path, build(tmp_path, SEARCH / "json_maze.cpp"), 10_000_000, seeds=seeds)
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O3 -flto", "-fsanitize=address,undefined"])

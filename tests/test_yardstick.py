@@ -130,6 +130,11 @@ def test_rank_and_share_are_those_of_the_named_variables():
     assert state.share_of_time(found, ["a.s", "b.s"]) == 0.25
 
 
+def test_the_greatest_fall_is_from_any_earlier_peak():
+    assert stats.greatest_fall([1, 9, 7, 8, 4, 20]) == 5
+    assert stats.greatest_fall([1, 1, 2]) == 0
+
+
 def test_a12_counts_ties_as_half():
     assert stats.a12([2, 3], [1, 2]) == 0.875
     assert stats.a12([1], [2, 3]) == 0
