@@ -1,5 +1,14 @@
-"""Ends the run with one plain line that any CI can read."""
+"""Starts the run the same way from any shell, and ends it with one line that any CI can read."""
+import signal
+
 collect_ignore = ["targets"]
+
+
+def pytest_configure():
+    """nohup and background jobs ignore these signals, which every child would inherit."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_unconfigure(config):
