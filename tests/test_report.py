@@ -15,20 +15,21 @@ UNTIL_CRASH = {"AFL_BENCH_UNTIL_CRASH": "1"}
 HOSTILE = "</title></text><script>alert(1)</script>\"'><img src=x>&amp;\x1b[2J\n*/ ../"
 
 
-def solve(factory, source):
+def campaign(factory, source, **limits):
     folder = factory.mktemp(source.stem)
-    program = build(folder, source)
-    return fuzz(folder, program, executions=5_000_000, env=UNTIL_CRASH).instance
+    return fuzz(folder, build(folder, source), **limits).instance
 
 
 @pytest.fixture(scope="module")
 def walk(tmp_path_factory):
-    return solve(tmp_path_factory, TESTCASES / "challenges" / "maze.c")
+    return campaign(tmp_path_factory, TESTCASES / "challenges" / "maze.c", executions=5_000_000,
+                    env=UNTIL_CRASH)
 
 
 @pytest.fixture(scope="module")
 def dialogue(tmp_path_factory):
-    return solve(tmp_path_factory, TESTCASES / "puzzles" / "handshake.cpp")
+    """Goes on after the crash, which comes before every feedback has caught up."""
+    return campaign(tmp_path_factory, TESTCASES / "puzzles" / "handshake.cpp", executions=500_000)
 
 
 class Page(HTMLParser):
