@@ -35,6 +35,9 @@ static double namedness(const struct subject *s) {
     double values = s->features->nuniq;
     if (s->variable->enumerator_count)
         return values <= MOST_COMMANDS;
+    /* In a word of modes each bit is a name, however many ways there are to combine them. */
+    if (s->label == LABEL_FLAGS)
+        return 1;
     if (s->traits->one_value_per_site)
         return s->variable->switched_on ? 1 : DOUBTFUL;
     /* A single store may be that of a setter, which is given the names. */
