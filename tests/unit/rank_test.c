@@ -42,6 +42,28 @@ TEST(of_two_machines_the_one_that_more_code_tests_leads) {
     assert_int_equal(model.ranking->machines[0].variable, STREAM);
 }
 
+enum { MODES, LEVEL };
+
+static void switch_modes(int size) {
+    int64_t modes = store(MODES, 0);
+    for (int i = 0; i < size; i++) {
+        modes = store(MODES, modes ^ 1 << roll(7));
+        store(LEVEL, roll(128));
+    }
+}
+
+TEST(a_word_of_modes_is_a_machine_however_many_values_it_has) {
+    for (int v = MODES; v <= LEVEL; v++) {
+        site(declare(VARIABLE_FIELD, v), SITE_OTHER, 1);
+        model.variables[v].tests = 30;
+        model.variables[v].constants = 12;
+    }
+    play(switch_modes);
+    const struct profile *all = ranked();
+    assert_true(all[MODES].roles[ROLE_MACHINE] > MACHINE_SHARE / 2);
+    assert_true(all[LEVEL].roles[ROLE_MACHINE] == 0);
+}
+
 TEST(ranks_count_from_one_by_falling_score) {
     play_walk(false);
     const struct profile *all = ranked();
@@ -87,6 +109,7 @@ int main(void) {
         MODEL_TEST(a_variable_that_nothing_reads_ranks_low),
         MODEL_TEST(machines_outrank_the_locals_of_a_hash_and_a_cursor),
         MODEL_TEST(of_two_machines_the_one_that_more_code_tests_leads),
+        MODEL_TEST(a_word_of_modes_is_a_machine_however_many_values_it_has),
         MODEL_TEST(ranks_count_from_one_by_falling_score),
         MODEL_TEST(unstable_and_excluded_variables_have_no_score),
         MODEL_TEST(success_is_the_status_that_follows_more_work_whatever_its_value),
