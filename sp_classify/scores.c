@@ -36,8 +36,11 @@ static double namedness(const struct subject *s) {
     if (s->variable->enumerator_count)
         return values <= MOST_COMMANDS;
     /* In a word of modes each bit is a name, however many ways there are to combine them. */
-    if (s->label == LABEL_FLAGS)
+    if (s->label == LABEL_FLAGS && s->traits->only_bitwise)
         return 1;
+    /* A length may be compared with many constants, as a state is. */
+    if (s->variable->sizes)
+        return IMPLAUSIBLE;
     if (s->traits->one_value_per_site)
         return s->variable->switched_on ? 1 : DOUBTFUL;
     /* A single store may be that of a setter, which is given the names. */
@@ -53,6 +56,8 @@ static double machine_evidence(const struct subject *s) {
     double evidence = sqrt(writers * (UNLIKELY + variable->tests)) / USUAL_TESTS;
     evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / SEVERAL);
     evidence *= outlives_calls(variable) ? 1 : DOUBTFUL * lifetime(s);
+    /* What the program neither sets nor advances is a field of a message, which the input sets. */
+    evidence *= variable->constants || s->traits->self_updating ? 1 : UNLIKELY;
     /* The tests were counted in the source. They say little if few runs get near them. */
     return evidence * namedness(s) * influence(s) * fmin(1, s->reach / USUAL_REACH);
 }

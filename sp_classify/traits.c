@@ -73,9 +73,9 @@ struct features measure_features(const struct summaries *summaries, uint32_t var
 }
 
 static void read_sites(const struct summaries *summaries, const struct variable *variable,
-                       struct traits *traits) {
+                       uint32_t value_count, struct traits *traits) {
     unsigned kinds = 0;
-    traits->one_value_per_site = true;
+    traits->one_value_per_site = value_count <= variable->site_count;
     for (uint32_t i = 0; i < variable->site_count; i++) {
         const struct site_tally *seen = &summaries->sites[variable->sites[i]];
         enum site_kind kind = summaries->catalog->sites[variable->sites[i]].kind;
@@ -120,7 +120,7 @@ struct traits measure_traits(const struct summaries *summaries, uint32_t variabl
         .restarts = (double)tally->restarts / tally->traces,
         .progress = pearson(tally->length_by_peak, &tally->length, &tally->peak),
     };
-    read_sites(summaries, &summaries->catalog->variables[variable], &traits);
+    read_sites(summaries, &summaries->catalog->variables[variable], tally->values.count, &traits);
     traits.same_every_run = !traits.peak_varies && !traits.trough_varies &&
                             !tally->signatures_differ && mean_share_of_values(tally) == 1;
     /* Early traces span little, so a variable that is moved gets the benefit of the doubt. */

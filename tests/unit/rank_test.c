@@ -42,6 +42,28 @@ TEST(of_two_machines_the_one_that_more_code_tests_leads) {
     assert_int_equal(model.ranking->machines[0].variable, STREAM);
 }
 
+TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested) {
+    play_protocol();
+    model.variables[CONNECTION].sizes = true;
+    assert_int_equal(ranked()[STREAM].rank, 1);
+    model.variables[CONNECTION].sizes = false;
+    model.variables[CONNECTION].constants = 0;
+    model.variables[CONNECTION].tests = 200;
+    assert_int_equal(ranked()[STREAM].rank, 1);
+}
+
+static void fill_by_a_call(int size) {
+    store(1, 0);
+    store(0, size);
+}
+
+TEST(values_that_a_call_leaves_are_not_one_for_each_store) {
+    site(declare(VARIABLE_FIELD, 0), SITE_INDIRECT, 1);
+    site(0, SITE_CONSTANT, 2);
+    play(fill_by_a_call);
+    assert_false(ranked()[0].traits.one_value_per_site);
+}
+
 enum { MODES, LEVEL };
 
 static void switch_modes(int size) {
@@ -54,7 +76,7 @@ static void switch_modes(int size) {
 
 TEST(a_word_of_modes_is_a_machine_however_many_values_it_has) {
     for (int v = MODES; v <= LEVEL; v++) {
-        site(declare(VARIABLE_FIELD, v), SITE_OTHER, 1);
+        site(declare(VARIABLE_FIELD, v), v == MODES ? SITE_BITWISE : SITE_OTHER, 1);
         model.variables[v].tests = 30;
         model.variables[v].constants = 12;
     }
@@ -109,6 +131,8 @@ int main(void) {
         MODEL_TEST(a_variable_that_nothing_reads_ranks_low),
         MODEL_TEST(machines_outrank_the_locals_of_a_hash_and_a_cursor),
         MODEL_TEST(of_two_machines_the_one_that_more_code_tests_leads),
+        MODEL_TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested),
+        MODEL_TEST(values_that_a_call_leaves_are_not_one_for_each_store),
         MODEL_TEST(a_word_of_modes_is_a_machine_however_many_values_it_has),
         MODEL_TEST(ranks_count_from_one_by_falling_score),
         MODEL_TEST(unstable_and_excluded_variables_have_no_score),
