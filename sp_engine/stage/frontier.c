@@ -259,7 +259,9 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
                           .tail = mutators->tail,
                           .parent = held(frontier, cell->input),
                           .focus = cell->focus,
-                          .lineage = {cell->lineage.generation + 1, cell->input.size, mirrored}};
+                          .lineage = {.generation = cell->lineage.generation + 1,
+                                      .parent_size = cell->input.size,
+                                      .mirrored = mirrored}};
     uint64_t inputs = evaluator_totals(engine->evaluator)->inputs;
     uint32_t advances = pool_advances(pool);
     if (way == WAY_COMPARES)
