@@ -75,11 +75,12 @@ struct features measure_features(const struct summaries *summaries, uint32_t var
 static void read_sites(const struct summaries *summaries, const struct variable *variable,
                        uint32_t value_count, struct traits *traits) {
     unsigned kinds = 0;
-    traits->one_value_per_site = value_count <= variable->site_count;
+    uint32_t executed = 0;
+    traits->one_value_per_site = true;
     for (uint32_t i = 0; i < variable->site_count; i++) {
         const struct site_tally *seen = &summaries->sites[variable->sites[i]];
         enum site_kind kind = summaries->catalog->sites[variable->sites[i]].kind;
-        traits->has_idle_site |= !seen->executed;
+        executed += seen->executed;
         if (kind == SITE_INDIRECT && variable->site_count > 1)
             continue;
         traits->one_value_per_site &= !seen->varied;
@@ -88,6 +89,8 @@ static void read_sites(const struct summaries *summaries, const struct variable 
         if (updates || seen->varied)
             kinds |= 1U << kind;
     }
+    traits->has_idle_site = executed < variable->site_count;
+    traits->one_value_per_site &= value_count <= executed;
     kinds &= ~(1U << SITE_CONSTANT);
     traits->only_stepped = kinds == 1U << SITE_STEP;
     traits->only_bitwise = kinds == 1U << SITE_BITWISE;

@@ -59,7 +59,9 @@ static void fill_by_a_call(int size) {
 
 TEST(values_that_a_call_leaves_are_not_one_for_each_store) {
     site(declare(VARIABLE_FIELD, 0), SITE_INDIRECT, 1);
-    site(0, SITE_CONSTANT, 2);
+    /* Stores that never run have left no value, however many there are. */
+    for (int line = 2; line < 60; line++)
+        site(0, SITE_CONSTANT, line);
     play(fill_by_a_call);
     assert_false(ranked()[0].traits.one_value_per_site);
 }
