@@ -1,6 +1,7 @@
 #include "sp_abi/cells.h"
 #include "sp_base/alloc.h"
 #include "sp_classify/tally.h"
+#include "sp_classify/tuning.h"
 
 #define LOG_LIMIT (1U << 18)
 #define LOGGED_PER_VARIABLE 256 /* In one trace, so that hot loops leave room. */
@@ -112,6 +113,10 @@ static void extend_segment(struct tally *tally, int64_t value) {
     run->segment_length++;
 }
 
+static int size_class(uint64_t distance) {
+    return distance ? MIN(64 - __builtin_clzll(distance), STEP_SIZES - 1) : 0;
+}
+
 static void note_move(struct motion *motion, int64_t from, int64_t to, enum site_kind kind) {
     if (from == to) {
         motion->repeats++;
@@ -124,7 +129,7 @@ static void note_move(struct motion *motion, int64_t from, int64_t to, enum site
         return;
     motion->steps++;
     motion->steps_down += to < from;
-    motion->step_sizes[MIN(64 - __builtin_clzll(distance(from, to)), STEP_SIZES - 1)]++;
+    motion->step_sizes[size_class(distance(from, to))]++;
     motion->step_kinds |= sketch_bit((uint64_t)to - (uint64_t)from);
 }
 
@@ -231,8 +236,10 @@ static bool leave_run(struct tally *tally, const struct trace *trace) {
     widen_span(&tally->troughs, run->values.least, first);
     if (first)
         tally->first_signature = run->signature;
-    tally->outran_input |=
-        distance(run->values.least, run->values.greatest) > trace->input_size + 1;
+    uint64_t span = distance(run->values.least, run->values.greatest);
+    tally->motion.run_spans[size_class(span)] += span ? run->events : 0;
+    /* A cursor may try to read past the end a few times. */
+    tally->outran_input |= span > trace->input_size + (size_t)SEVERAL;
     tally->signatures_differ |= run->signature != tally->first_signature;
     tally->max_objects = MAX(tally->max_objects, run->object_count);
     uint32_t values = __builtin_popcountll(run->signature);

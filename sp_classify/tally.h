@@ -46,6 +46,7 @@ struct motion {
     uint64_t steps, steps_down;
     uint64_t step_sizes[STEP_SIZES]; /* By the bit length of the distance. */
     uint64_t step_kinds;             /* A sketch of the differences. */
+    uint64_t run_spans[STEP_SIZES];  /* Stores, by the bit length of the range of their run. */
 };
 
 /* A variable within the trace that is being folded. */

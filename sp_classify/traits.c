@@ -103,6 +103,18 @@ static double share_of_steps_within(const struct motion *motion, uint64_t limit)
     return ratio(steps, (double)motion->steps);
 }
 
+/* The median range of a run, rounded up. Against the range of all runs, one wild value from the
+ * input would make every other step look small. */
+static uint64_t usual_span(const struct motion *motion) {
+    uint64_t all = 0, below = 0;
+    for (int bits = 0; bits < STEP_SIZES; bits++)
+        all += motion->run_spans[bits];
+    int bits = 0;
+    while (2 * (below += motion->run_spans[bits]) < all)
+        bits++;
+    return (uint64_t)1 << bits;
+}
+
 struct traits measure_traits(const struct summaries *summaries, uint32_t variable) {
     const struct tally *tally = summaries->tallies[variable];
     const struct motion *motion = &tally->motion;
@@ -127,8 +139,7 @@ struct traits measure_traits(const struct summaries *summaries, uint32_t variabl
     traits.same_every_run = !traits.peak_varies && !traits.trough_varies &&
                             !tally->signatures_differ && mean_share_of_values(tally) == 1;
     /* Early traces span little, so a variable that is moved gets the benefit of the doubt. */
-    uint64_t quarter = distance(tally->troughs.least, tally->peaks.greatest) / 4;
     traits.small_step_share =
-        share_of_steps_within(motion, MAX(quarter, traits.self_updating ? 3U : 1U));
+        share_of_steps_within(motion, MAX(usual_span(motion) / 4, traits.self_updating ? 3U : 1U));
     return traits;
 }

@@ -17,12 +17,12 @@ struct traits {
     bool same_every_run;
     bool scripted; /* The value follows from the store's ordinal in the run. */
     bool peak_varies, trough_varies;
-    bool outruns_input;      /* In some run it spanned more values than the input has bytes. */
+    bool outruns_input;      /* In some run it went further than a cursor in the input can. */
     bool few_step_kinds;     /* The same few differences explain many values. */
     double repeat_share;     /* Of stores. */
     double single_bit_share; /* Of changes. */
     double unit_step_share;  /* Of steps, as are the next two. */
-    double small_step_share; /* Small against the range. */
+    double small_step_share; /* Small against the range of a usual run. */
     double downward_share;
     uint32_t values_in_a_run; /* At most; from a sketch of 64. */
     double changes;           /* In the mean run, as is the next. */

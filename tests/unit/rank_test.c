@@ -54,16 +54,56 @@ TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested) 
 
 static void fill_by_a_call(int size) {
     store(1, 0);
-    store(0, size);
+    store(0, size % 5);
 }
 
 TEST(values_that_a_call_leaves_are_not_one_for_each_store) {
     site(declare(VARIABLE_FIELD, 0), SITE_INDIRECT, 1);
     /* Stores that never run have left no value, however many there are. */
-    for (int line = 2; line < 60; line++)
+    for (int line = 2; line <= MAX_SITES_EACH; line++)
         site(0, SITE_CONSTANT, line);
     play(fill_by_a_call);
     assert_false(ranked()[0].traits.one_value_per_site);
+}
+
+static void read_past_the_end(int size) {
+    for (int i = 0; i <= size + 2; i++)
+        store(0, i);
+}
+
+static void move_twice_for_each_byte(int size) {
+    read_past_the_end(2 * size);
+}
+
+TEST(a_cursor_that_tries_past_the_end_has_not_outrun_the_input) {
+    site(declare(VARIABLE_FIELD, 0), SITE_STEP, 1);
+    play(read_past_the_end);
+    assert_false(ranked()[0].traits.outruns_input);
+    play(move_twice_for_each_byte);
+    assert_true(ranked()[0].traits.outruns_input);
+}
+
+/* Most are between 0 and 99, but one that is far larger ends some runs. */
+static void parse_numbers(int size) {
+    for (int i = 0; i < size; i++)
+        store(0, roll(100));
+    if (!roll(4))
+        store(0, (int64_t)roll(1000) << 32);
+}
+
+static void drift(int size) {
+    for (int i = 0, place = 0; i < size; i++)
+        store(0, place += roll(100));
+}
+
+TEST(one_wild_value_does_not_make_the_other_steps_small) {
+    site(declare(VARIABLE_LOCAL, 0), SITE_OTHER, 1);
+    play(parse_numbers);
+    assert_true(ranked()[0].traits.small_step_share < 0.9);
+    model_reset(NULL);
+    site(declare(VARIABLE_LOCAL, 0), SITE_OTHER, 1);
+    play(drift);
+    assert_true(ranked()[0].traits.small_step_share > 0.9);
 }
 
 enum { MODES, LEVEL };
@@ -135,6 +175,8 @@ int main(void) {
         MODEL_TEST(of_two_machines_the_one_that_more_code_tests_leads),
         MODEL_TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested),
         MODEL_TEST(values_that_a_call_leaves_are_not_one_for_each_store),
+        MODEL_TEST(a_cursor_that_tries_past_the_end_has_not_outrun_the_input),
+        MODEL_TEST(one_wild_value_does_not_make_the_other_steps_small),
         MODEL_TEST(a_word_of_modes_is_a_machine_however_many_values_it_has),
         MODEL_TEST(ranks_count_from_one_by_falling_score),
         MODEL_TEST(unstable_and_excluded_variables_have_no_score),
