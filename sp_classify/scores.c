@@ -53,11 +53,15 @@ static double namedness(const struct subject *s) {
 static double machine_evidence(const struct subject *s) {
     const struct variable *variable = s->variable;
     double writers = 1 + MAX(variable->constants, s->features->nmod);
-    double evidence = sqrt(writers * (UNLIKELY + variable->tests)) / USUAL_TESTS;
+    double readers = UNLIKELY + variable->tests * (1 - variable->unreached);
+    double evidence = sqrt(writers * readers) / USUAL_TESTS;
     evidence *= fmin(1, (s->traits->values_in_a_run - DOUBTFUL) / SEVERAL);
     evidence *= outlives_calls(variable) ? 1 : DOUBTFUL * lifetime(s);
     /* What the program neither sets nor advances is a field of a message, which the input sets. */
     evidence *= variable->constants || s->traits->self_updating ? 1 : UNLIKELY;
+    /* A machine goes on from one state to another. A tag is given once to each cleared object. */
+    if (s->features->max_objects > 1)
+        evidence *= fmin(1, UNLIKELY + SEVERAL * s->traits->onward_share);
     /* The tests were counted in the source. They say little if few runs get near them. */
     return evidence * namedness(s) * influence(s) * fmin(1, s->reach / USUAL_REACH);
 }

@@ -123,6 +123,7 @@ static void note_move(struct motion *motion, int64_t from, int64_t to, enum site
         return;
     }
     motion->changes++;
+    motion->onward_changes += from && to;
     uint64_t flipped = (uint64_t)(from ^ to);
     motion->single_bit_changes += !(flipped & (flipped - 1));
     if (kind == SITE_CONSTANT)

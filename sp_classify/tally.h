@@ -42,6 +42,7 @@ struct segments {
 struct motion {
     uint64_t repeats, changes;
     uint64_t single_bit_changes;
+    uint64_t onward_changes; /* Neither from 0 nor to it. */
     /* Steps are the changes other than by assigning a constant. */
     uint64_t steps, steps_down;
     uint64_t step_sizes[STEP_SIZES]; /* By the bit length of the distance. */

@@ -128,6 +128,7 @@ struct traits measure_traits(const struct summaries *summaries, uint32_t variabl
                           motion->steps >= 4 * step_kinds,
         .repeat_share = ratio((double)motion->repeats, (double)(motion->repeats + motion->changes)),
         .single_bit_share = ratio((double)motion->single_bit_changes, (double)motion->changes),
+        .onward_share = ratio((double)motion->onward_changes, (double)motion->changes),
         .unit_step_share = share_of_steps_within(motion, 1),
         .downward_share = ratio((double)motion->steps_down, (double)motion->steps),
         .values_in_a_run = tally->most_values,

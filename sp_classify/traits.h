@@ -20,7 +20,8 @@ struct traits {
     bool outruns_input;      /* In some run it went further than a cursor in the input can. */
     bool few_step_kinds;     /* The same few differences explain many values. */
     double repeat_share;     /* Of stores. */
-    double single_bit_share; /* Of changes. */
+    double single_bit_share; /* Of changes, as is the next. */
+    double onward_share;     /* Neither from 0 nor to it. */
     double unit_step_share;  /* Of steps, as are the next two. */
     double small_step_share; /* Small against the range of a usual run. */
     double downward_share;

@@ -40,6 +40,19 @@ def test_state_machines_get_much_of_the_time(instance):
     assert theirs > sum(each["seconds"] for each in feedbacks) / 4
 
 
+@pytest.mark.parametrize("runs, leader", [(True, "stream.phase"), (False, "link.phase")])
+def test_only_tests_in_code_that_runs_speak_for_a_machine(tmp_path, runs, leader):
+    source = tmp_path / "audited.c"
+    source.write_text(
+        f"volatile int audits = {runs:d};\n" + (STATE / "protocol.c").read_text().replace(
+            "        move_link(&link,",
+            "if (link.phase == SECURE) sink++;\n" * 8 + "if (audits) {\n"
+            + "if (stream.phase == OPEN) sink++;\n" * 40 + "}\nmove_link(&link,"))
+    program = build(tmp_path, source, "-O0")  # The optimiser would merge the repeated tests.
+    found = variables(fuzz(tmp_path, program, executions=200_000).instance)
+    assert min(MACHINES, key=lambda name: found[name]["rank"]) == leader
+
+
 def test_two_machines_share_a_history(instance):
     def cells(pattern):
         return max(each["cells"] for each in inferred(instance)

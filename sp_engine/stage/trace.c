@@ -218,6 +218,7 @@ static void run(void *self, uint64_t budget_ns) {
     stage->unstable = xcalloc(planner_catalog(engine->planner)->variable_count, sizeof(bool));
     sample(stage);
     find_unstable(stage);
+    planner_read_conditions(engine->planner, engine->executor, engine->coverage);
     planner_plan(engine->planner, stage->unstable, stage->kinds, rng_next(engine->rng));
     free(stage->unstable);
     uint64_t cost_ns = clock_now(engine->clock) - start_ns;

@@ -95,13 +95,16 @@ void conditions_add(struct conditions *conditions, const struct sp_condition *co
             index_add(&conditions->by_edge, edge_of(condition, side, i), number);
 }
 
-static bool is_met(const struct conditions *conditions, const struct condition *condition) {
+int condition_sides_taken(const struct sp_condition *condition, const struct coverage *coverage) {
     bool taken[2] = {false, false};
-    for (int side = 0; side < 2; side++)
-        for (int i = 0; i < condition->test.counter_count[side]; i++)
-            taken[side] |=
-                coverage_classes(conditions->coverage, edge_of(&condition->test, side, i)) != 0;
-    return taken[0] && taken[1];
+    for (int side = 0; side < 2 && is_sound(condition); side++)
+        for (int i = 0; i < condition->counter_count[side]; i++)
+            taken[side] |= coverage_classes(coverage, edge_of(condition, side, i)) != 0;
+    return taken[0] + taken[1];
+}
+
+static bool is_met(const struct conditions *conditions, const struct condition *condition) {
+    return condition_sides_taken(&condition->test, conditions->coverage) == 2;
 }
 
 /* Steps `*at` along a list, from its head, and takes out the conditions that have been met. */

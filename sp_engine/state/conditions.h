@@ -23,6 +23,9 @@ void conditions_free(struct conditions *conditions); /* Accepts NULL. */
 void conditions_add(struct conditions *conditions, const struct sp_condition *condition,
                     uint32_t variable);
 
+/* How many of its two sides some input has taken; 0 if it is not sound. */
+int condition_sides_taken(const struct sp_condition *condition, const struct coverage *coverage);
+
 /* A traced run. */
 struct survey_run {
     const struct sp_trace_event *events;

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/state/conditions.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -83,6 +84,23 @@ void planner_read_tables(struct planner *planner, struct executor *executor,
                  refusal);
         planner->refused_a_table |= refusal != NULL;
     }
+}
+
+void planner_read_conditions(struct planner *planner, const struct executor *executor,
+                             const struct coverage *coverage) {
+    uint32_t variables = planner_catalog(planner)->variable_count;
+    struct {
+        double all, unreached;
+    } *counts = xcalloc(variables, sizeof *counts);
+    struct sp_condition condition;
+    for (uint32_t i = 0; exec_condition(executor, i, &condition); i++) {
+        uint32_t v = tables_find(planner->tables, condition.variable);
+        if (v == NO_VARIABLE)
+            continue;
+        counts[v].unreached += !condition_sides_taken(&condition, coverage);
+        tables_set_unreached(planner->tables, v, counts[v].unreached / ++counts[v].all);
+    }
+    free(counts);
 }
 
 static struct summaries *summaries_of(struct planner *planner) {

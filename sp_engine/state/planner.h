@@ -3,6 +3,7 @@
 #ifndef SP_ENGINE_STATE_PLANNER_H
 #define SP_ENGINE_STATE_PLANNER_H
 
+#include "sp_engine/evaluate/coverage.h"
 #include "sp_engine/kinds/candidates.h"
 #include "sp_engine/options/options.h"
 #include "sp_engine/state/feedbacks.h"
@@ -24,6 +25,10 @@ void planner_read_tables(struct planner *planner, struct executor *executor,
 
 /* Takes a traced run. Call planner_plan() before the plan is used again. */
 void planner_add_trace(struct planner *planner, const struct trace *trace, struct bytes input);
+
+/* Notes for each variable what part of its conditions lies in code that has never run. */
+void planner_read_conditions(struct planner *planner, const struct executor *executor,
+                             const struct coverage *coverage);
 
 /* Begins an epoch, and decides each feedback's standing anew. `unstable` has an element for each
  * variable; `kinds` has a bit for each kind that may be used. */

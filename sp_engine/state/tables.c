@@ -369,3 +369,7 @@ uint32_t tables_find(const struct tables *tables, uint64_t id) {
     const struct record *record = find_record(tables, id);
     return record ? record->index : NO_VARIABLE;
 }
+
+void tables_set_unreached(struct tables *tables, uint32_t variable, double unreached) {
+    tables->catalog.variables[variable].unreached = unreached;
+}

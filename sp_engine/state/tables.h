@@ -27,4 +27,7 @@ const struct catalog *tables_catalog(const struct tables *tables);
 /* Returns the index of the variable with this id, or NO_VARIABLE. */
 uint32_t tables_find(const struct tables *tables, uint64_t id);
 
+/* Sets that field of the catalog's variable. */
+void tables_set_unreached(struct tables *tables, uint32_t variable, double unreached);
+
 #endif

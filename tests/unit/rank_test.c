@@ -52,6 +52,35 @@ TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested) 
     assert_int_equal(ranked()[STREAM].rank, 1);
 }
 
+TEST(tests_that_no_input_has_reached_do_not_count) {
+    play_protocol();
+    model.variables[CONNECTION].unreached = 0.9;
+    assert_int_equal(ranked()[STREAM].rank, 1);
+}
+
+enum { TAG, PHASE };
+
+static void use_many_objects(int size) {
+    for (uint32_t object = 1; object <= (uint32_t)size / 10 + 2; object++) {
+        store_in(object, TAG, 0);
+        store_in(object, TAG, 1 + roll(5));
+        for (int step = 0; step < 4; step++)
+            store_in(object, PHASE, roll(6));
+    }
+}
+
+TEST(a_tag_that_each_object_gets_once_ranks_below_a_machine) {
+    for (int v = TAG; v <= PHASE; v++) {
+        site(declare(VARIABLE_FIELD, v), SITE_OTHER, 1);
+        model.variables[v].switched_on = true;
+        model.variables[v].tests = v == TAG ? 60 : 15;
+        model.variables[v].constants = 12;
+    }
+    play(use_many_objects);
+    const struct profile *all = ranked();
+    assert_true(all[TAG].roles[ROLE_MACHINE] < all[PHASE].roles[ROLE_MACHINE] / 2);
+}
+
 static void fill_by_a_call(int size) {
     store(1, 0);
     store(0, size % 5);
@@ -174,6 +203,8 @@ int main(void) {
         MODEL_TEST(machines_outrank_the_locals_of_a_hash_and_a_cursor),
         MODEL_TEST(of_two_machines_the_one_that_more_code_tests_leads),
         MODEL_TEST(a_length_or_a_field_of_a_message_is_no_machine_however_often_it_is_tested),
+        MODEL_TEST(tests_that_no_input_has_reached_do_not_count),
+        MODEL_TEST(a_tag_that_each_object_gets_once_ranks_below_a_machine),
         MODEL_TEST(values_that_a_call_leaves_are_not_one_for_each_store),
         MODEL_TEST(a_cursor_that_tries_past_the_end_has_not_outrun_the_input),
         MODEL_TEST(one_wild_value_does_not_make_the_other_steps_small),
