@@ -31,12 +31,12 @@ struct variable {
     bool sizes;                           /* It reaches the size of an allocation or a copy. */
     bool is_depth;                        /* Of a walk or a recursion; not in the source. */
     uint32_t tests;                       /* Places that choose by its value; each case is one. */
-    double unreached;                     /* The part of those that no input has reached yet. */
     uint32_t constants;                   /* Places that give it a constant. */
+    double unreached;                     /* The part of its tests that no input has reached. */
     const struct enumerator *enumerators; /* If its declared type is an enum. */
     uint32_t enumerator_count;
-    uint32_t *sites;
     uint32_t site_count;
+    uint32_t *sites;
 };
 
 enum site_kind {
