@@ -6,6 +6,8 @@ OBJCOPY ?= objcopy
 
 runtime_objects = $(patsubst %.c,build/runtime/%.o,$(1))
 IJON_SOURCES := $(wildcard sp_runtime/ijon*.c)
+# main.c and mutate.c stay apart, so that a program that has its own does not get ours.
+DRIVER_SOURCES := $(filter-out %/main.c %/mutate.c,$(wildcard sp_runtime/driver/*.c))
 
 SUPPORT_FILES += build/lib/libafl-sp-rt.a build/lib/libAFLDriver.a
 
@@ -20,7 +22,7 @@ build/runtime/%.o: %.c
 # that they cannot clash with a target's.
 build/runtime/core.o: $(call runtime_objects,$(wildcard sp_runtime/*.c) \
                         sp_abi/plan.c sp_abi/scan.c sp_abi/input_file.c)
-build/runtime/driver.o: $(call runtime_objects,sp_runtime/driver/driver.c sp_abi/input_file.c)
+build/runtime/driver.o: $(call runtime_objects,$(DRIVER_SOURCES) sp_abi/input_file.c)
 build/runtime/mutate.o: $(call runtime_objects,sp_runtime/driver/mutate.c $(wildcard sp_mutate/*.c))
 $(addprefix build/runtime/,core.o driver.o mutate.o):
 	$(LD) -r $^ -o $@
