@@ -13,7 +13,11 @@ enum shrink_verdict { SHRINK_SAME, SHRINK_DIFFERENT, SHRINK_STOP };
 typedef enum shrink_verdict shrink_test(void *context, struct bytes candidate);
 
 /* Works in place and returns the new size, which is never 0 unless `size` is.
- * What is left is the last candidate judged the same, or else the input. */
+ * What is left is the last candidate judged the same, or else the input.
+ *
+ * Takes linear time: the candidates come to at most 1,025 times `size`, plus 1 GiB. Large blocks
+ * go first, so only the finest detail of a long input is left untried. Little is done between
+ * two tests, and none follows SHRINK_STOP. */
 size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context);
 
 #endif
