@@ -15,7 +15,7 @@ struct entry_schedule {
     struct queue *queue;
     struct standing *heap; /* The highest priority first. */
     size_t count, capacity;
-    uint32_t next_id;
+    uint32_t entries_seen;
     uint64_t ns_until_ranking;
 };
 
@@ -81,8 +81,8 @@ static void rank_anew(struct entry_schedule *schedule) {
 }
 
 const struct entry *entry_schedule_pick(struct entry_schedule *schedule) {
-    while (schedule->next_id < queue_counts(schedule->queue)->entries) {
-        const struct entry *entry = queue_get(schedule->queue, schedule->next_id++);
+    while (schedule->entries_seen < queue_counts(schedule->queue)->usable) {
+        const struct entry *entry = queue_usable(schedule->queue, schedule->entries_seen++);
         if (entry->input.size)
             insert(schedule, entry);
     }

@@ -106,9 +106,10 @@ static void claim_edges(struct queue *queue, struct entry *entry) {
     forget_edges_if_unused(entry);
 }
 
-const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
-                              uint32_t depth, const struct measurement *measurement) {
-    struct entry *entry = append(queue);
+const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes input,
+                               uint32_t parent, uint32_t depth,
+                               const struct measurement *measurement) {
+    struct entry *entry = queue->entries[id];
     entry->input = spool_copy(queue->inputs, input);
     entry->parent = parent;
     entry->depth = depth;
@@ -134,6 +135,15 @@ const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t 
     set_favoured(queue, entry, entry->new_edge);
     claim_edges(queue, entry);
     return entry;
+}
+
+const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
+                              uint32_t depth, const struct measurement *measurement) {
+    return queue_fill(queue, append(queue)->id, input, parent, depth, measurement);
+}
+
+const struct entry *queue_usable(const struct queue *queue, uint32_t place) {
+    return queue_get(queue, queue->usable[place]->id);
 }
 
 const struct entry *queue_get(const struct queue *queue, uint32_t id) {

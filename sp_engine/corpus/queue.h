@@ -44,12 +44,21 @@ void queue_free(struct queue *queue); /* Accepts NULL. */
 const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
                               uint32_t depth, const struct measurement *measurement);
 
-/* Takes up the next id for a saved file that is of no use now. */
+/* Leaves a gap: takes up the next id for a saved file that is of no use, or has not run yet. */
 void queue_skip(struct queue *queue);
 
-/* This and queue_sample() count the entry's bytes as resident. So fetch an entry anew for each
+/* Like queue_add(), but into the gap `id`, at any later time and in any order. The schedule and
+ * the stages then meet the entry as they do a new one. */
+const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes input,
+                               uint32_t parent, uint32_t depth,
+                               const struct measurement *measurement);
+
+/* These and queue_sample() count the entry's bytes as resident. So fetch an entry anew for each
  * piece of work on it, though a pointer that was kept stays valid. */
 const struct entry *queue_get(const struct queue *queue, uint32_t id);
+/* The usable entries in the order in which they came. To meet each entry once, walk these: a walk
+ * by id would miss a gap that is filled behind it. */
+const struct entry *queue_usable(const struct queue *queue, uint32_t place);
 const struct queue_counts *queue_counts(const struct queue *queue);
 
 /* A usable entry, more often a favoured one. There must be one. */

@@ -63,8 +63,8 @@ static void announce(struct custom_stage *stage, const struct entry *entry) {
 
 void custom_stage_announce(struct custom_stage *stage) {
     const struct queue *queue = stage->engine->queue;
-    while (stage->custom->count && stage->announced < queue_counts(queue)->entries)
-        announce(stage, queue_get(queue, stage->announced++));
+    while (stage->custom->count && stage->announced < queue_counts(queue)->usable)
+        announce(stage, queue_usable(queue, stage->announced++));
 }
 
 bool custom_stage_wants(struct custom_stage *stage, const struct entry *entry) {

@@ -112,14 +112,14 @@ static void show_entry(struct frontier *frontier, const struct entry *entry) {
 static void show_queue(struct frontier *frontier) {
     const struct engine *engine = frontier->engine;
     struct feedback *feedback = frontier->feedback;
-    uint32_t entries = queue_counts(engine->queue)->entries;
+    uint32_t entries = queue_counts(engine->queue)->usable;
     /* The oldest entries are shallow, so a new or empty pool also gets a sample of all. */
     bool needs_start = !feedback->queue_seen || !pool_count(feedback->pool);
     for (int i = 0; i < (needs_start ? FIRST_IMPORTS : 1); i++)
         show_entry(frontier, queue_sample(engine->queue, engine->rng));
     for (int shown = 0; shown < FIRST_IMPORTS / 2 && feedback->queue_seen < entries;) {
-        const struct entry *entry = queue_get(engine->queue, feedback->queue_seen++);
-        if (entry->favoured || entries - entry->id <= FIRST_IMPORTS) {
+        const struct entry *entry = queue_usable(engine->queue, feedback->queue_seen++);
+        if (entry->favoured || entries - feedback->queue_seen < FIRST_IMPORTS) {
             show_entry(frontier, entry);
             shown++;
         }

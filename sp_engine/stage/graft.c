@@ -14,7 +14,7 @@ struct graft_stage {
     uint32_t conditions_read;
     /* The favoured entries reach every known edge, so they are surveyed ahead of the rest. */
     uint32_t next_favoured, next_other;
-    bool *surveyed; /* By entry, below `next_favoured`. */
+    bool *surveyed; /* By place among the usable entries, below `next_favoured`. */
     size_t surveyed_capacity;
     uint64_t survey_ns, graft_ns;
     struct pairing pairing;
@@ -47,17 +47,17 @@ static void hear_survey(void *context, const struct exec_result *run, uint64_t e
 /* Returns NULL once all have been surveyed. */
 static const struct entry *next_to_survey(struct graft_stage *stage) {
     const struct queue *queue = stage->engine->queue;
-    uint32_t entries = queue_counts(queue)->entries;
+    uint32_t entries = queue_counts(queue)->usable;
     stage->surveyed = grow(stage->surveyed, &stage->surveyed_capacity, entries, sizeof(bool));
     while (stage->next_favoured < entries) {
-        const struct entry *entry = queue_get(queue, stage->next_favoured++);
-        stage->surveyed[entry->id] = entry->favoured || !entry->input.size;
+        const struct entry *entry = queue_usable(queue, stage->next_favoured);
+        stage->surveyed[stage->next_favoured++] = entry->favoured || !entry->input.size;
         if (entry->favoured)
             return entry;
     }
     while (stage->next_other < entries)
         if (!stage->surveyed[stage->next_other++])
-            return queue_get(queue, stage->next_other - 1);
+            return queue_usable(queue, stage->next_other - 1);
     return NULL;
 }
 
@@ -147,7 +147,7 @@ static bool ready(void *self) {
         read_conditions(stage);
     stage->plan_serial = plan->serial;
     bool can_survey =
-        stage->conditions_read && stage->next_other < queue_counts(engine->queue)->entries;
+        stage->conditions_read && stage->next_other < queue_counts(engine->queue)->usable;
     stage->paired = (!can_survey || stage->survey_ns > stage->graft_ns) &&
                     conditions_next(stage->conditions, plan->allowed, engine->rng, &stage->pairing);
     return stage->paired || can_survey;

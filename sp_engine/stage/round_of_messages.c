@@ -150,9 +150,9 @@ static void learn_from_queue(struct splitting *splitting, struct store_slot *slo
     const struct queue *queue = splitting->round->engine->queue;
     uint64_t last_run = runs_so_far(splitting) + ROUND_MUTANTS;
     for (int tried = 0; tried < ROUND_MUTANTS && runs_so_far(splitting) < last_run &&
-                        slot->queue_seen < queue_counts(queue)->entries;
+                        slot->queue_seen < queue_counts(queue)->usable;
          tried++) {
-        const struct entry *entry = queue_get(queue, slot->queue_seen++);
+        const struct entry *entry = queue_usable(queue, slot->queue_seen++);
         splitting->input = entry->input;
         if (!entry->new_edge || !queue_can_afford(queue, entry, splitting->round->engine->rng))
             continue;

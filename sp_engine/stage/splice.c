@@ -126,9 +126,10 @@ static void divide_some(struct splice_stage *stage) {
         grow(stage->divisions, &stage->division_capacity, entries, sizeof *stage->divisions);
     while (stage->division_count < entries)
         stage->divisions[stage->division_count++].size = 0;
+    uint32_t usable = queue_counts(engine->queue)->usable;
     for (int i = 0; i < FIRST_IMPORTS; i++) {
         const struct entry *entry =
-            queue_get(engine->queue, entries - rng_scaled(engine->rng, entries));
+            queue_usable(engine->queue, usable - rng_scaled(engine->rng, usable));
         if (i % 2)
             entry = queue_sample(engine->queue, engine->rng);
         if (entry->favoured && needs_dividing(stage, entry) &&

@@ -102,8 +102,8 @@ static void add_chain(const struct engine *engine) {
     size_t size = 0, capacity = MIN(CHAIN_SIZE_LIMIT, evaluator_max_size(engine->evaluator));
     uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
     for (int i = 0; i < CHAIN_LINKS; i++) {
-        uint32_t id = rng_scaled(engine->rng, queue_counts(engine->queue)->entries) - 1;
-        const struct entry *entry = queue_get(engine->queue, id);
+        uint32_t place = rng_scaled(engine->rng, queue_counts(engine->queue)->usable) - 1;
+        const struct entry *entry = queue_usable(engine->queue, place);
         struct bytes link = entry->input;
         if (queue_can_afford(engine->queue, entry, engine->rng) && link.size <= capacity - size) {
             memcpy(buffer + size, link.data, link.size);
@@ -118,8 +118,8 @@ static void add_chain(const struct engine *engine) {
  * also takes one of the oldest entries, whatever it costs. */
 static void add_next_entry(struct trace_stage *stage) {
     const struct engine *engine = stage->engine;
-    uint32_t id = planner_epoch(engine->planner) % queue_counts(engine->queue)->entries;
-    struct bytes input = queue_get(engine->queue, id)->input;
+    uint32_t place = planner_epoch(engine->planner) % queue_counts(engine->queue)->usable;
+    struct bytes input = queue_usable(engine->queue, place)->input;
     if (input.size)
         evaluator_add(engine->evaluator, input, 0);
 }

@@ -85,11 +85,32 @@ TEST(an_entry_far_slower_than_the_rest_is_seldom_affordable) {
     queue_free(queue);
 }
 
+TEST(a_gap_that_is_filled_late_gets_its_turns) {
+    struct queue *queue = queue_new(".");
+    queue_skip(queue);
+    add(queue, 1, 1, 1000);
+    struct entry_schedule *schedule = entry_schedule_new(queue);
+    assert_int_equal(entry_schedule_pick(schedule)->id, 1);
+    entry_schedule_settle(schedule, (struct turn_result){.spent_ns = TURN_NS});
+
+    uint32_t hit = sp_hit(0, 1);
+    queue_fill(queue, 0, LITERAL_BYTES("late"), UINT32_MAX, 1,
+               &(struct measurement){&hit, 1, 1000, .new_edge = true});
+    const struct entry *entry = entry_schedule_pick(schedule);
+    assert_int_equal(entry->id, 0);
+    assert_true(bytes_equal(entry->input, LITERAL_BYTES("late")));
+    assert_ptr_equal(queue_usable(queue, 1), entry);
+    assert_int_equal(queue_counts(queue)->entries, 2);
+    entry_schedule_free(schedule);
+    queue_free(queue);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rare_edges_earn_turns),
         cmocka_unit_test(time_is_shared_rather_than_turns),
         cmocka_unit_test(finds_earn_turns),
+        cmocka_unit_test(a_gap_that_is_filled_late_gets_its_turns),
         cmocka_unit_test(an_entry_far_slower_than_the_rest_is_seldom_affordable),
         cmocka_unit_test(a_crowd_of_redundant_entries_leaves_the_favoured_most_turns),
     };
