@@ -8,11 +8,11 @@
 /* Returns the text with every line, the last too, ended by '\n', followed by a
  * NUL, for the caller to free. CRLF and CR end lines as well. Byte-order marks
  * at the start of a line (files get joined with cat) and a final Ctrl-Z are
- * dropped. UTF-16 and UTF-32 of either byte order become UTF-8; without a mark
- * they are known by their NULs. All other bytes are kept as they are.
+ * dropped. UTF-16 and UTF-32 that begin with their mark become UTF-8. All other
+ * bytes are kept as they are.
  *
- * What is not text gives NULL, with `*error` set to "line N: cause", for the
- * caller to free. */
+ * What is not text gives NULL, with `*error` set to the line, the cause and the
+ * cure, for the caller to free. */
 char *text_decode(const uint8_t *data, size_t size, char **error);
 
 /* The same for a regular file of at most `limit` bytes, or for /dev/null.

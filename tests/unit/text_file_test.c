@@ -34,12 +34,12 @@ TEST(marks_are_dropped_and_other_bytes_kept) {
 TEST(wide_encodings_become_utf8) {
     DECODES("\xff\xfex\0\r\0\n\0\xe9\0", "x\n\xc3\xa9\n");
     DECODES("\xfe\xff\0x\xd8\x3d\xde\x00", "x\xf0\x9f\x98\x80\n");
-    DECODES("x\0y\0", "xy\n");
-    DECODES("\0x\0y", "xy\n");
+    DECODES("\0\0\xfe\xff\0\0\0x", "x\n");
     DECODES("\xff\xfe\0\0x\0\0\0", "x\n");
 }
 
 TEST(what_is_not_text_is_refused_by_line) {
+    REFUSES("x\0y\0", "UTF-16 that lacks its byte-order mark");
     REFUSES("xy\nz\0", "line 2: a NUL");
     REFUSES("\xff\xfex\0\n\0y", "line 2: broken UTF-16");
     REFUSES("\xff\xfe\x3d\xd8x\0", "line 1: broken UTF-16");
