@@ -39,6 +39,13 @@ static char *skip_blanks(char *text) {
 static int unescape(const char **text, const char *end, struct entry *entry) {
     if (*text == end)
         return -1;
+    char octal[4] = {0};
+    size_t digits = MIN(strspn(*text, "01234567"), sizeof octal - 1);
+    long value = strtol(memcpy(octal, *text, digits), NULL, 8);
+    if (digits && value <= UINT8_MAX) {
+        *text += digits;
+        return (int)value;
+    }
     char letter = *(*text)++;
     if (letter == 'x') {
         if (end - *text < 2 || !isxdigit((uint8_t)(*text)[0]) || !isxdigit((uint8_t)(*text)[1]))
@@ -47,7 +54,7 @@ static int unescape(const char **text, const char *end, struct entry *entry) {
         *text += 2;
         return (int)strtol(hex, NULL, 16);
     }
-    static const char letters[] = "nrt\\\"", meanings[] = "\n\r\t\\\"";
+    static const char letters[] = "abfnrtv\\\"'?", meanings[] = "\a\b\f\n\r\t\v\\\"'?";
     const char *known = strchr(letters, letter);
     if (known)
         return meanings[known - letters];
@@ -68,23 +75,31 @@ static const char *parse_value(const char *text, const char *end, struct entry *
     return entry->size ? NULL : "skipped, as the token is empty";
 }
 
+/* AFL and libFuzzer end the token at a quote that ends the line, whatever quotes lie between.
+ * Only on other lines is there a comment to look for. Returns NULL if there is neither. */
+static char *closing_quote(char *opening) {
+    char *last = strrchr(opening, '"');
+    if (last != opening && !*skip_blanks(last + 1))
+        return last;
+    for (char *at = opening + 1; at <= last; at += *at == '\\' ? 2 : 1)
+        if (*at == '"' && *skip_blanks(at + 1) == '#')
+            return at;
+    return NULL;
+}
+
 static const char *parse_entry(char *text, struct entry *entry) {
-    while (text_is_name((uint8_t)*text) || *text == '-' || *text == '.')
-        text++;
-    if (*text == '@' && text_is_digit((uint8_t)text[1]))
-        entry->level = strtoul(text + 1, &text, 10);
-    if (*text == '[' && text[1 + strspn(text + 1, DIGITS)] == ']')
-        text = strchr(text, ']') + 1;
-    for (text = skip_blanks(text); *text == '=';)
-        text = skip_blanks(text + 1);
-    if (*text != '"')
+    char *opening = strchr(text, '"');
+    const char *level = memchr(text, '@', strcspn(text, "\""));
+    if (level && text_is_digit((uint8_t)level[1]))
+        entry->level = strtoul(level + 1, NULL, 10);
+    if (!opening)
         return "skipped, as it is not of the form name=\"token\" or \"token\", in plain quotes";
-    char *closing = strrchr(text, '"');
-    if (closing == text)
-        return "skipped, as the closing quote is missing";
-    if (*skip_blanks(closing + 1))
-        return "skipped, as text follows the closing quote; give a comment a line of its own";
-    return parse_value(text + 1, closing, entry);
+    const char *closing = closing_quote(opening);
+    if (closing)
+        return parse_value(opening + 1, closing, entry);
+    return strchr(opening + 1, '"')
+               ? "skipped, as text follows the closing quote; begin a comment with #"
+               : "skipped, as the closing quote is missing";
 }
 
 static const char *add_token(struct tokens *into, struct bytes token) {

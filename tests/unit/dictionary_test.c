@@ -46,6 +46,23 @@ TEST(values_run_to_the_last_quote) {
     assert_null(got.cause);
 }
 
+TEST(octal_and_the_escapes_of_c) {
+    struct outcome got = parse("\"\\001\\3778\\0\\18\\0123\\a\\b\\f\\v\\'\\?\\\\101\"\n", 0);
+    static const char expected[] = "\001\3778\0\18\0123\a\b\f\v'?\\101|";
+    assert_memory_equal(got.tokens, expected, sizeof expected);
+    assert_null(got.cause);
+    assert_non_null(strstr(parse("\"\\400\"\n", 0).cause, "unknown escape"));
+}
+
+TEST(libfuzzers_names_and_trailers) {
+    struct outcome got = parse("###### Recommended dictionary. ######\n"
+                               "\"a\" # Uses: 12\n\"b\\\" #\"#\n\"c\" # a \"word\" # of note\n"
+                               "odd name:1=\"d\"\n\"e@1\"\n",
+                               0);
+    assert_string_equal(got.tokens, "a|b\" #|c|d|e@1|");
+    assert_null(got.cause);
+}
+
 TEST(levels) {
     const char *text = "a=\"0\"\nb@1=\"1\"\n@2=\"2\"\n";
     assert_string_equal(parse(text, 0).tokens, "0|");
@@ -60,7 +77,7 @@ TEST(a_bad_line_is_named_and_the_rest_is_kept) {
     static const char *const cases[][2] = {
         {AROUND("word"), "not of the form"},
         {AROUND("k=\"open"), "closing quote is missing"},
-        {AROUND("\"b\" # why"), "text follows"},
+        {AROUND("\"b\" // why"), "text follows"},
         {AROUND("\"\\x4\""), "cut short"},
         {AROUND("\"b\\\""), "cut short"},
         {AROUND("\"\""), "empty"},
@@ -84,6 +101,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_label),
         cmocka_unit_test(values_run_to_the_last_quote),
+        cmocka_unit_test(octal_and_the_escapes_of_c),
+        cmocka_unit_test(libfuzzers_names_and_trailers),
         cmocka_unit_test(levels),
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_is_kept),
         cmocka_unit_test(an_unknown_escape_is_kept_with_a_remark),
