@@ -266,7 +266,8 @@ const char *campaign_run(const struct options *options, struct output *output,
         .rng = {sp_mix(options->has_random_seed ? options->random_seed : fresh_seed())},
     };
     load_dictionaries(&campaign);
-    campaign.engine.custom = custom_open(&options->mutation, (unsigned)rng_next(&campaign.rng));
+    campaign.engine.custom =
+        custom_open(options, output_dir(output), (unsigned)rng_next(&campaign.rng));
     campaign.engine.executor = start_target(&campaign);
     if (campaign.engine.executor) {
         assemble(&campaign);

@@ -1,7 +1,9 @@
 """AFL++'s custom mutator libraries, and a harness's own LLVMFuzzerCustomMutator."""
+import os
+
 import pytest
 
-from support import TARGETS, build, fuzz, run, saved, stats
+from support import FUZZ, TARGETS, build, fuzz, make_seeds, run, saved, stats
 
 SOURCES = TARGETS / "mutate"
 ONLY = {"AFL_CUSTOM_MUTATOR_ONLY": "1"}
@@ -129,3 +131,16 @@ def test_unusable_settings_are_refused(tmp_path, target):
         (library(tmp_path, name="idle"), ONLY, "there is no custom mutator"),
     ]:
         assert phrase in campaign(tmp_path, target, libraries, env, status=1).stdout
+
+
+@pytest.mark.parametrize("flags, input_file", [([], "(unset)"), (["-f", "in"], "in")])
+def test_a_library_is_told_of_the_campaign_and_cannot_wait_on_stdin(tmp_path, target, flags,
+                                                                    input_file):
+    run("cc", "-shared", "-fPIC", SOURCES / "nosy.c", "-o", tmp_path / "nosy.so")
+    never_ends, writer = os.pipe()
+    said = run(FUZZ, "-i", make_seeds(tmp_path), "-o", "out", "-E", 10, *flags, "--", target,
+               "-two words", "@@", env={"AFL_CUSTOM_MUTATOR_LIBRARY": "./nosy.so"}, cwd=tmp_path,
+               stdin=never_ends).stdout.splitlines()
+    os.close(never_ends), os.close(writer)
+    assert {f"PROGRAM={target}", "PROGRAM_ARGV='-two words' @@", f"PROGRAM_INPUT={input_file}",
+            f"OUT={tmp_path}/out/default", "read 0 bytes"} <= set(said)

@@ -1,9 +1,12 @@
 #include "sp_engine/mutators/custom.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/escape.h"
 #include "sp_base/fail.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
 
 /* AFL++ passes init() its afl_state_t. We pass a zeroed block larger than that struct, so a
  * library that reads its fields stays in bounds. Untouched pages cost nothing. */
@@ -50,8 +53,37 @@ static void load(struct custom_library *library, const char *path, unsigned seed
     library->data = library->init(library->blank_state, seed);
 }
 
-struct custom *custom_open(const struct mutation_options *options, unsigned seed) {
-    const char *list = options->custom_libraries;
+/* As in AFL++, a value that the user has set stays. */
+static void describe_campaign(const struct exec_config *target, const char *output_dir) {
+    char *arguments = xstrdup("");
+    for (char *const *word = target->argv + 1; *word; word++) {
+        char *quoted = escape_for_shell(*word);
+        char *longer = xformat("%s%s%s", arguments, *arguments ? " " : "", quoted);
+        free(quoted);
+        free(arguments);
+        arguments = longer;
+    }
+    setenv("AFL_CUSTOM_INFO_PROGRAM", target->argv[0], false);
+    setenv("AFL_CUSTOM_INFO_PROGRAM_ARGV", arguments, false);
+    if (target->input_path)
+        setenv("AFL_CUSTOM_INFO_PROGRAM_INPUT", target->input_path, false);
+    setenv("AFL_CUSTOM_INFO_OUT", output_dir, false);
+    free(arguments);
+}
+
+/* Every descriptor in the blank state is 0, so a library that reads one would wait on our stdin,
+ * deaf to -V and to signals. */
+static void give_up_stdin(void) {
+    if (!freopen("/dev/null", "r", stdin))
+        die("Cannot open /dev/null: %s.\n  Make it readable.", strerror(errno));
+}
+
+struct custom *custom_open(const struct options *options, const char *output_dir, unsigned seed) {
+    const char *list = options->mutation.custom_libraries;
+    if (list) {
+        describe_campaign(&options->target, output_dir);
+        give_up_stdin();
+    }
     struct custom *custom = xcalloc(1, sizeof *custom);
     char *paths = xstrdup(list ? list : ""), *rest = paths;
     for (const char *path; (path = strsep(&rest, ";:,"));) {
@@ -66,8 +98,8 @@ struct custom *custom_open(const struct mutation_options *options, unsigned seed
         custom->watches_runs |= library->fuzz_send || library->post_run;
     }
     free(paths);
-    custom->keeps_originals = custom->post_processes && options->keep_original;
-    custom->copy = xcalloc(options->max_size, 1);
+    custom->keeps_originals = custom->post_processes && options->mutation.keep_original;
+    custom->copy = xcalloc(options->mutation.max_size, 1);
     return custom;
 }
 

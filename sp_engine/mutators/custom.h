@@ -46,8 +46,9 @@ struct custom {
          (library) && (library) < (custom)->libraries + (custom)->count; (library)++)              \
         if ((library)->function)
 
-/* There may be none. A library that cannot be used ends the program through die(). */
-struct custom *custom_open(const struct mutation_options *options, unsigned seed);
+/* There may be none. A library that cannot be used ends the program through die().
+ * If there are any, this sets the AFL_CUSTOM_INFO_ variables and turns stdin into /dev/null. */
+struct custom *custom_open(const struct options *options, const char *output_dir, unsigned seed);
 void custom_close(struct custom *custom); /* Accepts NULL. */
 
 /* Passes an input through every post_process(). The result
