@@ -13,7 +13,8 @@
 
 #include <signal.h>
 
-#define SP_PAGE 4096
+/* The largest page of any kernel that we run on, so that each part can have its own protection. */
+#define SP_PAGE 65536
 #define SP_INPUT_LIMIT (1U << 18) /* Inputs that one process runs. */
 #define SP_MODULE_LIMIT 4096
 #define SP_UNIT_LIMIT (1U << 16)
@@ -45,7 +46,8 @@ enum {
     SP_RUN_COMPARES = 4,
     SP_RUN_NEW_PROCESS = 8,
     SP_RUN_NO_WARM_UP = 16,
-    SP_RUN_MUTATE = 32, /* Report the target's own mutant of each input; run none. */
+    SP_RUN_MUTATE = 32,    /* Report the target's own mutant of each input; run none. */
+    SP_RUN_THEN_EXIT = 64, /* The last input's run includes the exit of a persistent process. */
 };
 
 #define SP_NO_SAMPLE UINT32_MAX
@@ -77,6 +79,8 @@ struct sp_control {
     uint32_t max_input_size;
     int32_t kill_signal;
     uint8_t never_unlink;
+    uint8_t judge_exits; /* A persistent process that makes way does so by exiting, in a run. */
+    uint8_t must_return; /* Any exit that the runtime did not begin is a crash. */
     uint8_t is_crash_code[256];
     char input_path[4096]; /* Empty for stdin. */
 
@@ -124,7 +128,8 @@ struct sp_record {
     int32_t status; /* From waitpid(), unless the run returned. */
     uint8_t ending;
     uint8_t rejected;
-    uint8_t unused[2];
+    uint8_t at_exit; /* The input had returned, and the process was leaving its loop. */
+    uint8_t unused;
     uint32_t event_count, compare_count, cell_count, hit_count, mutant_size;
     uint64_t run_ns;
     struct sp_steps steps;
@@ -179,8 +184,9 @@ struct sp_annotations {
 
 struct sp_run {
     uint32_t input_size;
-    uint16_t before_loop; /* The process has not entered a persistent loop. */
-    uint16_t warming_up;
+    uint8_t before_loop; /* The process has not entered a persistent loop. */
+    uint8_t after_loop;  /* It has left the loop to exit, and the run lasts until it has. */
+    uint8_t warming_up;
     uint32_t event_room; /* 0 unless a traced run is under way. */
     uint32_t event_count, compare_count, cell_count;
     uint32_t busy_place_count;

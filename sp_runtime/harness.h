@@ -21,6 +21,9 @@ bool __sp_harness_start(sp_mutator *mutate);
 /* Whether a served process should now run SP_WARM_UP_INPUT. */
 bool __sp_harness_warm_up(void);
 
+/* The driver reports a process that grows too large, so the runtime must not replace it first. */
+void __sp_harness_watches_memory(void);
+
 /* Defined by the driver, whose presence defers the fork server. */
 extern const bool __sp_harness_linked;
 

@@ -1,5 +1,7 @@
 #include "sp_runtime/memory.h"
 
+#include "sp_runtime/harness.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -23,7 +25,12 @@ static struct {
 static struct {
     uint32_t pause, countdown;
     uint64_t last, ceiling;
+    bool left_to_driver;
 } footprint;
+
+void __sp_harness_watches_memory(void) {
+    footprint.left_to_driver = true;
+}
 
 static void on_malloc(const void *block, size_t size) {
     static const char message[] = "afl-sp: out of memory: this input passed the limit (-m)\n";
@@ -82,7 +89,7 @@ static __attribute__((noinline)) bool has_outgrown(void) {
                                               limited ? LONGEST_PAUSE_UNDER_LIMIT : LONGEST_PAUSE);
     footprint.countdown = footprint.pause;
     footprint.last = now;
-    return now > footprint.ceiling;
+    return now > footprint.ceiling && (limited || !footprint.left_to_driver);
 }
 
 bool sp_memory_is_spent(void) {

@@ -251,15 +251,27 @@ void sp_native_enter_loop(sp_mutator *mutate) {
     mutate_while_asked();
 }
 
-void sp_native_next(bool more) {
+static inline bool is_asked_to_exit(void) {
+    const struct sp_command *command = &sp_rt.shared->control.command;
+    return command->flags & SP_RUN_THEN_EXIT &&
+           sp_rt.shared->work.progress.cursor.next_input + 1 == command->end;
+}
+
+bool sp_native_next(bool more) {
     if (!sp_run_is_intact())
         _exit(0);
+    bool spent = more && sp_memory_is_spent();
+    if (is_asked_to_exit() || ((spent || !more) && sp_rt.shared->control.judge_exits)) {
+        sp_run_extend_to_exit();
+        return false;
+    }
     sp_run_finish(SP_RETURNED, 0);
     if (!more)
-        return;
-    if (sp_memory_is_spent())
+        return false;
+    if (spent)
         _exit(0);
     begin_next();
     if (sp_rt.shared->control.command.flags & SP_RUN_MUTATE)
         mutate_while_asked();
+    return true;
 }

@@ -23,7 +23,8 @@ bool sp_native_warm_up(void);
  * mutate go to `mutate`, which may be NULL. */
 void sp_native_enter_loop(sp_mutator *mutate);
 
-/* Finishes the run and, if `more`, begins the next. May end the process. */
-void sp_native_next(bool more);
+/* Finishes the run and, if `more`, begins the next. Returns false if the loop is over, and may
+ * end the process. */
+bool sp_native_next(bool more);
 
 #endif

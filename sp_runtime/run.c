@@ -29,7 +29,7 @@ void sp_run_begin(void) {
     sp_annotations_begin();
     sp_watch_begin(&run->watch);
     run->input_size = control->inputs[input].size;
-    run->warming_up = false;
+    run->warming_up = run->after_loop = false;
     run->event_count = run->compare_count = run->cell_count = run->busy_place_count = 0;
     if (is_asked_for(&control->command, input)) {
         run->logged_runs += (control->command.flags & (SP_RUN_TRACE | SP_RUN_COMPARES)) != 0;
@@ -37,6 +37,14 @@ void sp_run_begin(void) {
         run->started_ns = now_ns();
     }
     __atomic_store_n(&work->progress.beat, (work->progress.beat + 1) | 1, __ATOMIC_RELEASE);
+}
+
+void sp_run_extend_to_exit(void) {
+    struct sp_work *work = &sp_rt.shared->work;
+    __afl_coverage_off();
+    work->run.after_loop = true;
+    /* A new beat has the fuzzer set a new deadline. */
+    __atomic_store_n(&work->progress.beat, work->progress.beat + 2, __ATOMIC_RELEASE);
 }
 
 static void end_beat(struct sp_work *work) {
@@ -58,6 +66,7 @@ static __attribute__((noinline)) void report(struct sp_record head, bool with_hi
     struct sp_record *record = sp_next_record();
     head.steps = work->run.watch.steps;
     head.rejected = work->run.annotations.rejected;
+    head.at_exit = work->run.after_loop;
     head.event_count = sp_at_most(work->run.event_count, SP_EVENT_LIMIT);
     struct sp_trace_event *events = (struct sp_trace_event *)(record + 1);
     struct sp_compare *compares = (struct sp_compare *)(events + head.event_count);
@@ -78,8 +87,11 @@ static __attribute__((noinline)) void report(struct sp_record head, bool with_hi
 }
 
 static bool went_well(enum sp_ending ending, int status) {
-    return ending == SP_RETURNED || (ending == SP_DIED && WIFEXITED(status) &&
-                                     !sp_rt.shared->control.is_crash_code[WEXITSTATUS(status)]);
+    if (ending == SP_RETURNED)
+        return true;
+    const struct sp_control *control = &sp_rt.shared->control;
+    return ending == SP_DIED && WIFEXITED(status) && !control->is_crash_code[WEXITSTATUS(status)] &&
+           (!control->must_return || sp_rt.shared->work.run.after_loop);
 }
 
 bool sp_run_finish(enum sp_ending ending, int status) {

@@ -8,6 +8,10 @@
 /* Begins a run of the input at the cursor. A run under way begins again. */
 void sp_run_begin(void);
 
+/* The input has returned, but its run lasts until the process has exited. What happens on the way
+ * adds no edges, and may take longer than the timeout. */
+void sp_run_extend_to_exit(void);
+
 /* Judges the run, records it if it is worth a look, clears the maps and moves the
  * cursor on. Returns false if it was a crash or a timeout. */
 bool sp_run_finish(enum sp_ending ending, int status);

@@ -81,11 +81,11 @@ int __afl_persistent_loop(unsigned limit) {
     if (!runs_left)
         return false;
     bool more = --runs_left > 0;
-    if (sp_rt.host == SP_HOST_NATIVE)
-        sp_native_next(more);
+    if (sp_rt.host == SP_HOST_NATIVE && !sp_native_next(more))
+        runs_left = 0;
     else if (sp_rt.host == SP_HOST_CLASSIC)
         sp_classic_next(more);
-    return more;
+    return runs_left > 0;
 }
 
 bool __sp_harness_start(sp_mutator *mutate) {

@@ -12,7 +12,7 @@
 /* Reports are of no use while fuzzing, so they are made as cheap as can be.
  * Left to itself a sanitizer would also undo our limit on core dumps. */
 #define QUICK_DEATH                                                                                \
-    "symbolize=0:allocator_may_return_null=1:disable_coredump=0:handle_segv=0:handle_sigbus=0:"    \
+    "symbolize=0:disable_coredump=0:handle_segv=0:handle_sigbus=0:"                                \
     "handle_abort=0:handle_sigfpe=0:handle_sigill=0"
 
 static const struct sanitizer {
@@ -21,8 +21,7 @@ static const struct sanitizer {
     const char *needed;   /* Without these a finding would not look like a crash. */
     bool rides_along;     /* The others read this variable too, after their own. */
 } sanitizers[] = {
-    {"ASAN_OPTIONS", "detect_leaks=0:malloc_context_size=0:detect_odr_violation=0",
-     "abort_on_error=1", false},
+    {"ASAN_OPTIONS", "detect_odr_violation=0", "abort_on_error=1", false},
     {"MSAN_OPTIONS", "exit_code=86", "abort_on_error=1", false},
     {"TSAN_OPTIONS", "halt_on_error=1:die_after_fork=0", "abort_on_error=1", false},
     {"UBSAN_OPTIONS", "halt_on_error=1", "abort_on_error=1", true},
@@ -72,6 +71,40 @@ const char *environment_parse(const char *text, struct names *variables) {
     return NULL;
 }
 
+bool environment_detects_leaks(const struct names *variables) {
+    static const char *const read_in_order[] = {"ASAN_OPTIONS", "LSAN_OPTIONS"};
+    static const char option[] = "detect_leaks=";
+    bool detects = true;
+    for (size_t i = 0; i < ARRAY_LEN(read_in_order); i++)
+        for (const char *at = value_of(variables, read_in_order[i]);
+             at && (at = strstr(at, option));) {
+            at += strlen(option);
+            detects = *at == '1' || *at == 't' || *at == 'y';
+        }
+    return detects;
+}
+
+static bool has_argument(const struct exec_config *config, const char *word) {
+    for (char *const *argument = config->argv; *argument; argument++)
+        if (strcmp(*argument, word) == 0)
+            return true;
+    return false;
+}
+
+/* LeakSanitizer passes over a block unless it knows the caller of malloc(), which takes two
+ * frames. */
+static void put_heap_options(struct names *variables, const struct program *program, bool strict,
+                             bool leaks) {
+    const char *users = value_of(variables, "ASAN_OPTIONS");
+    if (program->shadow_memory)
+        put(variables,
+            xformat("ASAN_OPTIONS=%s:%s", leaks ? "" : "detect_leaks=0", users ? users : ""));
+    put(variables, xformat("ASAN_OPTIONS=malloc_context_size=%d:%s:%s",
+                           environment_detects_leaks(variables) ? 2 : 0,
+                           strict ? "" : "allocator_may_return_null=1",
+                           program->shadow_memory ? value_of(variables, "ASAN_OPTIONS") : ""));
+}
+
 static void put_sanitizer_options(struct names *variables, const struct program *program,
                                   const char *last) {
     for (size_t i = 0; i < ARRAY_LEN(sanitizers); i++) {
@@ -100,6 +133,11 @@ struct names environment_build(const struct exec_config *config, const struct pr
     /* The kernel's writes to a restartable-sequence area cost two page faults at each fork. */
     if (!program->persistent && !value_of(&variables, "GLIBC_TUNABLES"))
         put(&variables, xstrdup("GLIBC_TUNABLES=glibc.pthread.rseq=0"));
+    bool strict = config->checks && program->harness;
+    if (strict)
+        put(&variables, xstrdup(SP_CHECKS_VARIABLE "=1"));
+    put_heap_options(&variables, program, strict,
+                     strict && !has_argument(config, "-detect_leaks=0"));
     put_sanitizer_options(&variables, program, config->sanitizer_options);
     bool has_server = !config->no_fork_server && !config->uninstrumented;
     if (has_server && program->persistent)

@@ -15,4 +15,7 @@ const char *environment_parse(const char *text, struct names *variables);
  * target, the sanitizers' options and the modes that the program asks for. */
 struct names environment_build(const struct exec_config *config, const struct program *program);
 
+/* Whether the sanitizers' options among these variables leave leak detection on. */
+bool environment_detects_leaks(const struct names *variables);
+
 #endif

@@ -62,6 +62,7 @@ static bool open_backend(struct executor *ex) {
     ex->info.persistent = program->persistent;
     ex->info.deferred = program->deferred;
     ex->info.sanitized = program->sanitized;
+    ex->info.harness = program->harness;
     if (!config->uninstrumented && !config->no_fork_server &&
         (program->native || !program->instrumented)) {
         ex->native = native_open((struct link){config, ex->launch, &ex->region}, &ex->info);
@@ -133,13 +134,16 @@ bool exec_add(struct executor *ex, struct bytes input) {
     return true;
 }
 
+static bool history_is_full(const struct executor *ex) {
+    return ex->end_byte > HISTORY_BYTES || ex->end > SP_INPUT_LIMIT - EXEC_BATCH_LIMIT;
+}
+
 /* Keeps the batch's inputs up to `kept` as history, and begins an empty batch. */
 static void close_batch(struct executor *ex, uint32_t kept) {
     if (kept < ex->end)
         ex->end_byte = ex->region.shared->control.inputs[kept].offset;
     ex->end = kept;
-    if (!ex->info.persistent || ex->end_byte > HISTORY_BYTES ||
-        ex->end > SP_INPUT_LIMIT - EXEC_BATCH_LIMIT) {
+    if (!ex->info.persistent || history_is_full(ex)) {
         ex->end = ex->end_byte = 0;
         ex->needs_new_process = true;
     }
@@ -173,10 +177,13 @@ static uint32_t run_flags(unsigned flags) {
     return (flags & (EXEC_REPORT_ALL | EXEC_TRACE | EXEC_LOG_COMPARES) ? SP_RUN_REPORT_ALL : 0) |
            (flags & EXEC_TRACE ? SP_RUN_TRACE : 0) |
            (flags & EXEC_LOG_COMPARES ? SP_RUN_COMPARES : 0) |
+           (flags & EXEC_THEN_EXIT ? SP_RUN_THEN_EXIT : 0) |
            (flags & EXEC_FRESH ? SP_RUN_NEW_PROCESS | SP_RUN_NO_WARM_UP : 0);
 }
 
 size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context) {
+    if (ex->info.judges_exits && history_is_full(ex))
+        flags |= EXEC_THEN_EXIT;
     uint32_t stop =
         run_job(ex, (struct job){.flags = run_flags(flags),
                                  .sample = flags & EXEC_REPORT_FIRST ? ex->first : SP_NO_SAMPLE,

@@ -29,6 +29,9 @@ struct exec_config {
     bool uninstrumented;   /* -n */
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
     bool show_output, core_dumps;
+    /* Holds a harness to libFuzzer's rules: no leak, exit, write to the input or excess of memory.
+     */
+    bool checks;
     bool inherit_stdin;            /* The target reads our stdin, not the inputs. */
     const char *error_path;        /* A file to which the target's stderr is appended. */
     const char *sanitizer_options; /* These overrule the user's and ours. */
@@ -50,6 +53,9 @@ struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
     bool deferred, shared_input, sanitized;
+    bool harness;        /* It has a libFuzzer driver, ours or another. */
+    bool checked;        /* The harness is held to libFuzzer's rules, as the config asks. */
+    bool judges_exits;   /* A persistent process can fail as it exits, as after a leak. */
     bool state_edges;    /* Its runtime knows SP_PLAN_EDGES. */
     bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
     uint32_t edge_count; /* Grows when the target loads a library. */
@@ -68,6 +74,7 @@ enum {
     EXEC_TRACE = 4,        /* Every probe records instead of the plan. Implies ALL. */
     EXEC_LOG_COMPARES = 8, /* Implies ALL. */
     EXEC_FRESH = 16,       /* Begin in a process that has run no input, not even to warm up. */
+    EXEC_THEN_EXIT = 32,   /* A persistent process exits as part of the last input's run. */
 };
 
 /* All pointers are borrowed until the callback returns. */
@@ -78,6 +85,7 @@ struct exec_result {
     int signal;      /* Of a crash; 0 if an exit code made it one. */
     int exit_code;   /* 0 if the process lives on. */
     bool rejected;   /* Not to be kept: the harness says so, or it damaged shared memory. */
+    bool at_exit;    /* The input had returned, so any that the process ran may be at fault. */
     uint64_t run_ns; /* 0 unless the flags asked for this result. */
     /* All of the run's hits, by rising edge index, state map last. Left out
      * (count 0) when only cells are news. */

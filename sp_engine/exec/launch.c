@@ -165,6 +165,10 @@ void launch_fail_input(const struct launch *launch, int error) {
         launch->input.path ? launch->input.path : "its stdin", strerror(error));
 }
 
+bool launch_finds_leaks(const struct launch *launch) {
+    return launch->program.sanitized && environment_detects_leaks(&launch->environment);
+}
+
 bool launch_is_crash_code(const struct launch *launch, int exit_code) {
     const struct exec_config *config = launch->config;
     if (config->has_crash_exit_code && exit_code == (config->crash_exit_code & 0xff))

@@ -43,6 +43,9 @@ const char *launch_input_path(const struct launch *launch);
 void launch_write_input(struct launch *launch, struct bytes input);
 _Noreturn void launch_fail_input(const struct launch *launch, int error);
 
+/* Whether the target looks for leaks when it exits. */
+bool launch_finds_leaks(const struct launch *launch);
+
 bool launch_is_crash_code(const struct launch *launch, int exit_code);
 
 /* Fills in outcome, signal and exit_code from a wait status. A run that was sent

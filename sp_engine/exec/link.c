@@ -64,6 +64,8 @@ static void write_settings(const struct link *link) {
         die("The input file's path is too long: '%s'.\n  Choose a shorter one.", path);
     strcpy(control->input_path, path ? path : "");
     control->never_unlink = link->config->keep_input_file;
+    control->must_return = link->config->checks && launch_program(link->launch)->harness;
+    control->judge_exits = link->config->checks || launch_finds_leaks(link->launch);
     control->memory_limit = link->config->memory_limit;
     control->max_input_size = link->config->max_input_size;
     control->kill_signal = link->config->kill_signal;
@@ -113,8 +115,8 @@ enum link_outcome link_command(const struct link *link, struct sp_command comman
         beat = read_beat(&shared->work.progress);
         uint64_t now = monotonic_ns();
         if (!deadline || beat != last_beat) {
-            deadline =
-                now + timeout_ns + (shared->work.run.before_loop ? set_up_ms * NS_PER_MS : 0);
+            bool in_loop = !shared->work.run.before_loop && !shared->work.run.after_loop;
+            deadline = now + timeout_ns + (in_loop ? 0 : set_up_ms * NS_PER_MS);
             attempts = 0;
         } else if (now >= deadline) {
             if (attempts++ == DOOM_ATTEMPTS)

@@ -37,6 +37,8 @@ static void update_info(struct native *native) {
     native->info->unit_count = region_unit_count(region);
     /* No signature tells of a loop that is in a library, or behind a script. */
     native->info->persistent |= (region->shared->work.progress.abilities & SP_HAS_LOOP) != 0;
+    native->info->judges_exits = native->info->persistent && region->shared->control.judge_exits;
+    native->info->checked = region->shared->control.must_return;
     if (region->shared->registry.overflowed && !native->told_of_overflow) {
         native->told_of_overflow = true;
         note("The target has more than %u files, %u probes or %u MB of tables; the variables "
@@ -113,6 +115,8 @@ static bool deliver_records(struct native *native, struct job *job, union sp_cur
             return false;
         if (head.ending != SP_RETURNED)
             launch_judge(native->link.launch, head.status, head.ending == SP_KILLED, &result);
+        if (head.ending == SP_DIED && native->info->checked && !head.at_exit)
+            result.outcome = EXEC_CRASH;
         job->next = head.input + 1;
         job_deliver(job, head.input, &result);
     }

@@ -63,6 +63,7 @@ size_t record_read(uint8_t *data, size_t size, const struct record_bounds *bound
     *result = (struct exec_result){
         .input = {(const uint8_t *)(hits + head->hit_count), head->mutant_size},
         .rejected = head->rejected != 0,
+        .at_exit = head->at_exit != 0,
         .run_ns = head->run_ns,
         .steps = head->steps,
         .events = events,

@@ -144,6 +144,7 @@ static void complete(struct options *options) {
         options->seeds.dir = NULL;
     if (options->ci)
         options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
+    options->target.checks = options->ci;
     if (!options->output.id && !options->target.uninstrumented)
         options->output.id = xstrdup("default");
     if (!options->output.banner)

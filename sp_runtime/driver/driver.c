@@ -2,6 +2,7 @@
 #include "sp_abi/input_file.h"
 #include "sp_abi/signatures.h"
 #include "sp_runtime/annotations.h"
+#include "sp_runtime/driver/checks.h"
 #include "sp_runtime/driver/libfuzzer.h"
 #include "sp_runtime/harness.h"
 
@@ -122,6 +123,18 @@ static unsigned take_loop_count(struct driver *driver) {
 static void run_under_tool(struct driver *driver) {
     static const uint8_t warm_up[] = SP_WARM_UP_INPUT;
     unsigned count = take_loop_count(driver);
+    if (getenv(SP_CHECKS_VARIABLE)) {
+        sp_checks_start((struct sp_limits){2048, 2048}, NULL);
+        if (__sp_harness_warm_up())
+            sp_checks_run(driver->test, warm_up, sizeof warm_up - 1);
+        while (__afl_persistent_loop(count))
+            if (!__afl_fuzz_ptr)
+                run_files(driver);
+            else if (sp_checks_run(driver->test, __afl_fuzz_ptr, *__afl_fuzz_len) == -1)
+                __afl_coverage_skip();
+        sp_checks_finish();
+        return;
+    }
     if (__sp_harness_warm_up())
         test_exact_copy(driver->test, warm_up, sizeof warm_up - 1);
     while (__afl_persistent_loop(count)) {
