@@ -30,7 +30,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=2
 MailProg=/bin/true
-NodeName=localhost NodeAddr=127.0.0.1 CPUs={workers}
+NodeName=localhost NodeAddr=127.0.0.1 CPUs={workers} RealMemory=16384
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 

@@ -4,10 +4,14 @@
 #   sbatch --array=0-15 fuzz.sbatch -i seeds -o /shared/out -V 86400 -- ./target
 #
 # The arguments are afl-fuzz's. All paths must be the same on every node.
+# The time below suits that -V, with an hour to start and to save. For another, or
+# for a larger target, put --time or --mem before the script's name.
 #
 #SBATCH --job-name=afl-sp
 #SBATCH --array=0-3
 #SBATCH --cpus-per-task=1
+#SBATCH --time=25:00:00
+#SBATCH --mem=2G
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --output=afl-sp-%A-%a.log

@@ -18,9 +18,7 @@ spec:
   completionMode: Indexed
   completions: 4
   parallelism: 4
-  # A lost pod is replaced under its index and resumes. There is no
-  # podFailurePolicy: with one, an evicted worker's orderly exit would count as
-  # its completion.
+  # A pod that fails or is lost is replaced under its index, and resumes.
   backoffLimit: 100
   template:
     spec:
@@ -35,7 +33,16 @@ spec:
       containers:
         - name: worker
           image: afl-sp-target:0.1.0
-          command: [afl-sp-fuzz]
+          # afl-fuzz exits with 0 on SIGTERM, so a worker on a node that shuts down would count
+          # as complete. This shell passes the signal on, lets it save its state, and fails.
+          command:
+            - sh
+            - -c
+            - |
+              trap 'kill -TERM $!; wait $!; exit 143' TERM
+              afl-sp-fuzz "$@" &
+              wait $!
+            - worker
           args:
             [-S, worker-$(INDEX), -i, /fuzz/seeds, -o, /out, -V, $(FUZZ_SECONDS), --, /fuzz/target]
           env:
