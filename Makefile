@@ -10,8 +10,7 @@ LATER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 .PHONY: deps $(LATER_GOALS)
 
 deps:
-	@.ci/install $(BUILD_PACKAGES) $(if $(filter all demo install,$(LATER_GOALS)),,$(TEST_PACKAGES)) \
-	    $(if $(filter test,$(LATER_GOALS)),$(TEST_PACKAGES)) \
+	@.ci/install $(BUILD_PACKAGES) $(if $(filter test,$(LATER_GOALS)),$(TEST_PACKAGES)) \
 	    $(if $(filter lint,$(LATER_GOALS)),$(LINT_PACKAGES))
 	$(if $(LATER_GOALS),$(MAKE) --no-print-directory -j$(shell nproc) $(LATER_GOALS))
 
@@ -23,8 +22,20 @@ else
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
-SP_CFLAGS := -std=c11 -D_GNU_SOURCE -I. $(WARNINGS)
-SP_LIBS := -Wl,--as-needed -ljansson -lxxhash -lz -lm -ldl
+# xxHash before 0.8 declares XXH3 only on request.
+SP_CFLAGS := -std=c11 -D_GNU_SOURCE -DXXH_STATIC_LINKING_ONLY -I. $(WARNINGS)
+
+# With STATIC=1 the programs need only libc where they run. That stays shared, since they load
+# custom mutators. The file LINK_MODE is made anew, and so all is linked again, when STATIC changes.
+ifeq ($(filter-out 0,$(STATIC)),)
+LINK_MODE := build/linked-shared
+libraries = $1
+else
+LINK_MODE := build/linked-static
+libraries = -Wl,-Bstatic $1 -Wl,-Bdynamic
+endif
+SP_LIBS := -Wl,--as-needed $(call libraries,-ljansson -lxxhash -lz) -lm -ldl -lpthread -lrt
+link_program = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(SP_LIBS) -o $@
 
 LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,sp_abi sp_base sp_mutate sp_classify \
                      sp_engine sp_engine/* sp_report sp_report/*))
@@ -39,7 +50,7 @@ SUPPORT_FILES :=
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all demo test lint clean
+.PHONY: all demo test lint clean FORCE
 
 include $(wildcard */build.mk)
 
@@ -53,14 +64,18 @@ $(LIBRARY): $(LIBRARY_SOURCES:%.c=build/%.o)
 	@rm -f $@
 	$(AR) rcs $@ $^
 
-afl-fuzz: build/afl-fuzz.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -o $@
+$(LINK_MODE): $(if $(wildcard $(LINK_MODE)),,FORCE)
+	@mkdir -p $(@D)
+	@rm -f build/linked-* && touch $@
 
-$(TOOLS): %: build/sp_tools/%.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -o $@
+afl-fuzz: build/afl-fuzz.o $(LIBRARY) $(LINK_MODE)
+	$(link_program)
+
+$(TOOLS): %: build/sp_tools/%.o $(LIBRARY) $(LINK_MODE)
+	$(link_program)
 
 $(UNIT_TESTS): %: %.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SP_LIBS) -lcmocka -o $@
+	$(link_program) -lcmocka
 
 test: all $(UNIT_TESTS)
 	$(PYTHON) -m pytest -q -n $(shell nproc) tests $(PYTEST_FLAGS)

@@ -30,7 +30,7 @@ static void print_help(FILE *out) {
 /* Build systems read clang's answer, so it comes first and, for the version, is
  * all that stdout gets. Returns false if clang has none. */
 static bool answer_after_clang(const struct toolchain *toolchain, const char *question) {
-    char *answer = compiler_output(toolchain->compiler.items[0], question);
+    char *answer = toolchain_ask(toolchain, &(struct words){0}, question);
     if (!answer)
         return false;
     fputs(answer, stdout);
@@ -91,12 +91,9 @@ int main(int argc, char **argv) {
     request_parse(&arguments, cxx, &request);
 
     words_append(&command, &toolchain.compiler);
-    if (request.has_input && !wants_plain_compiler(&arguments)) {
+    if (request.has_input && !wants_plain_compiler(&arguments))
         command_build(&request, &toolchain, &command);
-    } else {
-        for (size_t i = 0; i < arguments.count; i++)
-            if (!after(arguments.items[i], "--afl"))
-                words_add(&command, arguments.items[i]);
-    }
+    else
+        command_build_plain(&request, &arguments, &toolchain, &command);
     run(&command);
 }

@@ -1,4 +1,4 @@
-// compat.h: all that differs between LLVM 14 and 19.
+// compat.h: all that differs between LLVM 14 and 22.
 #ifndef LLVM_MODE_COMPAT_H
 #define LLVM_MODE_COMPAT_H
 
@@ -12,10 +12,6 @@
 #include "llvm/TargetParser/Triple.h"
 #else
 #include "llvm/ADT/Triple.h"
-#endif
-
-#if LLVM_VERSION_MAJOR < 14
-#error "afl-sp needs LLVM 14 or later: name one, as in 'make LLVM_CONFIG=llvm-config-19'"
 #endif
 
 namespace sp {

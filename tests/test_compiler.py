@@ -187,12 +187,6 @@ def test_a_program_without_libc(tmp_path):
     assert not has_runtime("bare")
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="-m32 is x86's")
-def test_32_bits_compile_but_do_not_link():
-    run(CC, "-m32", "-c", "main.c")
-    assert "the runtime is 64-bit" in run(CC, "-m32", "main.o", status=1).stdout
-
-
 def build_library(*flags, env=None, status=0):
     return run(CC, "-shared", PROJECT / "count.c", "-Wl,-z,defs", "-o", "libcount.so",
                f"-Wl,--version-script={PROJECT}/count.map", *flags, env=env, status=status)

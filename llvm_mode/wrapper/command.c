@@ -1,7 +1,9 @@
 #include "llvm_mode/wrapper/command.h"
 
+#include "llvm_mode/wrapper/cache.h"
+#include "llvm_mode/wrapper/link.h"
 #include "llvm_mode/wrapper/lists.h"
-#include "llvm_mode/wrapper/response.h"
+#include "llvm_mode/wrapper/notes.h"
 #include "llvm_mode/wrapper/settings.h"
 #include "sp_base/alloc.h"
 #include "sp_base/files.h"
@@ -10,22 +12,6 @@
 #include <unistd.h>
 
 enum { SOURCE_SCAN_LIMIT = 16 << 20 };
-
-/* What libraries import from the program, even those that it loads later. They
- * are spelt out because gold knows no patterns here. */
-static const char *const exports[] = {
-    "__sp_register_unit",     "__sp_unregister_unit",  "__sp_ijon_hints",
-    "__afl_manual_init",      "__afl_persistent_loop", "__afl_fuzz_ptr",
-    "__afl_area_ptr",         "__afl_fuzz_len",        "__afl_coverage_on",
-    "__afl_coverage_off",     "__afl_coverage_skip",   "__afl_coverage_interesting",
-    "__afl_coverage_discard",
-};
-
-/* As a linker flag, a file is safe from the user's -x. */
-static void link_file(struct words *words, const struct toolchain *toolchain, const char *name) {
-    words_add(words, "-Xlinker");
-    words_take(words, toolchain_file(toolchain, name));
-}
 
 static bool uses_prelude(const struct words *sources) {
     bool found = false;
@@ -72,8 +58,17 @@ static void add_macros(const struct request *request, const struct toolchain *to
     if (declarations_do_harm(request))
         words_add(&add->before, "-D__AFL_SP_MACROS_ONLY");
     struct words *place = first_include_is_precompiled(request) ? &add->after : &add->before;
-    words_add(place, "-include");
-    words_take(place, toolchain_file(toolchain, "afl-sp.h"));
+    char *prelude = toolchain_file(toolchain, "afl-sp.h");
+    /* The prelude is a part of the compiler, and strict build systems refuse a dependency that
+     * they were not told of. This is the one name that clang leaves out of its lists. But a
+     * precompiled header must be able to find its files again. */
+    if (request->lists_dependencies && !request->saves_syntax) {
+        WORDS_ADD(place, "-include", "<built-in>");
+        add_virtual_file(place, "<built-in>", prelude);
+    } else {
+        WORDS_ADD(place, "-include", prelude);
+    }
+    free(prelude);
 }
 
 static void add_defaults(const struct request *request, struct additions *add) {
@@ -108,61 +103,58 @@ static void add_instrumentation(const struct request *request, const struct tool
         unsetenv("AFL_SP_INTERNAL_DEBUG");
     else
         setenv("AFL_SP_INTERNAL_DEBUG", debug == DEBUG_NONE ? "none" : "lines", 1);
-    lists_export();
-}
-
-static void add_runtime(const struct request *request, const struct toolchain *toolchain,
-                        struct additions *add) {
-    if (request->narrow_flag)
-        refuse("cannot link a program with %s: the runtime is 64-bit.\n"
-               "  Build for 64 bits; or build with AFL++, whose programs afl-fuzz also runs.",
-               request->narrow_flag);
-    /* Last, since its constructor starts the fork server and so should follow the program's. */
-    link_file(&add->after, toolchain, "afl-sp-rt.o");
-    for (size_t i = 0; i < ARRAY_LEN(exports); i++)
-        words_take(&add->before, xformat("-Wl,--export-dynamic-symbol=%s", exports[i]));
-    if (request->fuzzer) {
-        /* Last, so that a program with its own main gets no driver; -u still draws
-         * the harness out of an archive. Harnesses count on libFuzzer's -lm. */
-        words_add(&add->before, "-Wl,-u,LLVMFuzzerTestOneInput");
-        link_file(&add->after, toolchain, "libAFLDriver.a");
-        words_add(&add->after, "-Wl,--push-state,--as-needed,-lm,--pop-state");
-    }
-    if (request->no_default_libraries)
-        words_add(&add->after, "-lc");
+    lists_export(request);
+    cache_disable_behind();
 }
 
 /* Not every flag of ours applies to every input, and -Werror must not see that. */
-static void append_quietly(struct words *command, const struct words *ours) {
+static void append_quietly(struct words *command, struct words *ours) {
+    if (!ours->count)
+        return;
     words_add(command, "--start-no-unused-arguments");
     words_append(command, ours);
     words_add(command, "--end-no-unused-arguments");
+    words_free(ours);
+}
+
+static void add_all(const struct request *request, const struct toolchain *toolchain,
+                    const struct target *target, struct additions *add) {
+    add_macros(request, toolchain, add);
+    add_defaults(request, add);
+    bool sanitizes = settings_add_flags(&add->after) || request->sanitizes;
+    if (request->has_code && request->product != PRODUCT_TEXT)
+        add_instrumentation(request, toolchain, add);
+    link_add_flags(request, toolchain, target, &add->after);
+    /* Draws the harness out of an archive, which comes before the driver that needs it. */
+    if (request->product == PRODUCT_PROGRAM && request->fuzzer)
+        words_add(&add->before, "-Wl,-u,LLVMFuzzerTestOneInput");
+    /* A sanitizer's runtime lies in the program, so -z defs must be overruled. */
+    if (request->product == PRODUCT_LIBRARY && sanitizes)
+        words_add(&add->after, "-Wl,--unresolved-symbols=ignore-all");
 }
 
 void command_build(const struct request *request, const struct toolchain *toolchain,
                    struct words *command) {
     struct additions add = {0};
-    add_macros(request, toolchain, &add);
-    add_defaults(request, &add);
-    bool sanitizes = settings_add_flags(&add.after) || request->sanitizes;
-    if (request->has_code && request->product != PRODUCT_TEXT) {
-        add_instrumentation(request, toolchain, &add);
-        settings_accept_variants();
+    struct target target = target_find(request, toolchain);
+    if (target.suffix) {
+        toolchain_check(toolchain);
+        add_all(request, toolchain, &target, &add);
+        note_ignored_variables(request);
+    } else {
+        note_foreign_target(request, &target);
     }
-
-    /* Without libc there can be no runtime; instrumented code runs all the same. */
-    bool has_libc = !request->no_default_libraries || request->names_libc;
-    if (request->product == PRODUCT_PROGRAM && has_libc)
-        add_runtime(request, toolchain, &add);
-    if (request->product == PRODUCT_LIBRARY && !request->narrow_flag)
-        link_file(&add.after, toolchain, "libafl-sp-ijon.a");
-    /* A sanitizer's runtime lies in the program, so -z defs must be overruled. */
-    if (request->product == PRODUCT_LIBRARY && sanitizes)
-        words_add(&add.after, "-Wl,--unresolved-symbols=ignore-all");
-
+    cache_add_flags(request, toolchain, &add.after);
     append_quietly(command, &add.before);
     words_append(command, &request->arguments);
     append_quietly(command, &add.after);
-    words_free(&add.before);
-    words_free(&add.after);
+}
+
+void command_build_plain(const struct request *request, const struct words *arguments,
+                         const struct toolchain *toolchain, struct words *command) {
+    if (request->has_input)
+        cache_add_flags(request, toolchain, command);
+    for (size_t i = 0; i < arguments->count; i++)
+        if (!after(arguments->items[i], "--afl"))
+            words_add(command, arguments->items[i]);
 }

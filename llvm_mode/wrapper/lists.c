@@ -8,7 +8,15 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SIZE_LIMIT = 16 << 20 };
+static const char *const allow_names[] = {"AFL_LLVM_ALLOWLIST",
+                                          "AFL_LLVM_INSTRUMENT_FILE",
+                                          "AFL_LLVM_WHITELIST",
+                                          "AFL_GCC_ALLOWLIST",
+                                          "AFL_GCC_INSTRUMENT_FILE",
+                                          "AFL_GCC_WHITELIST",
+                                          NULL};
+static const char *const deny_names[] = {"AFL_LLVM_DENYLIST", "AFL_LLVM_BLOCKLIST",
+                                         "AFL_GCC_DENYLIST", "AFL_GCC_BLOCKLIST", NULL};
 
 /* Drops the comment and all white space, with the no-break and zero-width
  * spaces that come with text pasted from a web page. */
@@ -78,12 +86,45 @@ static const char *first_set(const char *const *names) {
     return *names;
 }
 
-void lists_export(void) {
-    const char *allow =
-        first_set((const char *[]){"AFL_LLVM_ALLOWLIST", "AFL_LLVM_INSTRUMENT_FILE",
-                                   "AFL_LLVM_WHITELIST", "AFL_GCC_ALLOWLIST", NULL});
-    const char *deny = first_set(
-        (const char *[]){"AFL_LLVM_DENYLIST", "AFL_LLVM_BLOCKLIST", "AFL_GCC_DENYLIST", NULL});
+static bool is_among(const char *name, const char *const *names) {
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names;
+}
+
+bool lists_know(const char *variable) {
+    return is_among(variable, allow_names) || is_among(variable, deny_names);
+}
+
+/* LLVM parses these. Decoding them first spares it byte order marks and UTF-16. */
+static void export_clangs_lists(const struct words *paths, const char *variable) {
+    unsetenv(variable);
+    if (!paths->count)
+        return;
+    char *all;
+    size_t size;
+    FILE *out = must(open_memstream(&all, &size));
+    for (size_t i = 0; i < paths->count; i++) {
+        char *error;
+        char *text = text_file_read(paths->items[i], LIST_SIZE_LIMIT, &error);
+        if (!text)
+            refuse("cannot use the coverage list '%s': %s.", paths->items[i], error);
+        char *rest = text;
+        /* A section does not reach into the next file. */
+        fputs(i ? "[*]\n" : "", out);
+        for (char *line; (line = text_next_line(&rest));)
+            fprintf(out, "%s\n", line);
+        free(text);
+    }
+    fclose(out);
+    setenv(variable, share_text(must(all)), 1);
+    free(all);
+}
+
+void lists_export(const struct request *request) {
+    export_clangs_lists(&request->coverage_allowed, "AFL_SP_INTERNAL_COVERAGE_ALLOW");
+    export_clangs_lists(&request->coverage_ignored, "AFL_SP_INTERNAL_COVERAGE_IGNORE");
+    const char *allow = first_set(allow_names), *deny = first_set(deny_names);
     unsetenv("AFL_SP_INTERNAL_ALLOW");
     unsetenv("AFL_SP_INTERNAL_DENY");
     if (allow && deny)
@@ -94,7 +135,7 @@ void lists_export(void) {
         return;
     const char *path = setting(name);
     char *error;
-    char *text = text_file_read(path, SIZE_LIMIT, &error);
+    char *text = text_file_read(path, LIST_SIZE_LIMIT, &error);
     char *clean = text ? list_clean(text, &error) : NULL;
     if (!clean)
         refuse("cannot use the list '%s' (%s): %s.%s", path, name, error,

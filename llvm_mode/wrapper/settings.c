@@ -4,7 +4,6 @@
 #include "sp_base/alloc.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static const struct variable {
     const char *name, *help;
@@ -61,26 +60,11 @@ bool settings_add_flags(struct words *command) {
     return sanitizes;
 }
 
-static bool is_variant(const char *name) {
-    return after(name, "AFL_LLVM_LAF_") ||
-           is_one_of(name, "AFL_LLVM_CMPLOG AFL_LLVM_INSTRUMENT AFL_LLVM_CTX AFL_LLVM_NGRAM_SIZE "
-                           "AFL_LLVM_USE_TRACE_PC AFL_INST_RATIO AFL_CC_COMPILER AFL_LLVM_MAP_ADDR "
-                           "AFL_LLVM_THREADSAFE_INST AFL_LLVM_IJON_STATE_MAX");
-}
-
-void settings_accept_variants(void) {
-    /* configure takes any text on stderr for a failed probe, so only people are told. */
-    if (setting("AFL_QUIET") || !isatty(STDERR_FILENO))
-        return;
-    size_t count = 0;
-    for (char **entry = environ; *entry; entry++) {
-        char *name = must(strndup(*entry, strcspn(*entry, "=")));
-        if (is_variant(name) && setting(name))
-            fprintf(stderr, "%s%s", count++ ? ", " : "afl-sp-cc: note: ignoring ", name);
-        free(name);
-    }
-    if (count)
-        fputs(": every build has exact edges, compare logging and a dictionary.\n", stderr);
+bool settings_know(const char *variable) {
+    for (size_t i = 0; i < ARRAY_LEN(variables); i++)
+        if (strcmp(variable, variables[i].name) == 0)
+            return true;
+    return false;
 }
 
 void settings_print_help(FILE *out) {

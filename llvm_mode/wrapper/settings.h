@@ -10,8 +10,7 @@
  * other. Returns whether a sanitizer is among them. */
 bool settings_add_flags(struct words *command);
 
-/* Deals with AFL++'s choices of instrumentation, which change nothing here. */
-void settings_accept_variants(void);
+bool settings_know(const char *variable);
 
 void settings_print_help(FILE *out);
 

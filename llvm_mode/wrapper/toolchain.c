@@ -2,17 +2,11 @@
 
 #include "sp_base/alloc.h"
 
-#include <ctype.h>
-#include <fcntl.h>
 #include <libgen.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { OLDEST_LLVM = 14, NEWEST_LLVM_SOUGHT = 30 };
 
 static bool holds(const char *folder, const char *name) {
     char *path = xformat("%s/%s", folder, name);
@@ -71,48 +65,28 @@ static char *find_program(const char *name) {
     return NULL;
 }
 
-char *compiler_output(const char *compiler, const char *argument) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return NULL;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    char *command[] = {(char *)compiler, (char *)argument, NULL};
-    pid_t child;
-    bool started = posix_spawn(&child, compiler, &actions, NULL, command, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *in = must(fdopen(ends[0], "r"));
-    char *text = NULL;
-    size_t capacity = 0;
-    bool spoke = getdelim(&text, &capacity, 0, in) > 0;
-    fclose(in);
-    int status = 0;
-    if (started)
-        waitpid(child, &status, 0);
-    if (spoke && status == 0)
-        return text;
-    free(text);
-    return NULL;
-}
-
 static int number_after(const char *text, const char *mark) {
     const char *found = text ? strstr(text, mark) : NULL;
     return found ? (int)strtol(found + strlen(mark), NULL, 10) : 0;
 }
 
-/* Returns 0 if it is not clang. Starting clang costs as much as compiling a
- * small file, so its real path is asked first. */
-static int clang_major(const char *compiler) {
+/* Returns 0 unless the real path is clang's, and shows its version. */
+static int major_in_path(const char *compiler) {
     char *real = realpath(compiler, NULL);
     int major = number_after(real, "/bin/clang-");
     if (!major && real && strstr(real, "/bin/clang"))
         major = number_after(real, "/usr/lib/llvm-");
     free(real);
+    return major;
+}
+
+/* Returns 0 if it is not clang. Starting clang costs as much as compiling a
+ * small file, so its real path is asked first. */
+static int clang_major(const char *compiler) {
+    int major = major_in_path(compiler);
     if (major)
         return major;
-    char *version = compiler_output(compiler, "--version");
+    char *version = program_output((char *[]){(char *)compiler, "--version", NULL});
     major = number_after(version, "clang version ");
     free(version);
     return major;
@@ -130,16 +104,18 @@ static bool has_plugin(const char *folder, int major) {
 }
 
 /* The system's default if a plugin fits it, else the newest that one fits. */
-static char *default_compiler(const char *folder, const char *name) {
+static char *default_compiler(const char *folder, const char *name, int *version) {
     char *usual = find_program(name);
-    if (usual && has_plugin(folder, clang_major(usual)))
+    *version = usual ? clang_major(usual) : 0;
+    if (has_plugin(folder, *version))
         return usual;
-    for (int major = NEWEST_LLVM_SOUGHT; major >= OLDEST_LLVM; major--) {
+    for (int major = NEWEST_LLVM; major >= OLDEST_LLVM; major--) {
         char *versioned = xformat("%s-%d", name, major);
         char *path = has_plugin(folder, major) ? find_program(versioned) : NULL;
         free(versioned);
         if (path) {
             free(usual);
+            *version = major;
             return path;
         }
     }
@@ -154,13 +130,18 @@ struct toolchain toolchain_find(bool cxx) {
     bool borrowed = cxx && !setting("AFL_CXX");
     const char *variable = cxx && !borrowed ? "AFL_CXX" : "AFL_CC";
     const char *chosen = setting(variable);
-    char *path = chosen ? find_program(chosen)
-                        : default_compiler(toolchain.folder, cxx ? "clang++" : "clang");
+    char *path =
+        chosen ? find_program(chosen)
+               : default_compiler(toolchain.folder, cxx ? "clang++" : "clang", &toolchain.major);
     if (!path)
         refuse("%s is '%s', which is not a program, or is this wrapper itself.\n"
                "  Set it to a clang, such as clang-19, or unset it.",
                variable, chosen);
     words_take(&toolchain.compiler, path);
+    if (chosen)
+        toolchain.major = clang_major(path);
+    /* A name such as aarch64-linux-gnu-clang chooses a target. */
+    toolchain.is_stock_clang = after(strrchr(path, '/'), "/clang") && major_in_path(path);
     if (chosen && borrowed)
         words_add(&toolchain.compiler, "--driver-mode=g++");
     return toolchain;
@@ -172,19 +153,51 @@ char *toolchain_file(const struct toolchain *toolchain, const char *name) {
     return xformat("%s/%s", toolchain->folder, name);
 }
 
+void toolchain_check(const struct toolchain *toolchain) {
+    const char *compiler = toolchain->compiler.items[0];
+    int major = toolchain->major;
+    if (!major)
+        refuse("'%s' is not clang, which the instrumentation needs.\n"
+               "  Unset AFL_CC and AFL_CXX, or set them to a clang from %d to %d.",
+               compiler, OLDEST_LLVM, NEWEST_LLVM);
+    if (major < OLDEST_LLVM || (major > NEWEST_LLVM && !has_plugin(toolchain->folder, major)))
+        refuse("'%s' is clang %d, and afl-sp supports %d to %d.\n"
+               "  Install one of those, and name it in AFL_CC if it is not found.",
+               compiler, major, OLDEST_LLVM, NEWEST_LLVM);
+}
+
 char *toolchain_plugin(const struct toolchain *toolchain) {
     const char *compiler = toolchain->compiler.items[0];
-    int major = clang_major(compiler);
-    if (major < OLDEST_LLVM)
-        refuse("'%s' is not clang %d or later, which the instrumentation needs.\n"
-               "  Unset AFL_CC and AFL_CXX, or set them to such a clang.",
-               compiler, OLDEST_LLVM);
+    int major = toolchain->major;
     if (!has_plugin(toolchain->folder, major))
         refuse("'%s' is clang %d, and '%s' holds no plugin for it.\n"
-               "  Install llvm-%d-dev and build afl-sp again, or choose another clang with AFL_CC.",
+               "  Install llvm-%d-dev and run 'make plugins', or choose another clang with AFL_CC.",
                compiler, major, toolchain->folder, major);
     char *name = plugin_name(major);
     char *path = toolchain_file(toolchain, name);
     free(name);
     return path;
+}
+
+const char *toolchain_fuzzer(const struct toolchain *toolchain) {
+    /* A flat folder, an installed prefix, and a checkout. */
+    static const char *const places[] = {".", "../bin", "../.."};
+    char *found = NULL;
+    for (size_t i = 0; i < ARRAY_LEN(places) && !found; i++) {
+        char *path = xformat("%s/%s/afl-fuzz", toolchain->folder, places[i]);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    return found ? found : "";
+}
+
+char *toolchain_ask(const struct toolchain *toolchain, const struct words *flags,
+                    const char *question) {
+    struct words command = {0};
+    words_append(&command, &toolchain->compiler);
+    words_append(&command, flags);
+    words_add(&command, question);
+    char *answer = program_output(command.items);
+    words_free(&command);
+    return answer;
 }

@@ -28,9 +28,16 @@ const char *after(const char *word, const char *prefix);
 /* An environment variable; as in AFL++, an empty one counts as unset. */
 const char *setting(const char *name);
 
-/* Returns a path at which the compiler, and its children, can read `text`. It
+/* Returns a path at which the compiler, and its children, can read the data. It
  * names no file on disk, so that nothing is left to remove. */
+char *share_bytes(const void *data, size_t size);
 char *share_text(const char *text);
+
+/* Adds the flags that make clang read the file at `path` when it includes `name`. */
+void add_virtual_file(struct words *flags, const char *name, const char *path);
+
+/* Runs a command, up to a NULL; returns its stdout, or NULL if it fails. Its stderr is dropped. */
+char *program_output(char *const *command);
 
 /* Gives cause and cure on stderr, since stdout may be the compiler's output,
  * and exits with 1. */
