@@ -1,4 +1,5 @@
 # The Debian and Ubuntu packages that each goal needs; `make deps` installs them.
+# A name that ends in '?' is skipped where the distribution does not have it.
 
 BUILD_PACKAGES += gcc g++ libc6-dev clang llvm llvm-dev libclang-rt-dev
 BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev
@@ -6,13 +7,13 @@ BUILD_PACKAGES += help2man dpkg-dev
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++ python3-yaml nlohmann-json3-dev
-TEST_PACKAGES += gnuplot-nox groff-base tmux
+TEST_PACKAGES += gnuplot-nox groff-base tmux ccache
 TEST_PACKAGES += git lld cmake meson ninja-build autoconf automake libtool binutils-source xz-utils
+TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
+# The tests run with every LLVM that is installed.
+TEST_PACKAGES += $(foreach v,19 22,'clang-$v?' 'llvm-$v-dev?' 'libclang-rt-$v-dev?' 'lld-$v?')
 
 LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy nlohmann-json3-dev
 
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time
-
-# The tests run with every LLVM that is installed. Not every distribution has this one.
-TEST_PACKAGES += 'clang-19?' 'llvm-19-dev?' 'libclang-rt-19-dev?' 'lld-19?'

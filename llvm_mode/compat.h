@@ -2,6 +2,7 @@
 #ifndef LLVM_MODE_COMPAT_H
 #define LLVM_MODE_COMPAT_H
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
@@ -13,13 +14,46 @@
 #else
 #include "llvm/ADT/Triple.h"
 #endif
+#if LLVM_VERSION_MAJOR >= 22
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
 
 namespace sp {
 using namespace llvm;
 
-/// `i8*`, or `ptr` once pointers are opaque.
+/// What GEPOperator::collectOffset() fills in.
+#if LLVM_VERSION_MAJOR >= 20
+using ScaledIndices = SmallMapVector<Value *, APInt, 4>;
+#else
+using ScaledIndices = MapVector<Value *, APInt>;
+#endif
+
+/// Just `ptr`, once pointers are opaque.
+inline PointerType *pointerTo(Type *Pointee) {
+#if LLVM_VERSION_MAJOR >= 17
+    return PointerType::getUnqual(Pointee->getContext());
+#else
+    return PointerType::getUnqual(Pointee);
+#endif
+}
+
 inline PointerType *bytePointerType(LLVMContext &Context) {
-    return PointerType::getUnqual(Type::getInt8Ty(Context));
+    return pointerTo(Type::getInt8Ty(Context));
+}
+
+/// Says of a pointer argument that the callee keeps no copy.
+inline Attribute notCaptured(LLVMContext &Context) {
+#if LLVM_VERSION_MAJOR >= 21
+    return Attribute::getWithCaptureInfo(Context, CaptureInfo::none());
+#else
+    return Attribute::get(Context, Attribute::NoCapture);
+#endif
+}
+
+inline void moveBefore(Instruction &Moved, Instruction &Next) {
+    Moved.moveBefore(*Next.getParent(), Next.getIterator());
 }
 
 inline bool startsWith(StringRef Text, StringRef Prefix) {

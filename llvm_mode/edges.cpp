@@ -2,6 +2,7 @@
 
 #include "llvm_mode/conditions.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -148,6 +149,19 @@ void preserveBranches(Function &F) {
         F.addFnAttr(NoTablesAttribute, "true");
         F.addFnAttr(OurNoTablesAttribute);
     }
+}
+
+void preservePersistentLoop(Module &M) {
+    SetVector<Function *> Testers;
+    if (Function *Test = M.getFunction("__afl_persistent_loop"))
+        Testers.insert(Test);
+    // The loop may call it through functions of its own.
+    for (size_t Done = 0; Done < Testers.size(); Done++)
+        for (User *U : Testers[Done]->users())
+            if (auto *Call = dyn_cast<CallBase>(U)) {
+                Call->setCannotDuplicate();
+                Testers.insert(Call->getFunction());
+            }
 }
 
 void countEdges(Function &F, Unit &Output) {

@@ -10,6 +10,10 @@ namespace sp {
 /// look-up tables, in which no counter could see the choice.
 void preserveBranches(Function &F);
 
+/// Before optimisation: keeps the test of `while (__AFL_LOOP(n))` in one place. With a copy in
+/// front of the loop, a process's first run would take another edge than the rest.
+void preservePersistentLoop(Module &M);
+
 /// After optimisation.
 void countEdges(Function &F, Unit &Output);
 

@@ -47,7 +47,7 @@ void sinkOperands(BasicBlock &Hot, BasicBlock &Cold) {
             I.isEHPad() || (I.mayReadFromMemory() && MemoryChanged))
             continue;
         if (all_of(I.users(), [&](User *U) { return cast<Instruction>(U)->getParent() == &Cold; }))
-            I.moveBefore(&Cold.front());
+            moveBefore(I, Cold.front());
     }
 }
 
@@ -64,7 +64,7 @@ void gateHookCalls(Function &F, const HookCalls &Calls, const Unit &Output) {
         Instruction *ColdEnd =
             SplitBlockAndInsertIfThen(Output.testGates(Builder, Gates), S.End, false, Unlikely);
         for (Instruction *Call : S.Calls)
-            Call->moveBefore(ColdEnd);
+            moveBefore(*Call, *ColdEnd);
         sinkOperands(*Hot, *ColdEnd->getParent());
     }
 }

@@ -65,7 +65,7 @@ void Marker::createStore(IRBuilderBase &Builder, unsigned Probe, Value *Stored, 
     CallInst *Call = createMarkerCall(Builder, StoreMarkerName, Operands);
     for (unsigned I = 0; I < Operands.size(); I++)
         if (Operands[I]->getType()->isPointerTy()) {
-            Call->addParamAttr(I, Attribute::NoCapture);
+            Call->addParamAttr(I, notCaptured(Builder.getContext()));
             Call->addParamAttr(I, Attribute::ReadNone);
         }
 }

@@ -188,7 +188,7 @@ Places::Places(Module &M, const Layout &Types) : Data(M.getDataLayout()), Types(
 
 bool Places::addOffset(GEPOperator &Step, Place &At) const {
     unsigned Width = Data.getIndexTypeSizeInBits(Step.getType());
-    MapVector<Value *, APInt> Indices;
+    ScaledIndices Indices;
     APInt Offset(Width, 0);
     if (Step.getType()->isVectorTy() || !Step.collectOffset(Data, Width, Indices, Offset))
         return false;

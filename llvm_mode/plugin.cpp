@@ -7,6 +7,7 @@
 // The last comes before the sanitizers' passes and before any LTO.
 #include "llvm_mode/compares.h"
 #include "llvm_mode/edges.h"
+#include "llvm_mode/floats.h"
 #include "llvm_mode/loops.h"
 #include "llvm_mode/markers.h"
 #include "llvm_mode/probes.h"
@@ -15,7 +16,6 @@
 #include "sp_base/version.h"
 
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/PassPlugin.h"
 
 namespace sp {
 namespace {
@@ -63,6 +63,11 @@ bool awaitsGcov(const Module &M) {
     return M.getNamedMetadata("llvm.gcov") != nullptr;
 }
 
+/// One command may compile for a GPU as well as for its host. The runtime is only on the host.
+bool isForDevice(const Module &M) {
+    return !Triple(M.getTargetTriple()).isOSLinux();
+}
+
 struct MarkPass : PassInfoMixin<MarkPass> {
     std::shared_ptr<Compilation> Shared;
     static bool isRequired() { return true; }
@@ -70,7 +75,12 @@ struct MarkPass : PassInfoMixin<MarkPass> {
     PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
         if (M.getNamedMetadata(InstrumentedMark))
             return PreservedAnalyses::all();
+        if (isForDevice(M)) {
+            stripUnwantedDebugInfo(M);
+            return PreservedAnalyses::none();
+        }
         selectFunctions(M);
+        preservePersistentLoop(M);
         for (Function &F : M)
             if (isSelected(F)) {
                 preserveBranches(F);
@@ -88,7 +98,7 @@ struct RelievePass : PassInfoMixin<RelievePass> {
     std::shared_ptr<Compilation> Shared;
 
     PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
-        if (Shared->EdgesOnly)
+        if (Shared->EdgesOnly || isForDevice(*F.getParent()))
             return PreservedAnalyses::all();
         bool Changed = releaseLocalObjects(F, Shared->ReleasedObjects);
         Changed |= relieveLoops(F, Analyses, Shared->Variables);
@@ -101,7 +111,7 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
     static bool isRequired() { return true; }
 
     PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
-        if (M.getNamedMetadata(InstrumentedMark))
+        if (M.getNamedMetadata(InstrumentedMark) || isForDevice(M))
             return PreservedAnalyses::all();
         M.getOrInsertNamedMetadata(InstrumentedMark);
         SmallVector<Function *, 0> Selected;
@@ -121,6 +131,7 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
     }
 
     void instrument(Function &F, Unit &Output) const {
+        dropArithmeticOfMarkers(F);
         HookCalls Calls;
         if (!Shared->EdgesOnly)
             hookCompares(F, Shared->Variables, Output, Calls);
@@ -138,7 +149,8 @@ void registerPasses(PassBuilder &Pipeline) {
     Pipeline.registerPeepholeEPCallback([=](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(RelievePass{{}, Shared});
     });
-    Pipeline.registerOptimizerLastEPCallback([=](ModulePassManager &Passes, OptimizationLevel) {
+    // LLVM 20 added a parameter.
+    Pipeline.registerOptimizerLastEPCallback([=](ModulePassManager &Passes, auto...) {
         Passes.addPass(InstrumentPass{{}, Shared});
     });
 }

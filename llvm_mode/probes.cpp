@@ -1,5 +1,6 @@
 #include "llvm_mode/probes.h"
 
+#include "llvm_mode/floats.h"
 #include "llvm_mode/markers.h"
 #include "llvm_mode/recursion.h"
 
@@ -9,7 +10,7 @@ namespace {
 Value *asHookValue(QuietBuilder &Builder, Value *V, const Probe &P, const Unit &Output) {
     Type *Wide = Builder.getInt64Ty();
     if (V->getType()->isFloatingPointTy())
-        return Builder.CreateIntrinsic(Intrinsic::fptosi_sat, {Wide, V->getType()}, {V});
+        return truncateQuietly(Builder, V);
     if (!V->getType()->isPointerTy())
         return Builder.CreateIntCast(V, Wide, P.IsSigned);
     // Unlike an address, a distance within the program is the same in every process.

@@ -20,8 +20,7 @@ class QuietBuilder : public IRBuilder<ConstantFolder, IRBuilderCallbackInserter>
     /// Loads from `Offset` bytes past a byte pointer, however that is aligned.
     Value *loadAt(Type *Loaded, Value *Bytes, int64_t Offset) {
         Value *Address = CreateConstGEP1_64(getInt8Ty(), Bytes, Offset);
-        return CreateAlignedLoad(Loaded, CreatePointerCast(Address, PointerType::getUnqual(Loaded)),
-                                 Align(1));
+        return CreateAlignedLoad(Loaded, CreatePointerCast(Address, pointerTo(Loaded)), Align(1));
     }
 };
 

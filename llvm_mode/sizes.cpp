@@ -2,7 +2,6 @@
 
 #include "llvm_mode/selection.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Demangle/Demangle.h"
 
 namespace sp {
@@ -16,14 +15,17 @@ unsigned sizeArgumentsOf(StringRef Name) {
     Name.consume_back("_chk");
     Name.consume_back("_unlocked");
     Name.consume_back("64");
-    return StringSwitch<unsigned>(Name)
-        .Cases("memcpy", "memmove", "mempcpy", "memset", "bcopy", "wmemcpy", "wmemset", Third)
-        .Cases("strncpy", "strncat", "strlcpy", "strlcat", "stpncpy", Third)
-        .Cases("read", "pread", "recv", "recvfrom", "gzread", "write", "pwrite", "send", Third)
-        .Cases("bzero", "explicit_bzero", "strndup", "fgets", "mmap", "memalign", Second)
-        .Cases("fread", "fwrite", Second | Third)
-        .Cases("mremap", "posix_memalign", Third)
-        .Default(0);
+    auto IsOneOf = [&](std::initializer_list<StringRef> Names) {
+        return is_contained(Names, Name);
+    };
+    if (IsOneOf({"memcpy", "memmove", "mempcpy", "memset", "bcopy", "wmemcpy", "wmemset"}) ||
+        IsOneOf({"strncpy", "strncat", "strlcpy", "strlcat", "stpncpy"}) ||
+        IsOneOf({"read", "pread", "recv", "recvfrom", "gzread", "write", "pwrite", "send"}) ||
+        IsOneOf({"mremap", "posix_memalign"}))
+        return Third;
+    if (IsOneOf({"bzero", "explicit_bzero", "strndup", "fgets", "mmap", "memalign"}))
+        return Second;
+    return IsOneOf({"fread", "fwrite"}) ? Second | Third : 0;
 }
 
 /// By the symbol, as the methods of std::string may have no body or debug information here.

@@ -78,7 +78,7 @@ Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition>
         Block->setComdat(F.getComdat());
     EdgeBlocks.push_back(Block);
     MostCounters = std::max(MostCounters, Count);
-    return ConstantExpr::getPointerCast(Block, PointerType::getUnqual(Pointer));
+    return ConstantExpr::getPointerCast(Block, pointerTo(Pointer));
 }
 
 CallInst *Unit::callHook(QuietBuilder &Builder, Hook Which, ArrayRef<Value *> Arguments) {
