@@ -20,12 +20,27 @@ StructType *unitType(LLVMContext &Context) {
     Type *I32 = Type::getInt32Ty(Context), *I64 = Type::getInt64Ty(Context);
     Type *Pointer = bytePointerType(Context);
     return StructType::get(I32, I32, I64, Pointer, Pointer, Pointer, Pointer, Pointer, I32, I32,
-                           Pointer, ArrayType::get(I64, 4));
+                           Pointer, ArrayType::get(I64, 3), I64);
 }
 
 /// Clang sets this flag when it compiles for either kind of LTO.
 bool isBeforeLinkTimeOptimisation(const Module &M) {
     return M.getModuleFlag("EnableSplitLTOUnit") != nullptr;
+}
+
+/// Each of IJON's macros ends in one call of a function that gives feedback.
+uint64_t countAnnotations(const Module &M) {
+    uint64_t Count = 0;
+    for (const Function &F : M) {
+        StringRef Name = F.getName();
+        Name.consume_front("\01");
+        Name.consume_front("__sp_");
+        if (F.isDeclaration() && Name.consume_front("ijon_"))
+            for (StringRef Kind :
+                 {"mark", "max", "min", "set", "inc", "map_", "xor_", "push_", "enter"})
+                Count += startsWith(Name, Kind) ? F.getNumUses() : 0;
+    }
+    return Count;
 }
 
 } // namespace
@@ -199,8 +214,9 @@ void Unit::finish(const Table &Variables) {
         addConstant(ConstantDataArray::get(Context, Gates), "__sp_site_gates"),
         addConstant(ConstantDataArray::getString(Context, Packed, false), "__sp_table"),
         Make.getInt32(Packed.size())};
-    while (Members.size() < Type->getNumElements())
+    while (Members.size() + 1 < Type->getNumElements())
         Members.push_back(Constant::getNullValue(Type->getElementType(Members.size())));
+    Members.push_back(Make.getInt64(countAnnotations(M)));
     Record->setInitializer(ConstantStruct::get(Type, Members));
     registerAtStart();
 }

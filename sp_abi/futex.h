@@ -3,12 +3,12 @@
 #ifndef SP_ABI_FUTEX_H
 #define SP_ABI_FUTEX_H
 
+#include "sp_abi/raw.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 static inline uint32_t sp_futex_read(const uint32_t *word) {
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
@@ -18,12 +18,12 @@ static inline uint32_t sp_futex_read(const uint32_t *word) {
  * after a signal. */
 static inline void sp_futex_wait(const uint32_t *word, uint32_t old,
                                  const struct timespec *patience) {
-    syscall(SYS_futex, word, FUTEX_WAIT, old, patience, NULL, 0);
+    SP_RAW(futex, word, FUTEX_WAIT, old, patience);
 }
 
 static inline void sp_futex_post(uint32_t *word, uint32_t value) {
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    SP_RAW(futex, word, FUTEX_WAKE, INT_MAX);
 }
 
 #endif

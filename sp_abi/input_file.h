@@ -14,11 +14,11 @@ struct sp_input_file {
     struct stat opened;
 };
 
-/* Returns a duplicate of `fd` that is out of the target's way, or -1. */
+/* Returns a duplicate of `fd` that is out of the target's way, or a negated errno. */
 int sp_spare_descriptor(int fd);
 
 /* Rewrites the file in place, which is much quicker than making a new one, unless
- * the target has removed or replaced it. Returns false with errno set. */
-bool sp_input_file_write(struct sp_input_file *file, const void *data, size_t size);
+ * the target has removed or replaced it. Returns 0, or an errno. */
+int sp_input_file_write(struct sp_input_file *file, const void *data, size_t size);
 
 #endif

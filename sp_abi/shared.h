@@ -35,8 +35,9 @@
 
 #define SP_WORK_MAGIC UINT64_C(0x316b726f772d7073)
 
-/* Has the fork server kill its child, if that is still at `doomed_beat`. */
-#define SP_DOOM_SIGNAL (SIGRTMAX - 2)
+/* Has the fork server kill its child, if that is still at `doomed_beat`. Linux never raises this
+ * signal, and unlike the real-time ones it keeps its number under an emulator. */
+#define SP_DOOM_SIGNAL SIGSTKFLT
 
 /* Control: written by the fuzzer alone. */
 
@@ -46,8 +47,9 @@ enum {
     SP_RUN_COMPARES = 4,
     SP_RUN_NEW_PROCESS = 8,
     SP_RUN_NO_WARM_UP = 16,
-    SP_RUN_MUTATE = 32,    /* Report the target's own mutant of each input; run none. */
-    SP_RUN_THEN_EXIT = 64, /* The last input's run includes the exit of a persistent process. */
+    SP_RUN_MUTATE = 32,     /* Report the target's own mutant of each input; run none. */
+    SP_RUN_THEN_EXIT = 64,  /* The last input's run includes the exit of a persistent process. */
+    SP_RUN_DELIVERED = 128, /* There is one input, and the fuzzer has written it to its file. */
 };
 
 #define SP_NO_SAMPLE UINT32_MAX
@@ -73,12 +75,15 @@ struct sp_control {
     uint32_t armed_count;
     uint32_t known_mask[SP_CELL_SOURCES];
     struct sp_plan plan;
+    uint8_t tokens[4096]; /* For SP_RUN_MUTATE. Each follows a byte for its size; 0 ends them. */
 
     /* Fixed before the target starts. */
     uint64_t memory_limit;
+    uint64_t stdin_inode;
     uint32_t max_input_size;
     int32_t kill_signal;
     uint8_t never_unlink;
+    uint8_t fork_early;  /* Before the constructors, as under AFL_EARLY_FORKSERVER. */
     uint8_t judge_exits; /* A persistent process that makes way does so by exiting, in a run. */
     uint8_t must_return; /* Any exit that the runtime did not begin is a crash. */
     uint8_t is_crash_code[256];
@@ -111,6 +116,7 @@ struct sp_registry {
     uint32_t unit_count;
     uint32_t overflowed; /* Some unit's variables did not fit. */
     uint32_t condition_count;
+    uint32_t annotation_count;
     struct sp_modules modules;
     struct sp_condition conditions[SP_CONDITION_LIMIT];
     struct sp_unit_entry units[SP_UNIT_LIMIT];
@@ -157,17 +163,28 @@ union sp_cursor {
     uint64_t word;
 };
 
-enum { SP_HAS_SHARED_INPUT = 1, SP_HAS_MUTATOR = 2, SP_HAS_LOOP = 4, SP_HAS_STATE_EDGES = 8 };
+enum {
+    SP_HAS_SHARED_INPUT = 1,
+    SP_HAS_MUTATOR = 2,
+    SP_HAS_LOOP = 4,
+    SP_HAS_DRIVER = 8,
+    SP_HAS_SANITIZER = 16, /* One with a heap of its own. */
+    SP_HAS_THREADS = 32,   /* In the fork server, whose children will lack them. */
+};
+
+#define SP_OWN_OPTIONS_SIZE 2048
 
 struct sp_progress {
     uint64_t magic;
     union sp_cursor cursor;
-    uint32_t answered;      /* A futex: the serial of the last command carried out. */
-    uint32_t beat;          /* Rises when a run begins and when it ends; odd during one. */
-    uint32_t abilities;     /* First told in answer to the first command, which is empty. */
-    uint32_t process_first; /* The first input that the present process ran. */
-    uint32_t warmed_up;     /* Before that it ran SP_WARM_UP_INPUT. */
-    int32_t fork_error, input_error;
+    uint32_t answered;       /* A futex: the serial of the last command carried out. */
+    uint32_t beat;           /* Rises when a run begins and when it ends; odd during one. */
+    uint32_t abilities;      /* First told in answer to the first command, which is empty. */
+    uint32_t process_first;  /* The first input that the present process ran. */
+    uint32_t warmed_up;      /* Before that it ran SP_WARM_UP_INPUT. */
+    uint32_t has_server;     /* Set by the first process that is ready to be the fork server. */
+    uint32_t needs_delivery; /* The runtime cannot write the input's file. */
+    int32_t fork_error;
     int32_t last_status; /* How the last process ended: all that can be told */
     int32_t last_ending; /* of a run that overwrote this memory. */
     uint64_t peak_rss;
@@ -209,6 +226,7 @@ struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint64_t maxima[SP_MAX_SLOTS];
     uint8_t seen[SP_COUNTER_LIMIT]; /* The count classes that are no news. */
     struct sp_cell_best known[SP_CELL_SOURCES][SP_KNOWN_SLOTS];
+    char own_options[SP_OWN_OPTIONS_SIZE]; /* From __asan_default_options() and the like. */
     uint8_t records[SP_RECORDS_FLUSH + SP_RECORD_LIMIT];
     _Alignas(SP_GROUP_SIZE) uint8_t scratch[SP_SCRATCH_BYTES];
 };

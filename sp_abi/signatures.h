@@ -5,8 +5,10 @@
 
 /* The number is the version of shared.h. A target that carries another one is
  * run through AFL's protocol, which all versions speak. */
-#define SP_NATIVE_SIGNATURE "##SIG_AFL_SP_ABI_2##"
-#define SP_NATIVE_VARIABLE "__AFL_SP_ABI_2_FD"
+#define SP_ANY_ABI_SIGNATURE "##SIG_AFL_SP_ABI_"
+#define SP_NATIVE_SIGNATURE SP_ANY_ABI_SIGNATURE "2##"
+/* The shared file, as DESCRIPTOR:PATH. The path is for a program that the target executes. */
+#define SP_NATIVE_VARIABLE "__AFL_SP_ABI_2_FILE"
 
 #define SP_PERSISTENT_SIGNATURE "##SIG_AFL_PERSISTENT##"
 #define SP_DEFERRED_SIGNATURE "##SIG_AFL_DEFER_FORKSRV##"

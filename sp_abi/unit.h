@@ -67,7 +67,9 @@ struct sp_unit {
     /* Set by the runtime; zero until then. */
     uint32_t gates;
     const struct sp_hooks *hooks;
-    uint64_t runtime_private[4];
+    uint64_t runtime_private[3];
+
+    uint64_t annotation_count; /* Set by the compiler: calls of IJON's functions. */
 };
 
 #ifdef __cplusplus

@@ -6,6 +6,7 @@
 
 #include "sp_runtime/hints.h"
 #include "sp_runtime/probes.h"
+#include "sp_runtime/sancov.h"
 
 #include <stdlib.h>
 
@@ -158,6 +159,7 @@ void sp_annotations_list_states(struct sp_scan *scan) {
 
 void sp_coverage_discard(void) {
     struct sp_annotations *notes = sp_rt.annotations;
+    sp_sancov_collect();
     move_counts(sp_rt.edges, NULL);
     if (notes->stashed)
         move_counts(sp_rt.stash, NULL);

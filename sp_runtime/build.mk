@@ -61,7 +61,8 @@ $(RUNTIME)/private_ijon.o: sp_runtime/ijon.c
 # that they cannot clash with a target's.
 $(RUNTIME)/core.o: $(call runtime_objects,$(wildcard sp_runtime/*.c) \
                      sp_abi/plan.c sp_abi/scan.c sp_abi/input_file.c)
-$(RUNTIME)/driver.o: $(call runtime_objects,$(DRIVER_SOURCES) sp_abi/input_file.c)
+$(RUNTIME)/driver.o: $(call runtime_objects,$(DRIVER_SOURCES) $(wildcard sp_abi/libfuzzer_*.c) \
+                       sp_abi/sha1.c sp_abi/input_file.c)
 $(RUNTIME)/mutate.o: $(call runtime_objects,sp_runtime/driver/mutate.c $(wildcard sp_mutate/*.c))
 $(addprefix $(RUNTIME)/,core.o driver.o mutate.o):
 	$(RUNTIME_LD) -r $^ -o $@

@@ -6,12 +6,9 @@
 #include "sp_runtime/annotations.h"
 #include "sp_runtime/spawn.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/shm.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,30 +32,32 @@ struct commons {
 
 static struct commons *commons;
 
+/* Read at once, since the target may clear its environment before the fork server starts. */
+static struct {
+    bool persistent;
+    uint32_t *input; /* A length word, then the bytes. */
+} offered;
+
 static void *attach_segment(const char *variable, size_t *size) {
-    const char *text = getenv(variable);
+    const char *text = sp_variable(variable);
     if (!text)
         return NULL;
-    int id = (int)strtol(text, NULL, 10);
-    struct shmid_ds segment;
-    void *memory = shmctl(id, IPC_STAT, &segment) == 0 ? shmat(id, NULL, 0) : MAP_FAILED;
-    if (memory == MAP_FAILED)
+    uint64_t id = sp_read_number(&text);
+    struct shmid_ds segment = {0};
+    if (SP_RAW(shmctl, id, IPC_STAT, &segment) != 0)
         return NULL;
     *size = segment.shm_segsz;
-    return memory;
-}
-
-static void *map_anonymous(size_t size) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    return sp_raw_address(SP_RAW(shmat, id));
 }
 
 bool sp_classic_attach(void) {
     size_t size = MAP_LIMIT;
-    uint8_t *map = getenv("AFL_DUMP_MAP_SIZE") ? map_anonymous(size)
-                                               : attach_segment(SP_CLASSIC_MAP_VARIABLE, &size);
+    uint8_t *map = sp_variable("AFL_DUMP_MAP_SIZE")
+                       ? sp_raw_memory(size, MAP_SHARED)
+                       : attach_segment(SP_CLASSIC_MAP_VARIABLE, &size);
     size = (size < MAP_LIMIT ? size : MAP_LIMIT) / SP_GROUP_SIZE * SP_GROUP_SIZE;
-    if (!map || size < 2 * SP_GROUP_SIZE || !(commons = map_anonymous(sizeof *commons + size)))
+    if (!map || size < 2 * SP_GROUP_SIZE ||
+        !(commons = sp_raw_memory(sizeof *commons + size, MAP_SHARED)))
         return false;
     sp_rt.modules = &commons->modules;
     sp_rt.stash = commons->stash;
@@ -66,6 +65,8 @@ bool sp_classic_attach(void) {
     sp_rt.edge_room = size;
     uint64_t *maxima = attach_segment(SP_MAXIMA_VARIABLE, &size);
     sp_rt.maxima = size >= SP_MAX_SLOTS * sizeof *maxima ? maxima : NULL;
+    offered.persistent = sp_variable(SP_PERSISTENT_VARIABLE);
+    offered.input = attach_segment(SP_CLASSIC_INPUT_VARIABLE, &size);
     return true;
 }
 
@@ -75,10 +76,10 @@ static uint32_t wanted_size(void) {
 }
 
 void sp_classic_dump_size(void) {
-    if (!getenv("AFL_DUMP_MAP_SIZE"))
+    if (!sp_variable("AFL_DUMP_MAP_SIZE"))
         return;
     dprintf(STDOUT_FILENO, "%u\n", wanted_size());
-    _exit(255);
+    sp_raw_exit(255);
 }
 
 static void place_state_map(void) {
@@ -108,7 +109,10 @@ static void finish_run(void) {
 }
 
 static bool transfer(long call, int fd, uint32_t *word) {
-    return TEMP_FAILURE_RETRY(syscall(call, fd, word, sizeof *word)) == sizeof *word;
+    long size;
+    while ((size = SP_RAW_PADDED(call, fd, word, sizeof *word, 0, 0, 0, 0)) == -EINTR)
+        continue;
+    return size == sizeof *word;
 }
 
 static bool send_word(uint32_t word) {
@@ -117,18 +121,15 @@ static bool send_word(uint32_t word) {
 
 /* When the tool is gone so are we, and the child with us. */
 static uint32_t receive_word(void) {
-    uint32_t word;
+    uint32_t word = 0;
     if (!transfer(SYS_read, REQUEST_FD, &word))
-        _exit(0);
+        sp_raw_exit(0);
     return word;
 }
 
 /* Returns false if nobody listens; otherwise takes the first request to run. */
 static bool shake_hands(void) {
-    size_t size;
-    uint32_t *input = sp_rt.abilities & SP_HAS_SHARED_INPUT
-                          ? attach_segment(SP_CLASSIC_INPUT_VARIABLE, &size)
-                          : NULL;
+    uint32_t *input = sp_rt.abilities & SP_HAS_SHARED_INPUT ? offered.input : NULL;
     uint32_t offer = HELLO_OPTIONS | (input ? HELLO_SHARED_INPUT : 0);
     if (!send_word(offer | HELLO_MAP_SIZE | (wanted_size() - 1) << 1))
         return false;
@@ -147,21 +148,21 @@ static void serve_requests(void) {
     for (pid_t child = 0;;) {
         sp_annotations_begin();
         if (child) {
-            kill(child, SIGCONT);
+            SP_RAW(kill, child, SIGCONT);
         } else if ((child = sp_spawn()) == 0) {
-            close(REQUEST_FD);
-            close(REPLY_FD);
+            SP_RAW(close, REQUEST_FD);
+            SP_RAW(close, REPLY_FD);
             return;
         }
         if (child < 0 || !send_word(child))
-            _exit(1);
+            sp_raw_exit(1);
         int status = sp_spawn_wait(child, options, NULL);
         finish_run();
         if (!send_word(status))
-            _exit(0);
+            sp_raw_exit(0);
         bool was_killed = receive_word() != 0;
         if (WIFSTOPPED(status) && was_killed) {
-            kill(child, SIGKILL);
+            SP_RAW(kill, child, SIGKILL);
             sp_spawn_wait(child, 0, NULL);
         }
         if (!WIFSTOPPED(status) || was_killed)
@@ -182,7 +183,7 @@ void sp_classic_serve(void) {
 }
 
 bool sp_classic_is_persistent(void) {
-    return sp_rt.served && getenv(SP_PERSISTENT_VARIABLE);
+    return sp_rt.served && offered.persistent;
 }
 
 void sp_classic_enter_loop(void) {
@@ -193,7 +194,7 @@ void sp_classic_enter_loop(void) {
 /* What follows the loop is no input's coverage. */
 void sp_classic_next(bool more) {
     if (more)
-        raise(SIGSTOP);
+        SP_RAW(tgkill, SP_RAW(getpid, 0), SP_RAW(gettid, 0), SIGSTOP);
     else
         __afl_coverage_off();
 }

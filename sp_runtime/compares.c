@@ -70,8 +70,9 @@ void sp_compare_integers(uint32_t place, uint32_t shape, uint64_t left, uint64_t
         put_integers(record, place, shape, left, right);
 }
 
-void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases) {
-    uint32_t count = cases[0] < CASE_LIMIT ? cases[0] : CASE_LIMIT;
+void sp_compare_switch(uint32_t place, uint64_t value, uint32_t width, const uint64_t *cases,
+                       uint64_t case_count) {
+    uint32_t count = case_count < CASE_LIMIT ? case_count : CASE_LIMIT;
     struct sp_place *slot = count ? find_place(place) : NULL;
     struct sp_compare *records = slot ? admit(slot, value, count) : NULL;
     if (!records)
@@ -84,7 +85,11 @@ void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases) {
         count = 1;
     }
     for (uint32_t i = 0; i < count; i++)
-        put_integers(&records[i], place, cases[1] | SP_COMPARE_CONSTANT, value, cases[2 + i]);
+        put_integers(&records[i], place, width | SP_COMPARE_CONSTANT, value, cases[i]);
+}
+
+void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases) {
+    sp_compare_switch(place, value, cases[1], cases + 2, cases[0]);
 }
 
 static uint8_t take_bytes(uint8_t *to, const uint8_t *from, size_t limit, bool is_string,
@@ -98,9 +103,24 @@ static uint8_t take_bytes(uint8_t *to, const uint8_t *from, size_t limit, bool i
     return size;
 }
 
+/* Under a sanitizer one call is told twice: by our hook, and by the interceptor's. */
+static bool is_echo(uint32_t place, const void *left, const void *right) {
+    static struct {
+        uint32_t place;
+        const void *left, *right;
+    } last;
+    bool echo = __sanitizer_get_allocated_size && place != last.place && left == last.left &&
+                right == last.right;
+    last.place = place;
+    last.left = echo ? NULL : left;
+    last.right = right;
+    return echo;
+}
+
 void sp_compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
                       size_t limit) {
-    struct sp_place *slot = left && right ? find_place(place) : NULL;
+    struct sp_place *slot =
+        left && right && !is_echo(place, left, right) ? find_place(place) : NULL;
     if (!slot)
         return;
     if (kind == SP_BYTES_SEARCH)

@@ -11,6 +11,10 @@ void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases);
 void sp_compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
                       size_t limit);
 
+/* The same as sp_compare_cases(), for values of `width` bytes that are listed elsewhere. */
+void sp_compare_switch(uint32_t place, uint64_t value, uint32_t width, const uint64_t *cases,
+                       uint64_t case_count);
+
 /* Writes the early compares in order, then each busy place's late ones. Returns
  * their number, at most SP_COMPARE_LIMIT. */
 uint32_t sp_compares_collect(struct sp_compare *out);

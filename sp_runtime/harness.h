@@ -14,9 +14,12 @@ typedef size_t sp_mutator(uint8_t *data, size_t size, size_t max_size, unsigned 
 
 #pragma GCC visibility push(default)
 
-/* Starts the fork server, if there is to be one. `mutate` may be NULL. Returns
- * false if no fuzzer or tool runs us. */
-bool __sp_harness_start(sp_mutator *mutate);
+/* Starts the fork server, if there is to be one. Returns false if no fuzzer or tool runs us. */
+bool __sp_harness_start(void);
+
+/* The tokens that came with the present command to mutate, as control.tokens holds them. NULL if
+ * there are none, or they have been asked for before. */
+const uint8_t *__sp_harness_new_tokens(void);
 
 /* Whether a served process should now run SP_WARM_UP_INPUT. */
 bool __sp_harness_warm_up(void);
@@ -24,8 +27,8 @@ bool __sp_harness_warm_up(void);
 /* The driver reports a process that grows too large, so the runtime must not replace it first. */
 void __sp_harness_watches_memory(void);
 
-/* Defined by the driver, whose presence defers the fork server. */
-extern const bool __sp_harness_linked;
+/* Defined by the driver, whose presence defers the fork server. NULL if the harness has none. */
+sp_mutator *__sp_harness_mutator(void);
 
 /* LLVMFuzzerCustomMutator or LLVMFuzzerCustomCrossOver, with LLVMFuzzerMutate seeded alike. */
 sp_mutator __sp_harness_mutate;

@@ -2,7 +2,6 @@
 
 #include "sp_runtime/harness.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -38,9 +37,8 @@ static void on_malloc(const void *block, size_t size) {
     int64_t held = __atomic_add_fetch(&heap.held_by_run, size, __ATOMIC_RELAXED);
     if (held <= (int64_t)sp_rt.shared->control.memory_limit)
         return;
-    heap.held_by_run = INT64_MIN / 2; /* Printing may allocate. */
-    if (write(STDERR_FILENO, message, sizeof message - 1) > 0 && __sanitizer_print_stack_trace)
-        __sanitizer_print_stack_trace();
+    heap.held_by_run = INT64_MIN / 2; /* A handler of the abort may allocate. */
+    SP_RAW(write, STDERR_FILENO, message, sizeof message - 1);
     abort();
 }
 
@@ -55,18 +53,17 @@ void sp_memory_enforce_limit(void) {
 }
 
 static uint64_t address_space(void) {
-    static char text[32];
-    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    return size > 0 ? strtoull(text, NULL, 10) * getpagesize() : 0;
+    char text[32] = "";
+    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    SP_RAW(read, fd, text, sizeof text - 1);
+    SP_RAW(close, fd);
+    return sp_read_number(&(const char *){text}) * getpagesize();
 }
 
 static uint64_t peak_rss(void) {
-    struct rusage usage;
-    uint64_t bytes = getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss << 10 : 0;
+    struct rusage usage = {0};
+    SP_RAW(getrusage, RUSAGE_SELF, &usage);
+    uint64_t bytes = (uint64_t)usage.ru_maxrss << 10;
     struct sp_progress *progress = &sp_rt.shared->work.progress;
     if (bytes > progress->peak_rss)
         progress->peak_rss = bytes;
@@ -78,9 +75,9 @@ static __attribute__((noinline)) bool has_outgrown(void) {
     bool limited = sp_rt.shared->control.memory_limit && !heap.counted;
     uint64_t resident = peak_rss(), now = limited ? address_space() : resident;
     if (!footprint.ceiling) {
-        struct rlimit limit;
+        struct rlimit limit = {0};
         footprint.ceiling = now + LEAK_ALLOWANCE;
-        if (limited && getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur > now)
+        if (limited && SP_RAW(prlimit64, 0, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur > now)
             footprint.ceiling = now + (limit.rlim_cur - now) / 4;
     }
     bool grows_fast = now > footprint.last + (footprint.ceiling >> 8);

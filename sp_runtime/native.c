@@ -2,18 +2,14 @@
 
 #include "sp_abi/futex.h"
 #include "sp_abi/input_file.h"
-#include "sp_abi/signatures.h"
+#include "sp_runtime/greeting.h"
 #include "sp_runtime/memory.h"
 #include "sp_runtime/run.h"
-#include "sp_runtime/scratch.h"
 #include "sp_runtime/spawn.h"
 #include "sp_runtime/teardown.h"
 #include "sp_runtime/units.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 /* The server keeps this on its stack, which it dirties anyway: every other page
@@ -29,37 +25,11 @@ static struct {
     struct ward *ward;
     struct sp_input_file file;
     uint32_t input_size;
-    bool warm_up_is_fatal;
-    uint32_t born_for; /* The command during which the loop was entered. */
+    bool can_write, warm_up_is_fatal;
+    uint32_t tokens_serial; /* Of the command whose tokens were last taken. */
+    uint32_t born_for;      /* The command during which the loop was entered. */
     sp_mutator *mutate;
 } self;
-
-bool sp_native_attach(void) {
-    static const char signature[] = SP_NATIVE_SIGNATURE;
-    SP_KEEP(signature);
-    const char *number = getenv(SP_NATIVE_VARIABLE);
-    if (!number)
-        return false;
-    int fd = (int)strtol(number, NULL, 10);
-    /* Programs that the target executes are not part of the run. */
-    unsetenv(SP_NATIVE_VARIABLE);
-    off_t size = lseek(fd, 0, SEEK_END);
-    if (size < (off_t)sizeof(struct sp_shared))
-        return false;
-    struct sp_shared *shared = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
-    close(fd);
-    if (shared == MAP_FAILED || !sp_set_writable(&shared->work, sizeof shared->work, true))
-        return false;
-    sp_rt.shared = shared;
-    sp_rt.modules = &shared->registry.modules;
-    sp_rt.scan = &sp_scratch()->scan;
-    sp_rt.edges = shared->work.counters;
-    sp_rt.edge_room = SP_STATE_BASE;
-    sp_rt.stash = sp_scratch()->stash;
-    sp_rt.maxima = shared->work.maxima;
-    sp_teardown_install();
-    return true;
-}
 
 static void answer(void) {
     sp_futex_post(&sp_rt.shared->work.progress.answered,
@@ -88,26 +58,33 @@ static inline bool deliver_input(void) {
     struct sp_input input = shared->control.inputs[shared->work.progress.cursor.next_input];
     const uint8_t *data = shared->input_bytes + input.offset;
     if (!__afl_fuzz_ptr)
-        return sp_input_file_write(&self.file, data, input.size);
+        return shared->control.command.flags & SP_RUN_DELIVERED ||
+               (self.can_write && sp_input_file_write(&self.file, data, input.size) == 0);
     memcpy(__afl_fuzz_ptr, data, input.size);
     __afl_fuzz_ptr[input.size] = 0;
     self.input_size = input.size;
     return true;
 }
 
-static void prepare_input(const struct sp_control *control) {
-    if (!(sp_rt.abilities & SP_HAS_SHARED_INPUT)) {
-        self.file.path = control->input_path[0] ? control->input_path : NULL;
-        self.file.never_unlink = control->never_unlink;
-        self.file.fd = self.file.path ? -1 : sp_spare_descriptor(STDIN_FILENO);
-        return;
-    }
-    void *buffer = mmap(NULL, (size_t)control->max_input_size + 1, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer == MAP_FAILED)
-        _exit(1);
-    __afl_fuzz_ptr = buffer;
+static void prepare_buffer(const struct sp_control *control) {
+    __afl_fuzz_ptr = sp_raw_memory((size_t)control->max_input_size + 1, MAP_PRIVATE);
     __afl_fuzz_len = &self.input_size;
+    if (!__afl_fuzz_ptr)
+        sp_raw_exit(1);
+}
+
+/* By now the target may have put something else on its stdin, or limited the size of files, which
+ * a write would answer with a signal. The fuzzer then writes each input itself. */
+static void prepare_file(const struct sp_control *control) {
+    struct stat stream = {0};
+    struct rlimit size = {0};
+    SP_RAW(fstat, STDIN_FILENO, &stream);
+    SP_RAW(prlimit64, 0, RLIMIT_FSIZE, NULL, &size);
+    self.file.path = control->input_path[0] ? control->input_path : NULL;
+    self.file.never_unlink = control->never_unlink;
+    self.can_write = size.rlim_cur >= control->max_input_size &&
+                     (self.file.path || stream.st_ino == control->stdin_inode);
+    self.file.fd = self.can_write && !self.file.path ? sp_spare_descriptor(STDIN_FILENO) : -1;
 }
 
 /* Only the server knows its child's id for certain. The fuzzer asks again if the
@@ -116,19 +93,25 @@ static void on_doom(int signal) {
     (void)signal;
     const struct sp_shared *shared = sp_rt.shared;
     uint32_t beat = shared->work.progress.beat;
-    if (getpid() != self.server || self.ward->child <= 0 ||
+    if (SP_RAW(getpid, 0) != self.server || self.ward->child <= 0 ||
         (beat != shared->control.doomed_beat && sp_run_is_intact()))
         return;
-    int saved = errno;
     self.ward->killed_beat = beat;
-    kill(self.ward->child, self.ward->kills++ ? SIGKILL : shared->control.kill_signal);
-    errno = saved;
+    int blow = self.ward->kills++ ? SIGKILL : shared->control.kill_signal;
+    SP_RAW(kill, self.ward->child, blow);
+}
+
+static void end_start_up(void) {
+    struct sp_work *work = &sp_rt.shared->work;
+    sp_rt.states = work->counters + SP_STATE_BASE;
+    sp_rt.state_mask = SP_STATE_SIZE - 1;
+    sp_rt.annotations = &work->run.annotations;
 }
 
 static void prepare_server(struct ward *ward) {
     static const struct sigaction doom = {.sa_handler = on_doom, .sa_flags = SA_RESTART};
     static sigset_t signals;
-    self.server = getpid();
+    self.server = (pid_t)SP_RAW(getpid, 0);
     self.ward = ward;
     sigaction(SP_DOOM_SIGNAL, &doom, NULL);
     sigaddset(&signals, SP_DOOM_SIGNAL);
@@ -136,15 +119,22 @@ static void prepare_server(struct ward *ward) {
     sp_spawn_prepare();
     sp_memory_enforce_limit();
     sp_teardown_examine(sp_units_loaded());
-    prepare_input(&sp_rt.shared->control);
-
-    struct sp_work *work = &sp_rt.shared->work;
+    (sp_rt.abilities & SP_HAS_SHARED_INPUT ? prepare_buffer : prepare_file)(&sp_rt.shared->control);
+    sp_greeting_write();
     sp_scan_init(sp_rt.scan);
-    sp_rt.states = work->counters + SP_STATE_BASE;
-    sp_rt.state_mask = SP_STATE_SIZE - 1;
-    sp_rt.annotations = &work->run.annotations;
+    end_start_up();
     sp_run_cancel();
-    work->progress.abilities = sp_rt.abilities | SP_HAS_STATE_EDGES;
+}
+
+/* A program that executes itself looks for the input where its first image did. */
+static void join_run(void) {
+    end_start_up();
+    sp_units_arm();
+    if ((sp_rt.abilities & (SP_HAS_SHARED_INPUT | SP_HAS_DRIVER)) == SP_HAS_SHARED_INPUT &&
+        sp_rt.shared->work.progress.abilities & SP_HAS_SHARED_INPUT && sp_run_is_intact()) {
+        prepare_buffer(&sp_rt.shared->control);
+        deliver_input();
+    }
 }
 
 /* A death is an input's doing only if its run was under way. A crash is answered
@@ -186,7 +176,7 @@ static bool run_child(struct ward *ward) {
         answer();
         return false;
     }
-    struct rusage usage;
+    struct rusage usage = {0};
     ward->child = child;
     int status = sp_spawn_wait(child, 0, &usage);
     ward->child = 0;
@@ -197,12 +187,16 @@ static bool run_child(struct ward *ward) {
 }
 
 void sp_native_serve(void) {
+    if (__atomic_exchange_n(&sp_rt.shared->work.progress.has_server, true, __ATOMIC_ACQ_REL)) {
+        join_run();
+        return;
+    }
     struct ward ward = {0};
     prepare_server(&ward);
     for (;;) {
         await_input();
         if (!deliver_input()) {
-            sp_rt.shared->work.progress.input_error = errno;
+            sp_rt.shared->work.progress.needs_delivery = true;
             answer();
         } else if (run_child(&ward)) {
             return; /* NOLINT(clang-analyzer-core.StackAddressEscape): children never use it. */
@@ -225,7 +219,7 @@ static inline void begin_next(void) {
     await_input();
     bool replaced = command->flags & SP_RUN_NEW_PROCESS && command->serial != self.born_for;
     if (replaced || !deliver_input())
-        _exit(0);
+        sp_raw_exit(0);
     sp_run_begin();
 }
 
@@ -239,6 +233,14 @@ static __attribute__((noinline)) void mutate_while_asked(void) {
         sp_run_finish_mutant(__afl_fuzz_ptr, size < limit ? size : limit);
         begin_next();
     }
+}
+
+const uint8_t *__sp_harness_new_tokens(void) {
+    const struct sp_control *control = sp_rt.shared ? &sp_rt.shared->control : NULL;
+    if (!control || control->command.serial == self.tokens_serial)
+        return NULL;
+    self.tokens_serial = control->command.serial;
+    return control->tokens;
 }
 
 void sp_native_enter_loop(sp_mutator *mutate) {
@@ -259,7 +261,7 @@ static inline bool is_asked_to_exit(void) {
 
 bool sp_native_next(bool more) {
     if (!sp_run_is_intact())
-        _exit(0);
+        sp_raw_exit(0);
     bool spent = more && sp_memory_is_spent();
     if (is_asked_to_exit() || ((spent || !more) && sp_rt.shared->control.judge_exits)) {
         sp_run_extend_to_exit();
@@ -269,7 +271,7 @@ bool sp_native_next(bool more) {
     if (!more)
         return false;
     if (spent)
-        _exit(0);
+        sp_raw_exit(0);
     begin_next();
     if (sp_rt.shared->control.command.flags & SP_RUN_MUTATE)
         mutate_while_asked();

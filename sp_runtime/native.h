@@ -9,10 +9,8 @@
 #include "sp_runtime/harness.h"
 #include "sp_runtime/runtime.h"
 
-/* False if no such fuzzer runs us. */
-bool sp_native_attach(void);
-
-/* Returns only in children, each with a run begun. */
+/* Returns only in children, each with a run begun. In a program that was executed during a run
+ * it returns at once, and what the program does counts for that run. */
 void sp_native_serve(void);
 
 /* Whether to run SP_WARM_UP_INPUT now. If that kills us, no input is blamed and

@@ -3,12 +3,17 @@
  * The runtime lives inside other people's programs, under any sanitizer, and is
  * not instrumented itself. So hooks call nothing in libc, whose interceptors
  * would report our races and reads as the target's; and what libc is given to
- * read is static, since MSan's shadow of our stack is stale. */
+ * read is static, since MSan's shadow of our stack is stale. What reaches the
+ * kernel goes through raw.h. */
 #ifndef SP_RUNTIME_RUNTIME_H
 #define SP_RUNTIME_RUNTIME_H
 
+#include "sp_abi/raw.h"
 #include "sp_abi/shared.h"
 #include "sp_abi/unit.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #define SP_EXPORT __attribute__((visibility("default")))
 #define SP_OPTIONAL __attribute__((weak, visibility("default")))
@@ -27,6 +32,8 @@ struct sp_runtime {
     bool served;  /* This process is a child of our fork server. */
     bool looping; /* It has entered the persistent loop. */
     bool stray;   /* The target forked it from one that had. */
+    bool logs_compares;
+    bool has_own_counters; /* Outside the edge map; see sancov.h. */
     uint32_t abilities;
 
     struct sp_shared *shared; /* Under a native host only. */
@@ -60,6 +67,24 @@ SP_OPTIONAL size_t __sanitizer_get_allocated_size(const void *block);
 
 /* Finds out who runs us. Libraries' constructors call it before ours has run. */
 void sp_attach(void);
+
+/* Like getenv(), which shells and test doubles replace. */
+const char *sp_variable(const char *name);
+
+/* Reads the digits at `*text`, and moves past them. */
+static inline uint64_t sp_read_number(const char **text) {
+    uint64_t number = 0;
+    while (**text >= '0' && **text <= '9')
+        number = 10 * number + (uint64_t)(*(*text)++ - '0');
+    return number;
+}
+
+/* A sanitizer's own threads count too. */
+static inline bool sp_has_other_threads(void) {
+    struct stat tasks = {0};
+    SP_RAW(newfstatat, AT_FDCWD, "/proc/self/task", &tasks);
+    return tasks.st_nlink > 3; /* Two links, and one for each thread. */
+}
 
 static inline uint32_t sp_edges_in_use(void) {
     uint32_t count = sp_rt.modules->edge_count;

@@ -5,12 +5,12 @@
 #include <errno.h>
 #include <locale.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In glibc from 2.34. */
-SP_OPTIONAL pid_t _Fork(void);
+/* Other names of fork(), which a daemon's harness often replaces. The first is in glibc from 2.34,
+ * and the second is a sanitizer's. */
+SP_OPTIONAL pid_t _Fork(void), __interceptor_fork(void), __fork(void);
 
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
@@ -35,25 +35,12 @@ void sp_spawn_prepare(void) {
     /* A crash that is being dumped looks like a hang. A piped core_pattern takes
      * a limit of 1 to mean "no dump", and ignores any other. */
     static struct rlimit core;
-    getrlimit(RLIMIT_CORE, &core);
+    SP_RAW(prlimit64, 0, RLIMIT_CORE, NULL, &core);
     core.rlim_cur = 1;
-    if (setrlimit(RLIMIT_CORE, &core) != 0)
-        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+    if (SP_RAW(prlimit64, 0, RLIMIT_CORE, &core) != 0)
+        SP_RAW(prctl, PR_SET_DUMPABLE, 0);
     read_locale_once();
     sp_rt.served = true;
-}
-
-/* Each stretch of libc that a child calls into costs it a page fault. */
-static void die_with_parent(void) {
-#ifdef __x86_64__
-    long call = SYS_prctl;
-    __asm__ volatile("syscall"
-                     : "+a"(call)
-                     : "D"((long)PR_SET_PDEATHSIG), "S"((long)SIGKILL)
-                     : "rcx", "r11", "memory");
-#else
-    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-#endif
 }
 
 /* With one thread there are no locks to mend after a fork, and the program, which
@@ -63,19 +50,22 @@ static bool can_fork_quietly(void) {
 }
 
 pid_t sp_spawn(void) {
-    pid_t child = can_fork_quietly() ? _Fork() : fork();
+    pid_t child = can_fork_quietly()   ? _Fork()
+                  : __interceptor_fork ? __interceptor_fork()
+                  : __fork             ? __fork()
+                                       : fork();
     if (child != 0)
         return child;
-    die_with_parent();
+    SP_RAW(prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (targets_sigchld.sa_handler != SIG_DFL || targets_sigchld.sa_flags & SA_NOCLDWAIT)
         sigaction(SIGCHLD, &targets_sigchld, NULL);
     return 0;
 }
 
 int sp_spawn_wait(pid_t child, int options, struct rusage *usage) {
-    int status;
-    while (wait4(child, &status, options, usage) < 0)
-        if (errno != EINTR)
-            _exit(1);
+    int status = 0;
+    for (long answer; (answer = SP_RAW(wait4, child, &status, options, usage)) < 0;)
+        if (answer != -EINTR)
+            sp_raw_exit(1);
     return status;
 }

@@ -41,7 +41,7 @@ static void leave_early(int status, void *unused) {
         return;
     if (may_hold_output())
         fcloseall();
-    _exit(status);
+    sp_raw_exit(status);
 }
 
 void sp_teardown_install(void) {

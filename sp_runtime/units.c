@@ -4,8 +4,6 @@
 #include "sp_runtime/probes.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define NO_UNIT UINT32_MAX
 #define LOGGING (SP_RUN_TRACE | SP_RUN_COMPARES)
@@ -34,9 +32,7 @@ static struct {
 } armed;
 
 bool sp_set_writable(void *start, size_t size, bool writable) {
-    size_t before = (uintptr_t)start % getpagesize();
-    return mprotect((char *)start - before, size + before,
-                    writable ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
+    return SP_RAW(mprotect, start, size, writable ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
 }
 
 static uint32_t unit_count(void) {
@@ -102,6 +98,7 @@ static __attribute__((noinline)) void rearm(const struct sp_control *control) {
     set_listed(false, NO_UNIT);
     armed.generation = control->plan_generation;
     armed.logging = control->command.flags & LOGGING;
+    sp_rt.logs_compares = armed.logging & SP_RUN_COMPARES;
     bool tracing = armed.logging & SP_RUN_TRACE;
     hooks.store = tracing ? sp_trace_store : sp_probe_store;
     hooks.store_run = tracing ? sp_trace_store_run : sp_probe_store_run;
@@ -150,6 +147,18 @@ static void place_module(const struct sp_unit *first) {
     }
 }
 
+uint8_t *sp_units_add_counters(uint64_t key, size_t count) {
+    sp_attach();
+    if (!sp_rt.edges || count > sp_rt.edge_room)
+        return NULL;
+    if (sp_rt.shared && !sp_set_writable(&sp_rt.shared->registry, sizeof(struct sp_registry), true))
+        return NULL;
+    const struct sp_module *module = find_module(key, count);
+    if (sp_rt.shared)
+        sp_set_writable(&sp_rt.shared->registry, sizeof(struct sp_registry), false);
+    return module ? sp_rt.edges + module->first_edge % (sp_rt.edge_room - count + 1) : NULL;
+}
+
 /* Those beyond the limit are left out. */
 static void append_conditions(struct sp_registry *registry, const struct sp_unit *first) {
     uint32_t count = registry->condition_count;
@@ -180,6 +189,7 @@ static bool append_unit(struct sp_registry *registry, const struct sp_unit *unit
     if (entry.table_size)
         memcpy(registry->tables + entry.table_offset, unit->table, entry.table_size);
     registry->units[registry->unit_count] = entry;
+    registry->annotation_count += unit->annotation_count;
     __atomic_store_n(&registry->unit_count, registry->unit_count + 1, __ATOMIC_RELEASE);
     return true;
 }

@@ -10,7 +10,11 @@ void sp_units_arm(void);
 
 uint32_t sp_units_loaded(void);
 
-/* Lets the target write to a part of the shared file, or stops it. */
+/* Room in the edge map for code that has no unit, the same for the same key in every process.
+ * NULL outside a fuzzer. */
+uint8_t *sp_units_add_counters(uint64_t key, size_t count);
+
+/* Lets the target write to a part of the shared file, which begins a page, or stops it. */
 bool sp_set_writable(void *start, size_t size, bool writable);
 
 #endif

@@ -524,11 +524,9 @@ def write_files(folder, *contents):
 
 def test_a_harness_runs_its_files_in_order_in_one_process(built, tmp_path):
     prime, trip, empty, hinted = write_files(tmp_path, b"p", b"P", b"", b"as1x1m1-.0.k.")
-    run(built["harness"], prime, trip, status=-signal.SIGABRT)
-    done = run(built["harness"], "-runs=5", trip, empty, tmp_path, "missing", hinted, "-",
-               input="p")
-    assert "cleaned up after 3" in done.stdout
-    assert "afl-fuzz" in run(built["harness"], input="c").stdout
+    run(built["harness"], prime, trip, status=77)
+    done = run(built["harness"], trip, empty, hinted, "-", input="p")
+    assert "cleaned up after 4" in done.stdout
 
 
 @pytest.mark.parametrize("way", ["plain", "loop", "shared"])

@@ -5,6 +5,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/exec/input_watch.h"
 #include "sp_engine/exec/native.h"
 #include "sp_engine/exec/serial.h"
 
@@ -26,6 +27,7 @@ struct executor {
     uint32_t first, end; /* The batch, among the region's inputs. */
     uint32_t first_byte, end_byte;
     bool needs_new_process;
+    size_t token_bytes;
 
     const struct job *job; /* While one runs. */
     struct bytes *history;
@@ -61,8 +63,7 @@ static bool open_backend(struct executor *ex) {
     const struct program *program = launch_program(ex->launch);
     ex->info.persistent = program->persistent;
     ex->info.deferred = program->deferred;
-    ex->info.sanitized = program->sanitized;
-    ex->info.harness = program->harness;
+    ex->info.other_abi = program->other_abi;
     if (!config->uninstrumented && !config->no_fork_server &&
         (program->native || !program->instrumented)) {
         ex->native = native_open((struct link){config, ex->launch, &ex->region}, &ex->info);
@@ -79,10 +80,14 @@ struct executor *exec_open(const struct exec_config *config) {
     ex->config = with_defaults(*config);
     ex->launch = launch_open(&ex->config);
     ex->region = region_open(HISTORY_BYTES + BATCH_BYTES + ex->config.max_input_size);
-    if (open_backend(ex))
-        return ex;
-    exec_close(ex);
-    return NULL;
+    if (!open_backend(ex)) {
+        exec_close(ex);
+        return NULL;
+    }
+    ex->info.sanitized = launch_program(ex->launch)->sanitized;
+    ex->info.harness = launch_program(ex->launch)->harness;
+    ex->info.leaks_unchecked = launch_leak_checks(ex->launch) == LEAK_CHECKS_IMPOSSIBLE;
+    return ex;
 }
 
 void exec_close(struct executor *ex) {
@@ -139,11 +144,11 @@ static bool history_is_full(const struct executor *ex) {
 }
 
 /* Keeps the batch's inputs up to `kept` as history, and begins an empty batch. */
-static void close_batch(struct executor *ex, uint32_t kept) {
+static void close_batch(struct executor *ex, uint32_t kept, bool process_ended) {
     if (kept < ex->end)
         ex->end_byte = ex->region.shared->control.inputs[kept].offset;
     ex->end = kept;
-    if (!ex->info.persistent || history_is_full(ex)) {
+    if (!ex->info.persistent || process_ended || history_is_full(ex)) {
         ex->end = ex->end_byte = 0;
         ex->needs_new_process = true;
     }
@@ -191,8 +196,20 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
                                  .context = context});
     size_t count = stop - ex->first;
     ex->info.executions += count;
-    close_batch(ex, stop);
+    close_batch(ex, stop, flags & EXEC_THEN_EXIT);
     return count;
+}
+
+bool exec_reads_input(struct executor *ex, struct bytes input) {
+    if (ex->info.shared_input)
+        return true;
+    /* Another executor may have replaced the file, so a first run makes it anew. */
+    exec_add(ex, input);
+    exec_run(ex, 0, NULL, NULL);
+    struct input_watch watch = input_watch_begin(launch_input(ex->launch));
+    exec_add(ex, input);
+    bool ran = exec_run(ex, 0, NULL, NULL);
+    return input_watch_end(&watch) || !ran;
 }
 
 size_t exec_history(struct executor *ex, const struct bytes **inputs) {
@@ -235,6 +252,17 @@ bool exec_condition(const struct executor *ex, uint32_t index, struct sp_conditi
 
 struct bytes exec_offered_tokens(const struct executor *ex) {
     return ex->serial ? serial_offered_tokens(ex->serial) : (struct bytes){0};
+}
+
+bool exec_lend_token(struct executor *ex, struct bytes token) {
+    struct sp_control *control = &ex->region.shared->control;
+    if (token.size > UINT8_MAX || ex->token_bytes + token.size + 2 > sizeof control->tokens)
+        return false;
+    uint8_t *at = control->tokens + ex->token_bytes;
+    *at = (uint8_t)token.size;
+    *(uint8_t *)mempcpy(at + 1, token.data, token.size) = 0;
+    ex->token_bytes += 1 + token.size;
+    return true;
 }
 
 /* An input on which the mutator fails, or gives nothing, stays as it was. */
@@ -293,7 +321,8 @@ size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
                              .on_result = keep_mutant,
                              .context = &mutants});
     ex->needs_new_process |= mutants.failed;
-    close_batch(ex, ex->first);
+    close_batch(ex, ex->first, false);
+    ex->token_bytes = ex->region.shared->control.tokens[0] = 0;
     size_t count = run_mutants(ex, &mutants, (struct relay){on_result, context, 0, true});
     free(mutants.bytes);
     return count;

@@ -17,29 +17,29 @@
 
 /* How to start the target. Zero gives the default. Strings are borrowed. */
 struct exec_config {
-    char *const *argv;      /* "@@" not yet replaced. */
-    const char *input_path; /* The file behind "@@"; absolute. */
-    bool input_path_fixed;  /* -f: the target opens it unasked; stdin is /dev/null. */
-    bool keep_input_file;   /* -N */
-    size_t max_input_size;  /* Default 1 MiB. */
-    uint32_t timeout_ms;    /* Default 1000. */
+    char *const *argv;       /* "@@" not yet replaced. */
+    const char *input_path;  /* The file behind "@@"; absolute. */
+    bool input_path_fixed;   /* -f: the target opens it unasked; stdin is /dev/null. */
+    bool keep_input_file;    /* -N */
+    bool borrows_input_file; /* From another executor, which will remove it. */
+    size_t max_input_size;   /* Default 1 MiB. */
+    uint32_t timeout_ms;     /* Default 1000. */
     uint32_t start_timeout_ms;
     uint64_t memory_limit; /* Bytes. */
     uint32_t map_size;     /* For targets built by AFL's compilers. */
     bool uninstrumented;   /* -n */
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
     bool show_output, core_dumps;
-    /* Holds a harness to libFuzzer's rules: no leak, exit, write to the input or excess of memory.
-     */
-    bool checks;
-    bool inherit_stdin;            /* The target reads our stdin, not the inputs. */
+    bool checks;        /* libFuzzer's: no leak, exit, write to the input or excess of memory. */
+    bool inherit_stdin; /* The target reads our stdin, not the inputs. */
     const char *error_path;        /* A file to which the target's stderr is appended. */
     const char *sanitizer_options; /* These overrule the user's and ours. */
     bool has_crash_exit_code;
     int crash_exit_code;
     int kill_signal, server_kill_signal;
-    const char *preload;    /* AFL_PRELOAD */
-    const char *target_env; /* AFL_TARGET_ENV */
+    const char *preload;     /* AFL_PRELOAD */
+    const char *own_preload; /* A library of ours, to be loaded after those. */
+    const char *target_env;  /* AFL_TARGET_ENV */
     /* Asked at least every 250 ms while waiting for the target, and after a
      * signal. Returning false abandons the batch or the start. May be NULL. */
     bool (*keep_going)(void *context);
@@ -53,13 +53,15 @@ struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
     bool deferred, shared_input, sanitized;
-    bool harness;        /* It has a libFuzzer driver, ours or another. */
-    bool checked;        /* The harness is held to libFuzzer's rules, as the config asks. */
-    bool judges_exits;   /* A persistent process can fail as it exits, as after a leak. */
-    bool state_edges;    /* Its runtime knows SP_PLAN_EDGES. */
-    bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
-    uint32_t edge_count; /* Grows when the target loads a library. */
-    uint32_t unit_count; /* Likewise. */
+    bool harness;      /* It has a libFuzzer driver, ours or another. */
+    bool checked;      /* The harness is held to libFuzzer's rules, as the config asks. */
+    bool judges_exits; /* A persistent process can fail as it exits, as after a leak. */
+    bool other_abi;    /* Built by an afl-sp whose runtime speaks only AFL's protocol with ours. */
+    bool leaks_unchecked; /* They would be, but this machine does not let LeakSanitizer work. */
+    bool custom_mutator;  /* Has LLVMFuzzerCustomMutator or its CrossOver. */
+    uint32_t edge_count;  /* Grows when the target loads a library. */
+    uint32_t unit_count;  /* Likewise. */
+    uint32_t annotation_count;
     uint64_t executions; /* Runs since exec_open(). */
     uint64_t peak_rss;   /* Bytes. */
 };
@@ -127,6 +129,9 @@ bool exec_add(struct executor *ex, struct bytes input); /* Both; false if full. 
  * which may include inputs whose results were dropped. */
 size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context);
 
+/* Runs the input, and returns false if the target is seen never to have touched it. */
+bool exec_reads_input(struct executor *ex, struct bytes input);
+
 /* During the callback for a crash: the inputs that the process had run before
  * it, oldest first, a harness's warm-up included. Returns their number. */
 size_t exec_history(struct executor *ex, const struct bytes **inputs);
@@ -155,6 +160,10 @@ bool exec_condition(const struct executor *ex, uint32_t index, struct sp_conditi
 
 /* The dictionary that an AFL++ target sent: records of a length byte and text. */
 struct bytes exec_offered_tokens(const struct executor *ex);
+
+/* Gives the target's LLVMFuzzerMutate a token for the next exec_run_mutated(). Returns false if
+ * there is no room left. */
+bool exec_lend_token(struct executor *ex, struct bytes token);
 
 /* Like exec_run(), but each input first goes through the target's own
  * LLVMFuzzerCustomMutator, up to `max_size`; results hold the mutants. */

@@ -3,6 +3,7 @@
 #include "sp_abi/input_file.h"
 #include "sp_base/fail.h"
 #include "sp_engine/exec/offspring.h"
+#include "sp_engine/exec/temp_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,7 +77,7 @@ static void await_child(const struct ward *ward) {
 }
 
 /* Each round's orphans become our children, so this reaches every generation. */
-static void sweep(struct ward *ward) {
+static void end_processes(struct ward *ward) {
     if (!reap(ward))
         return;
     if (ward->target && ward->recipe->stop_signal) {
@@ -87,6 +88,25 @@ static void sweep(struct ward *ward) {
         kill(-ward->target, SIGKILL);
     while (reap(ward) && offspring_kill(0))
         await_child(ward);
+}
+
+static void sweep(struct ward *ward) {
+    end_processes(ward);
+    if (ward->recipe->temp_dir)
+        temp_dir_empty(ward->recipe->temp_dir);
+}
+
+/* AFL's protocol has fixed descriptors, which may lie above the user's soft limit. */
+static bool place_descriptor(int ours, int theirs) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur <= (rlim_t)theirs) {
+        limit.rlim_cur = theirs + 1;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    if (dup2(ours, theirs) >= 0)
+        return true;
+    errno = EMFILE;
+    return false;
 }
 
 static void set_limits(const struct spawn_recipe *recipe, uint64_t shared_bytes) {
@@ -105,7 +125,7 @@ static void become_target(const struct spawn_recipe *recipe, struct spawn_extras
     for (uint32_t i = 0; i < extras->descriptor_count; i++)
         extras->descriptors[i].ours = sp_spare_descriptor(extras->descriptors[i].ours);
     for (uint32_t i = 0; i < extras->descriptor_count; i++)
-        if (dup2(extras->descriptors[i].ours, extras->descriptors[i].theirs) < 0)
+        if (!place_descriptor(extras->descriptors[i].ours, extras->descriptors[i].theirs))
             return;
     char **end = recipe->environment;
     while (*end)
@@ -207,7 +227,9 @@ static _Noreturn void guard(const struct spawn_recipe *recipe, int socket) {
             if (reap(&ward))
                 offspring_kill(1 + ORPHANS_SPARED);
     } while (!watched[0].revents || serve_request(&ward));
-    sweep(&ward);
+    end_processes(&ward);
+    if (recipe->temp_dir)
+        temp_dir_remove(recipe->temp_dir);
     _exit(0);
 }
 

@@ -19,13 +19,14 @@ struct spawn_recipe {
     int stdin_fd;       /* -1 for /dev/null. */
     bool show_output, core_dumps;
     const char *error_path; /* Or NULL. */
+    const char *temp_dir;   /* Or NULL. It is emptied after each target, and removed with us. */
     uint64_t address_space; /* 0 for no limit. */
     int stop_signal;        /* If not 0, the target gets this and a moment before SIGKILL. */
 };
 
 /* What one protocol adds. */
 struct spawn_extras {
-    char variables[SPAWN_VARIABLES][64]; /* NAME=value; empty ones are skipped. */
+    char variables[SPAWN_VARIABLES][80]; /* NAME=value; empty ones are skipped. */
     struct {
         int ours, theirs; /* `theirs` is from 3 to 199. */
     } descriptors[SPAWN_DESCRIPTORS];

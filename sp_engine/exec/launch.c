@@ -1,27 +1,32 @@
 #include "sp_engine/exec/launch.h"
 
-#include "sp_abi/input_file.h"
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
 #include "sp_engine/exec/environment.h"
+#include "sp_engine/exec/temp_dir.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define ASK_EVERY_NS (100 * NS_PER_MS)
+#define DEATHS_PER_LOOK 32
 #define MSAN_EXIT_CODE 86
 #define LSAN_EXIT_CODE 23
 
 struct launch {
     const struct exec_config *config;
     struct program program;
-    struct names arguments, environment;
+    struct names arguments;
+    struct environment environment;
+    char *temp_dir;
+    uint32_t deaths;
     struct spawn_recipe recipe;
     struct guardian guardian;
     struct sp_input_file input;
@@ -52,27 +57,20 @@ static struct sp_input_file open_input(const struct exec_config *config, bool by
     int spare = fd < 0 ? -1 : sp_spare_descriptor(fd);
     if (spare < 0)
         die("Cannot make a file for the target's input: %s.\n  Check 'ulimit -n'.",
-            strerror(errno));
+            strerror(fd < 0 ? errno : -spare));
     close(fd);
     return (struct sp_input_file){.fd = spare};
 }
 
-struct launch *launch_open(const struct exec_config *config) {
-    struct launch *launch = xcalloc(1, sizeof *launch);
-    launch->config = config;
-    launch->program = program_examine(config);
-    bool by_path = build_arguments(config, &launch->arguments) || config->input_path_fixed;
-    launch->input = open_input(config, by_path);
-
-    struct names *variables = &launch->environment;
-    *variables = environment_build(config, &launch->program);
+/* The guardian keeps a copy of the recipe, so any change to that needs a new one. */
+static void open_guardian(struct launch *launch) {
+    const struct exec_config *config = launch->config;
+    launch->temp_dir = temp_dir_make();
+    launch->environment = environment_build(config, &launch->program, launch->temp_dir);
+    struct names *variables = &launch->environment.variables;
     variables->items =
         xrealloc(variables->items, variables->count + SPAWN_VARIABLES + 1, sizeof(char *));
     variables->items[variables->count] = NULL;
-
-    /* Sanitizers reserve terabytes, so no address-space limit can suit them. */
-    if (config->memory_limit && launch->program.sanitized && !launch->program.native)
-        note("The memory limit is ignored: a sanitizer build needs afl-sp-cc to have one.");
     launch->recipe = (struct spawn_recipe){
         .path = launch->program.path,
         .argv = launch->arguments.items,
@@ -81,24 +79,64 @@ struct launch *launch_open(const struct exec_config *config) {
         .show_output = config->show_output,
         .core_dumps = config->core_dumps,
         .error_path = config->error_path,
+        .temp_dir = launch->temp_dir,
         .address_space = launch->program.sanitized ? 0 : config->memory_limit,
         .stop_signal = config->server_kill_signal,
     };
-    launch->guardian.recipe = &launch->recipe;
+    launch->guardian = (struct guardian){.recipe = &launch->recipe};
     guardian_open(&launch->guardian);
+}
+
+static void close_guardian(struct launch *launch) {
+    guardian_close(&launch->guardian);
+    names_free(&launch->environment.variables);
+    free(launch->temp_dir);
+}
+
+struct launch *launch_open(const struct exec_config *config) {
+    struct launch *launch = xcalloc(1, sizeof *launch);
+    launch->config = config;
+    launch->program = program_examine(config);
+    bool by_path = build_arguments(config, &launch->arguments) || config->input_path_fixed;
+    launch->input = open_input(config, by_path);
+    /* Sanitizers reserve terabytes, so no address-space limit can suit them. */
+    if (config->memory_limit && launch->program.sanitized && !launch->program.native)
+        note("The memory limit is ignored: a sanitizer build needs afl-sp-cc to have one.");
+    open_guardian(launch);
     return launch;
 }
 
 void launch_close(struct launch *launch) {
-    guardian_close(&launch->guardian);
+    close_guardian(launch);
     if (launch->input.fd >= 0)
         close(launch->input.fd);
-    if (launch->input.path && !launch->config->input_path_fixed && !launch->input.never_unlink)
+    if (launch->input.path && !launch->config->input_path_fixed && !launch->input.never_unlink &&
+        !launch->config->borrows_input_file)
         unlink(launch->input.path);
     names_free(&launch->arguments);
-    names_free(&launch->environment);
     free(launch->program.path);
     free(launch);
+}
+
+bool launch_learn(struct launch *launch, uint32_t abilities, const char *own_options) {
+    struct program *program = &launch->program;
+    bool harness = abilities & SP_HAS_DRIVER, sanitized = abilities & SP_HAS_SANITIZER;
+    bool threads = harness && abilities & SP_HAS_THREADS;
+    bool is_news = threads || (harness && !program->harness) ||
+                   (sanitized && !program->sanitized) || *own_options;
+    program->native = true;
+    program->harness = harness;
+    program->persistent |= harness;
+    program->starts_threads = threads;
+    program->shadow_memory |= sanitized && !program->sanitized;
+    program->sanitized |= sanitized;
+    snprintf(program->own_options, sizeof program->own_options, "%.*s", SP_OWN_OPTIONS_SIZE - 1,
+             own_options);
+    if (is_news) {
+        close_guardian(launch);
+        open_guardian(launch);
+    }
+    return is_news;
 }
 
 const struct program *launch_program(const struct launch *launch) {
@@ -107,6 +145,10 @@ const struct program *launch_program(const struct launch *launch) {
 
 void launch_start(struct launch *launch, const struct spawn_extras *extras) {
     int error = guardian_spawn(&launch->guardian, extras);
+    if (error == EMFILE)
+        die("Cannot start '%s': the limit on open files is too low.\n"
+            "  AFL's protocol uses descriptor 199, so raise 'ulimit -n' to 256 or more.",
+            launch->program.path);
     if (error)
         die("Cannot execute '%s': %s.\n"
             "  Check that it runs by hand on this machine, and is not being rebuilt.",
@@ -150,23 +192,25 @@ void launch_stop(struct launch *launch) {
     guardian_sweep(&launch->guardian);
 }
 
-const char *launch_input_path(const struct launch *launch) {
-    return launch->input.path;
+bool launch_count_death(struct launch *launch) {
+    return ++launch->deaths % DEATHS_PER_LOOK == 0 && launch->temp_dir &&
+           temp_dir_is_littered(launch->temp_dir);
+}
+
+const struct sp_input_file *launch_input(const struct launch *launch) {
+    return &launch->input;
 }
 
 void launch_write_input(struct launch *launch, struct bytes input) {
-    if (!sp_input_file_write(&launch->input, input.data, input.size))
-        launch_fail_input(launch, errno);
+    int error = sp_input_file_write(&launch->input, input.data, input.size);
+    if (error)
+        die("Cannot write the target's input to '%s': %s.\n"
+            "  Free some space or mend the folder's permissions, then resume with '-i -'.",
+            launch->input.path ? launch->input.path : "its stdin", strerror(error));
 }
 
-void launch_fail_input(const struct launch *launch, int error) {
-    die("Cannot write the target's input to '%s': %s.\n"
-        "  Free some space or mend the folder's permissions, then resume with '-i -'.",
-        launch->input.path ? launch->input.path : "its stdin", strerror(error));
-}
-
-bool launch_finds_leaks(const struct launch *launch) {
-    return launch->program.sanitized && environment_detects_leaks(&launch->environment);
+enum leak_checks launch_leak_checks(const struct launch *launch) {
+    return launch->environment.leak_checks;
 }
 
 bool launch_is_crash_code(const struct launch *launch, int exit_code) {

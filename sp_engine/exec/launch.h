@@ -4,9 +4,9 @@
 #ifndef SP_ENGINE_EXEC_LAUNCH_H
 #define SP_ENGINE_EXEC_LAUNCH_H
 
-#include "sp_engine/exec/exec.h"
+#include "sp_abi/input_file.h"
 #include "sp_engine/exec/guardian.h"
-#include "sp_engine/exec/program.h"
+#include "sp_engine/exec/sanitizers.h"
 
 enum launch_event { LAUNCH_READABLE, LAUNCH_ENDED, LAUNCH_TIMED_OUT, LAUNCH_ABANDONED };
 
@@ -17,6 +17,10 @@ struct launch;
 struct launch *launch_open(const struct exec_config *config);
 void launch_close(struct launch *launch);
 const struct program *launch_program(const struct launch *launch);
+
+/* Takes in what our runtime has told of the program, which a script may have hidden. Returns true
+ * if that calls for other settings; the target has then been stopped. Call it once. */
+bool launch_learn(struct launch *launch, uint32_t abilities, const char *own_options);
 
 /* Ends what is left of the last target and starts another, or dies. The
  * variables for persistent and deferred mode are set as the program asks. */
@@ -36,15 +40,16 @@ void launch_signal(struct launch *launch, int signal);
 /* Returns once the target and all that it started are gone. */
 void launch_stop(struct launch *launch);
 
-/* The file that the target opens, or NULL if it reads stdin. */
-const char *launch_input_path(const struct launch *launch);
+/* Call after a run crashed or was killed. Returns true if such runs have left so many temporary
+ * files that the target should be started anew, which clears them away. */
+bool launch_count_death(struct launch *launch);
+
+const struct sp_input_file *launch_input(const struct launch *launch);
 
 /* Puts the input where the target will read it, or dies. */
 void launch_write_input(struct launch *launch, struct bytes input);
-_Noreturn void launch_fail_input(const struct launch *launch, int error);
 
-/* Whether the target looks for leaks when it exits. */
-bool launch_finds_leaks(const struct launch *launch);
+enum leak_checks launch_leak_checks(const struct launch *launch);
 
 bool launch_is_crash_code(const struct launch *launch, int exit_code);
 

@@ -53,19 +53,26 @@ static void post(struct sp_shared *shared, struct sp_command command) {
     shared->control.command = command;
     progress->cursor = (union sp_cursor){.next_input = command.first};
     progress->answered = command.serial;
-    progress->fork_error = progress->input_error = 0;
+    progress->fork_error = 0;
+    progress->needs_delivery = false;
     sp_futex_post(&shared->control.command.serial, command.serial + 1);
 }
 
 static void write_settings(const struct link *link) {
     struct sp_control *control = &link->region->shared->control;
-    const char *path = launch_input_path(link->launch);
+    const struct program *program = launch_program(link->launch);
+    const char *path = launch_input(link->launch)->path;
+    struct stat stream = {0};
+    fstat(launch_input(link->launch)->fd, &stream);
+    control->stdin_inode = stream.st_ino;
     if (path && strlen(path) >= sizeof control->input_path)
         die("The input file's path is too long: '%s'.\n  Choose a shorter one.", path);
     strcpy(control->input_path, path ? path : "");
     control->never_unlink = link->config->keep_input_file;
-    control->must_return = link->config->checks && launch_program(link->launch)->harness;
-    control->judge_exits = link->config->checks || launch_finds_leaks(link->launch);
+    control->must_return = link->config->checks && program->harness;
+    control->judge_exits =
+        link->config->checks || launch_leak_checks(link->launch) == LEAK_CHECKS_ON;
+    control->fork_early = program->starts_threads;
     control->memory_limit = link->config->memory_limit;
     control->max_input_size = link->config->max_input_size;
     control->kill_signal = link->config->kill_signal;
@@ -74,13 +81,16 @@ static void write_settings(const struct link *link) {
 }
 
 enum link_outcome link_start(const struct link *link) {
-    struct spawn_extras extras = {.descriptors = {{link->region->fd, SHARED_FD}},
+    int number = (int)MIN(SHARED_FD, sysconf(_SC_OPEN_MAX) - 1);
+    struct spawn_extras extras = {.descriptors = {{link->region->fd, number}},
                                   .descriptor_count = 1,
                                   .shared_bytes =
                                       link->region->size + link->config->max_input_size};
-    snprintf(extras.variables[0], sizeof extras.variables[0], SP_NATIVE_VARIABLE "=%d", SHARED_FD);
+    snprintf(extras.variables[0], sizeof extras.variables[0],
+             SP_NATIVE_VARIABLE "=%d:/proc/%d/fd/%d", number, getpid(), link->region->fd);
     launch_stop(link->launch);
     write_settings(link);
+    link->region->shared->work.progress.has_server = false;
     post(link->region->shared, (struct sp_command){0});
     launch_start(link->launch, &extras);
     uint64_t deadline = monotonic_ns() + link->config->start_timeout_ms * NS_PER_MS;

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_base/monotonic.h"
 #include "sp_engine/exec/record.h"
 
 #include <string.h>
@@ -19,6 +20,8 @@ struct native {
     struct link link;
     struct exec_info *info;
     bool ready;
+    bool delivers; /* We write each input to its file, since the runtime cannot. */
+    bool littered;
     bool told_of_damage, told_of_overflow;
     uint32_t commands, set_up_ms;
     uint8_t *records; /* Our copy of the last answer. */
@@ -35,6 +38,7 @@ static void update_info(struct native *native) {
     const struct region *region = native->link.region;
     native->info->edge_count = region_edge_count(region);
     native->info->unit_count = region_unit_count(region);
+    native->info->annotation_count = region->shared->registry.annotation_count;
     /* No signature tells of a loop that is in a library, or behind a script. */
     native->info->persistent |= (region->shared->work.progress.abilities & SP_HAS_LOOP) != 0;
     native->info->judges_exits = native->info->persistent && region->shared->control.judge_exits;
@@ -59,7 +63,6 @@ static bool start(struct native *native) {
     if (native->ready) {
         native->info->shared_input = abilities & SP_HAS_SHARED_INPUT;
         native->info->custom_mutator = abilities & SP_HAS_MUTATOR;
-        native->info->state_edges = abilities & SP_HAS_STATE_EDGES;
         update_info(native);
     }
     return native->ready;
@@ -69,8 +72,16 @@ struct native *native_open(struct link link, struct exec_info *info) {
     struct native *native = xcalloc(1, sizeof *native);
     native->link = link;
     native->info = info;
-    native->set_up_ms = MAX(link.config->timeout_ms, LEAST_SET_UP_MS);
-    if (start(native))
+    uint64_t began_ns = monotonic_ns();
+    bool started = start(native);
+    uint64_t start_ms = (monotonic_ns() - began_ns) / NS_PER_MS;
+    const struct sp_work *work = &link.region->shared->work;
+    if (started && launch_learn(link.launch, work->progress.abilities, work->own_options))
+        started = start(native);
+    /* After an early fork, each new process does what the start did. */
+    native->set_up_ms = MAX(link.config->timeout_ms, LEAST_SET_UP_MS) +
+                        (launch_program(link.launch)->starts_threads ? 3 * start_ms : 0);
+    if (started)
         return native;
     native_close(native);
     return NULL;
@@ -117,6 +128,8 @@ static bool deliver_records(struct native *native, struct job *job, union sp_cur
             launch_judge(native->link.launch, head.status, head.ending == SP_KILLED, &result);
         if (head.ending == SP_DIED && native->info->checked && !head.at_exit)
             result.outcome = EXEC_CRASH;
+        if (result.outcome != EXEC_OK && launch_count_death(native->link.launch))
+            native->littered = true;
         job->next = head.input + 1;
         job_deliver(job, head.input, &result);
     }
@@ -137,8 +150,10 @@ static bool take_answer(struct native *native, struct job *job, uint32_t end, bo
     job->process_first = progress.process_first;
     job->warmed_up = progress.warmed_up;
     bool stuck = complete && cursor.next_input == job->next && !progress.fork_error;
-    if (stuck && progress.input_error)
-        launch_fail_input(native->link.launch, progress.input_error);
+    if (progress.needs_delivery && !native->delivers) {
+        native->delivers = true;
+        stuck = false;
+    }
     return !stuck && deliver_records(native, job, cursor);
 }
 
@@ -190,9 +205,13 @@ static void run_command(struct native *native, struct job *job, struct caution *
     if (++native->commands % MEND_EVERY_COMMANDS == 0)
         region_mend_seen(region, native->info->edge_count);
     region_grow_cells(region);
-    struct sp_command command = {.flags = job->flags,
+    uint32_t end = caution->one_by_one || native->delivers ? job->next + 1 : job->end;
+    if (native->delivers)
+        launch_write_input(native->link.launch, job_input(job, job->next));
+    uint32_t flags = job->flags & ~(end < job->end ? SP_RUN_THEN_EXIT : 0);
+    struct sp_command command = {.flags = flags | (native->delivers ? SP_RUN_DELIVERED : 0),
                                  .first = job->next,
-                                 .end = caution->one_by_one ? job->next + 1 : job->end,
+                                 .end = end,
                                  .sample = job->sample,
                                  .mutant_limit = job->mutant_limit,
                                  .mutation_seed = job->mutation_seed - job->first};
@@ -209,6 +228,8 @@ static void run_command(struct native *native, struct job *job, struct caution *
     else if (native->ready && fork_error)
         recover_from_failed_fork(native, job, caution, fork_error);
     job->dropped |= outcome == LINK_ABANDONED;
+    native->ready &= !native->littered;
+    native->littered = false;
 }
 
 void native_run(struct native *native, struct job *job) {

@@ -78,6 +78,8 @@ bool program_read_file(struct program *program, struct bytes file) {
     struct bytes image = loaded_part(file);
     program->instrumented = holds(image, SP_CLASSIC_MAP_VARIABLE);
     program->native = holds(image, SP_NATIVE_SIGNATURE);
+    program->other_abi = !program->native && memmem(image.data, image.size, SP_ANY_ABI_SIGNATURE,
+                                                    strlen(SP_ANY_ABI_SIGNATURE));
     program->persistent = holds(image, SP_PERSISTENT_SIGNATURE);
     program->deferred = holds(image, SP_DEFERRED_SIGNATURE);
     program->harness = holds(image, "AFL_DRIVER_STDERR_DUPLICATE_FILENAME");

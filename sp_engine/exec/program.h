@@ -2,6 +2,7 @@
 #ifndef SP_ENGINE_EXEC_PROGRAM_H
 #define SP_ENGINE_EXEC_PROGRAM_H
 
+#include "sp_abi/shared.h"
 #include "sp_engine/exec/exec.h"
 
 struct program {
@@ -12,6 +13,11 @@ struct program {
     bool harness;              /* Its main() is a driver, which runs the files that it is given. */
     bool sanitized;
     bool shadow_memory; /* ASan, MSan or TSan. */
+    bool other_abi;     /* It has another version of our runtime. */
+
+    /* Only its runtime can tell these. */
+    bool starts_threads;                   /* Before it is ready for input. */
+    char own_options[SP_OWN_OPTIONS_SIZE]; /* What it asks of its sanitizers. */
 };
 
 /* Fills in all but the path from a file's bytes. False if it is not ELF. */

@@ -11,6 +11,13 @@
 
 #define FEWEST_SLOTS (2 * SP_MAX_SLOTS)
 
+/* Most of the file is room for tables, which are read once. They are left unmapped, so that a
+ * second executor still fits under a limit on address space. */
+#define WHOLE_PAGES(bytes) (((bytes) + SP_PAGE - 1) / SP_PAGE * SP_PAGE)
+#define TABLES_BEGIN offsetof(struct sp_shared, registry.tables)
+#define HOLE_BEGIN WHOLE_PAGES(TABLES_BEGIN)
+#define HOLE_END offsetof(struct sp_shared, work)
+
 struct region region_open(size_t input_room) {
     struct region region = {.size = sizeof(struct sp_shared) + input_room,
                             .fd = memfd_create("afl-sp", MFD_CLOEXEC | MFD_ALLOW_SEALING),
@@ -23,6 +30,7 @@ struct region region_open(size_t input_room) {
         die("Cannot set up %zu MB of address space to share with the target: %s.\n"
             "  Little of it is ever used; raise 'ulimit -v' and 'ulimit -f'.",
             region.size >> 20, strerror(errno));
+    munmap((char *)region.shared + HOLE_BEGIN, HOLE_END - HOLE_BEGIN);
     region.seen = xcalloc(SP_COUNTER_LIMIT, 1);
     region.shared->work.progress.magic = SP_WORK_MAGIC;
     for (int source = 0; source < SP_CELL_SOURCES; source++)
@@ -31,7 +39,9 @@ struct region region_open(size_t input_room) {
 }
 
 void region_close(struct region *region) {
-    munmap(region->shared, region->size);
+    munmap(region->shared, HOLE_BEGIN);
+    munmap((char *)region->shared + HOLE_END, region->size - HOLE_END);
+    free(region->table);
     close(region->fd);
     free(region->seen);
 }
@@ -131,22 +141,26 @@ uint32_t region_unit_count(const struct region *region) {
     return MIN(count, SP_UNIT_LIMIT);
 }
 
+static struct sp_unit_entry sound_entry(const struct region *region, uint32_t index) {
+    if (index >= region_unit_count(region))
+        return (struct sp_unit_entry){0};
+    struct sp_unit_entry entry = region->shared->registry.units[index];
+    bool fits = (uint64_t)entry.first_site + entry.site_count <= SP_SITE_LIMIT &&
+                (uint64_t)entry.table_offset + entry.table_size <= SP_TABLE_BYTES;
+    return fits ? entry : (struct sp_unit_entry){0};
+}
+
 uint32_t region_site_count(const struct region *region) {
-    struct exec_unit last = region_unit(region, region_unit_count(region) - 1);
+    struct sp_unit_entry last = sound_entry(region, region_unit_count(region) - 1);
     return last.first_site + last.site_count;
 }
 
-struct exec_unit region_unit(const struct region *region, uint32_t index) {
-    const struct sp_registry *registry = &region->shared->registry;
-    if (index >= region_unit_count(region))
-        return (struct exec_unit){0};
-    struct sp_unit_entry entry = registry->units[index];
-    if ((uint64_t)entry.first_site + entry.site_count > SP_SITE_LIMIT ||
-        (uint64_t)entry.table_offset + entry.table_size > SP_TABLE_BYTES)
-        return (struct exec_unit){0};
-    return (struct exec_unit){
-        entry.first_site, entry.site_count,
-        (struct bytes){registry->tables + entry.table_offset, entry.table_size}};
+struct exec_unit region_unit(struct region *region, uint32_t index) {
+    struct sp_unit_entry entry = sound_entry(region, index);
+    region->table = xrealloc(region->table, entry.table_size + 1, 1);
+    ssize_t size = pread(region->fd, region->table, entry.table_size,
+                         (off_t)(TABLES_BEGIN + entry.table_offset));
+    return (struct exec_unit){entry.first_site, entry.site_count, {region->table, MAX(size, 0)}};
 }
 
 bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition) {

@@ -11,7 +11,8 @@ struct region {
     struct sp_shared *shared;
     size_t size;
     int fd;
-    uint8_t *seen; /* What the caller has been told of; the target cannot reach it. */
+    uint8_t *seen;  /* What the caller has been told of; the target cannot reach it. */
+    uint8_t *table; /* A copy of the one that was last asked for. */
 };
 
 /* The file has no name, so it goes when its last user does. */
@@ -39,7 +40,7 @@ void region_set_plan(struct region *region, const struct sp_plan *plan,
 uint32_t region_edge_count(const struct region *region);
 uint32_t region_unit_count(const struct region *region);
 uint32_t region_site_count(const struct region *region);
-struct exec_unit region_unit(const struct region *region, uint32_t index);
+struct exec_unit region_unit(struct region *region, uint32_t index);
 bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition);
 
 #endif

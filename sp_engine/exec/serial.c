@@ -101,6 +101,8 @@ static void run_next(struct serial *serial, struct job *job, uint64_t started_ns
     asked |= result.outcome != EXEC_OK;
     if (take_hits(serial, job->region->seen, run.counters, asked, &result) || result.cell_count)
         job_deliver(job, number, &result);
+    if (result.outcome != EXEC_OK && launch_count_death(serial->launch))
+        classic_restart(serial->classic);
 }
 
 void serial_run(struct serial *serial, struct job *job) {

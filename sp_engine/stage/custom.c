@@ -9,6 +9,7 @@
 #define DESCRIPTION_LIMIT 64
 #define DEFAULT_EDIT_PERCENT 6
 #define TARGET_GROWTH 4096 /* Bytes that the target's mutator may add. */
+#define TOKENS_LENT 128    /* Of each dictionary, for each entry. */
 
 struct custom_stage {
     const struct engine *engine;
@@ -142,8 +143,16 @@ static void fuzz_with(struct custom_stage *stage, const struct custom_library *l
     evaluator_end(evaluator);
 }
 
+static void lend_tokens(const struct engine *engine, const struct tokens *tokens) {
+    size_t count = tokens_count(tokens), first = count ? rng_below(engine->rng, count) : 0;
+    for (size_t i = 0; i < MIN(count, TOKENS_LENT); i++)
+        exec_lend_token(engine->executor, tokens_get(tokens, (first + i) % count));
+}
+
 static void fuzz_with_target(const struct engine *engine, const struct entry *entry, size_t count) {
     size_t max_size = MIN(entry->input.size + TARGET_GROWTH, evaluator_max_size(engine->evaluator));
+    lend_tokens(engine, engine->user_tokens);
+    lend_tokens(engine, engine->learnt_tokens);
     evaluator_begin(engine->evaluator, &(struct attempt){.operation = "custom",
                                                          .parent = entry,
                                                          .mutant_limit = max_size,

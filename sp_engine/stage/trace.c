@@ -26,7 +26,6 @@ struct reference {
 struct trace_stage {
     const struct engine *engine;
     struct epochs epochs; /* All zero until the first call of ready(). */
-    unsigned kinds;
     uint64_t spent_ns;
     struct havoc *havoc;
     struct tail *tail;
@@ -219,7 +218,8 @@ static void run(void *self, uint64_t budget_ns) {
     sample(stage);
     find_unstable(stage);
     planner_read_conditions(engine->planner, engine->executor, engine->coverage);
-    planner_plan(engine->planner, stage->unstable, stage->kinds, rng_next(engine->rng));
+    planner_plan(engine->planner, stage->unstable, engine->options->inference.kinds,
+                 rng_next(engine->rng));
     free(stage->unstable);
     uint64_t cost_ns = clock_now(engine->clock) - start_ns;
     stage->spent_ns += cost_ns;
@@ -246,19 +246,9 @@ static void release(void *self) {
     free(stage);
 }
 
-static unsigned usable_kinds(const struct engine *engine) {
-    unsigned wanted = engine->options->inference.kinds;
-    if (!engine->inferring || exec_info(engine->executor)->state_edges)
-        return wanted;
-    note("An earlier afl-sp-cc built this target: rebuild it, so that its state can be ranked well "
-         "and crossed with edges.");
-    return wanted & ~kinds_with_plan(SP_PLAN_EDGES);
-}
-
 struct stage trace_stage(const struct engine *engine) {
     struct trace_stage *stage = xcalloc(1, sizeof *stage);
     stage->engine = engine;
-    stage->kinds = usable_kinds(engine);
     stage->havoc = must(havoc_new());
     stage->tail = must(tail_new());
     stage->scratch = xcalloc(evaluator_max_size(engine->evaluator), 1);

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,13 +16,22 @@
 #define LOOK_EVERY_NS 10000000
 #define LOOK_SIGNAL (SIGRTMAX - 4)
 
+#define LINGER_STEP_NS 1000000
+#define LINGER_STEPS 20
+
 #define LEAD "==%d== ERROR: libFuzzer: "
 
 SP_OPTIONAL int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
                                                           void (*)(const void *));
+SP_OPTIONAL void __sanitizer_set_death_callback(void (*)(void));
+
+/* In MiB; 0 is no limit. */
+struct limits {
+    uint64_t rss_mb, malloc_mb;
+};
 
 static struct {
-    struct sp_limits limits;
+    struct limits limits;
     sp_breach_handler *handler;
     pid_t process; /* A child of the harness may exit as it likes. */
     volatile bool running;
@@ -32,8 +40,8 @@ static struct {
 
 static void tell(int size) {
     self.running = false;
-    self.limits = (struct sp_limits){0};
-    syscall(SYS_write, STDERR_FILENO, self.line, size);
+    self.limits = (struct limits){0};
+    SP_RAW(write, STDERR_FILENO, self.line, size);
 }
 
 static _Noreturn void fail(enum sp_breach breach) {
@@ -44,17 +52,25 @@ static _Noreturn void fail(enum sp_breach breach) {
 }
 
 static void on_exit_call(void) {
-    if (!self.running || getpid() != self.process)
+    if (!self.running || SP_RAW(getpid, 0) != self.process)
         return;
     tell(snprintf(self.line, sizeof self.line, LEAD "fuzz target exited\n", self.process));
     fail(SP_BREACH_EXIT);
+}
+
+/* A harness seldom looks at how its children end. */
+static void on_sanitizer_death(void) {
+    if (SP_RAW(getpid, 0) != self.process)
+        SP_RAW(kill, self.process, SIGABRT);
+    else if (self.handler)
+        self.handler(SP_BREACH_SANITIZER);
 }
 
 static void on_malloc(const void *block, size_t size) {
     (void)block;
     if (!self.running || !self.limits.malloc_mb || size >> 20 < self.limits.malloc_mb)
         return;
-    tell(snprintf(self.line, sizeof self.line, LEAD "out-of-memory (malloc(%zu))\n", getpid(),
+    tell(snprintf(self.line, sizeof self.line, LEAD "out-of-memory (malloc(%zu))\n", self.process,
                   size));
     fail(SP_BREACH_MEMORY);
 }
@@ -65,7 +81,7 @@ static void on_free(const void *block) {
 
 static void check_rss(void) {
     static struct rusage usage;
-    if (!self.limits.rss_mb || syscall(SYS_getrusage, RUSAGE_SELF, &usage) != 0 ||
+    if (!self.limits.rss_mb || SP_RAW(getrusage, RUSAGE_SELF, &usage) != 0 ||
         (uint64_t)usage.ru_maxrss >> 10 <= self.limits.rss_mb)
         return;
     tell(snprintf(self.line, sizeof self.line, LEAD "out-of-memory (used: %ldMb; limit: %luMb)\n",
@@ -81,26 +97,30 @@ static void on_look(int signal) {
     errno = saved;
 }
 
-/* A signal rather than a thread, so that the stack is that of the code which takes the memory.
- * The system calls are made directly, as older C libraries keep their wrappers in librt. */
+/* A signal rather than a thread, so that the stack is that of the code which takes the memory. */
 static void watch_rss(void) {
     static const struct sigaction look = {.sa_handler = on_look, .sa_flags = SA_RESTART};
     static const struct itimerspec period = {{0, LOOK_EVERY_NS}, {0, LOOK_EVERY_NS}};
     static struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID};
     static int timer;
     event.sigev_signo = LOOK_SIGNAL;
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    event._sigev_un._tid = (pid_t)SP_RAW(gettid, 0);
     if (sigaction(LOOK_SIGNAL, &look, NULL) == 0 &&
-        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0 &&
-        syscall(SYS_timer_settime, timer, 0, &period, NULL) == 0)
+        SP_RAW(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0 &&
+        SP_RAW(timer_settime, timer, 0, &period, NULL) == 0)
         __sp_harness_watches_memory();
 }
 
-void sp_checks_start(struct sp_limits limits, sp_breach_handler *handler) {
+void sp_checks_start(const struct sp_flags *flags, sp_breach_handler *handler) {
+    struct limits limits = {.rss_mb = flags->rss_limit_mb > 0 ? flags->rss_limit_mb : 0};
+    limits.malloc_mb =
+        flags->malloc_limit_mb > 0 ? (uint64_t)flags->malloc_limit_mb : limits.rss_mb;
     self.limits = limits;
     self.handler = handler;
-    self.process = getpid();
+    self.process = (pid_t)SP_RAW(getpid, 0);
     atexit(on_exit_call);
+    if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(on_sanitizer_death);
     if (limits.malloc_mb && __sanitizer_install_malloc_and_free_hooks)
         __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
     if (limits.rss_mb)
@@ -122,9 +142,10 @@ static __attribute__((noinline, noreturn)) void blame_write(sp_test *test, const
 }
 
 int sp_checks_run(sp_test *test, const uint8_t *data, size_t size) {
-    uint8_t *copy = malloc(size); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
+    size_t room = size + !__sanitizer_get_allocated_size; /* Else with the NUL that follows it. */
+    uint8_t *copy = malloc(room); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
     if (copy)
-        memcpy(copy, data, size);
+        memcpy(copy, data, room);
     self.running = true;
     sp_vouch_for_arguments(2);
     int verdict = test(copy ? copy : data, size);
@@ -137,4 +158,6 @@ int sp_checks_run(sp_test *test, const uint8_t *data, size_t size) {
 
 void sp_checks_finish(void) {
     check_rss();
+    for (int step = 0; step < LINGER_STEPS && sp_has_other_threads(); step++)
+        SP_RAW(nanosleep, &(struct timespec){.tv_nsec = LINGER_STEP_NS});
 }

@@ -19,11 +19,18 @@ SP_EXPORT int LLVMFuzzerRunDriver(int *argc, char ***argv, sp_test *test);
 SP_EXPORT size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 SP_OPTIONAL void __msan_unpoison_param(size_t count);
+SP_OPTIONAL void __msan_unpoison(const void *memory, size_t size);
 
 /* MSan expects callers to say that their arguments are initialised. */
 static inline void sp_vouch_for_arguments(size_t count) {
     if (__msan_unpoison_param)
         __msan_unpoison_param(count);
+}
+
+/* And it does not see what we, or the kernel, have written. */
+static inline void sp_vouch_for_bytes(const void *memory, size_t size) {
+    if (__msan_unpoison)
+        __msan_unpoison(memory, size);
 }
 
 #endif

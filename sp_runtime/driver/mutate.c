@@ -7,9 +7,8 @@
 #include <string.h>
 
 #define PARENT_COUNT 16
+#define TOKEN_COUNT 2048
 #define CROSSOVER_PERCENT 25
-
-SP_OPTIONAL void __msan_unpoison(const void *memory, size_t size);
 
 static struct rng rng;
 
@@ -18,14 +17,24 @@ static struct rng rng;
 static struct bytes parents[PARENT_COUNT];
 static size_t parent_count;
 
+/* Each command brings a sample of the fuzzer's dictionaries, which hold compare operands too. */
+static const struct tokens *known_tokens(void) {
+    static struct tokens *tokens;
+    if (!tokens && !(tokens = tokens_new_evicting(0, TOKEN_COUNT)))
+        return NULL;
+    for (const uint8_t *at = __sp_harness_new_tokens(); at && *at; at += 1 + *at)
+        tokens_learn(tokens, (struct bytes){at + 1, *at});
+    return tokens;
+}
+
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) {
     static struct havoc *havoc;
     if (!max_size || (!havoc && !(havoc = havoc_new())))
         return 0;
     size = size < max_size ? size : max_size;
-    size = havoc_mutate(havoc, &rng, &(struct havoc_sources){0}, data, size, max_size).size;
-    if (__msan_unpoison)
-        __msan_unpoison(data, size);
+    struct havoc_sources sources = {.user = known_tokens()};
+    size = havoc_mutate(havoc, &rng, &sources, data, size, max_size).size;
+    sp_vouch_for_bytes(data, size);
     return size;
 }
 
@@ -65,7 +74,6 @@ size_t __sp_harness_mutate(uint8_t *data, size_t size, size_t max_size, unsigned
         made = LLVMFuzzerCustomMutator ? LLVMFuzzerCustomMutator(data, size, max_size, seed)
                                        : LLVMFuzzerMutate(data, size, max_size);
     }
-    if (__msan_unpoison)
-        __msan_unpoison(data, max_size);
+    sp_vouch_for_bytes(data, max_size);
     return made;
 }
