@@ -38,7 +38,7 @@ SP_LIBS := -Wl,--as-needed $(call libraries,-ljansson -lxxhash -lz) -lm -ldl -lp
 link_program = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(SP_LIBS) -o $@
 
 LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,sp_abi sp_base sp_mutate sp_classify \
-                     sp_engine sp_engine/* sp_report sp_report/*))
+                     sp_engine sp_engine/* sp_report sp_report/* sp_job sp_job/*))
 LIBRARY := build/libsp.a
 TOOLS := $(patsubst sp_tools/%.c,%,$(wildcard sp_tools/afl-*.c))
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tests/unit/*_test.c))

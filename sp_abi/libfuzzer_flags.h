@@ -36,7 +36,7 @@
     NUMBER(minimize_crash, 0, "shorten the one file named, keeping its crash")                     \
     NUMBER(jobs, 0, "fuzz so many times, with the output in fuzz-N.log")                           \
     NUMBER(workers, 0, "run so many of those jobs at once; 0 is half the CPUs")                    \
-    NUMBER(reload, 1, "take up inputs that others add to the first folder")                        \
+    NUMBER(reload, 1, "let those jobs take up each other's inputs")                                \
     NUMBER(fork, 0, "fuzz with so many processes, as one job")                                     \
     NUMBER(ignore_timeouts, 1, "with -fork, save a timeout and go on")                             \
     NUMBER(ignore_ooms, 1, "with -fork, save an input that takes too much memory and go on")       \

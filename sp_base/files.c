@@ -95,9 +95,9 @@ bool dir_make(const char *path) {
     return S_ISDIR(info.st_mode);
 }
 
-static void add_name(struct names *names, size_t *capacity, const char *name) {
-    names->items = grow(names->items, capacity, names->count + 1, sizeof(char *));
-    names->items[names->count++] = xstrdup(name);
+void names_add(struct names *names, char *name) {
+    names->items = xrealloc(names->items, names->count + 1, sizeof *names->items);
+    names->items[names->count++] = name;
 }
 
 static int by_text(const void *a, const void *b) {
@@ -114,10 +114,9 @@ bool dir_list(const char *path, struct names *names) {
     DIR *dir = opendir(path);
     if (!dir)
         return false;
-    size_t capacity = 0;
     for (const struct dirent *entry; (entry = readdir(dir));)
         if (entry->d_name[0] != '.')
-            add_name(names, &capacity, entry->d_name);
+            names_add(names, xstrdup(entry->d_name));
     closedir(dir);
     sort_names(names);
     return true;
@@ -133,12 +132,11 @@ bool dir_walk(const char *path, struct names *paths) {
     FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!tree)
         return false;
-    size_t capacity = 0;
     for (FTSENT *entry; (entry = fts_read(tree));) {
         if (entry->fts_level > 0 && entry->fts_name[0] == '.')
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F)
-            add_name(paths, &capacity, entry->fts_path);
+            names_add(paths, xstrdup(entry->fts_path));
     }
     fts_close(tree);
     sort_names(paths);

@@ -33,6 +33,9 @@ bool dir_list(const char *path, struct names *names);
 /* The paths of the regular files in and below a folder, leaving out dot-names,
  * in a fixed order. Links are followed, except in a circle. */
 bool dir_walk(const char *path, struct names *paths);
+
+/* Takes over `name`. */
+void names_add(struct names *names, char *name);
 void names_free(struct names *names);
 
 #endif

@@ -10,6 +10,8 @@
 
 #include <unistd.h>
 
+#define FOUND "a crash was found"
+#define NO_TURN UINT64_MAX
 #define PROGRESS_NS (200 * NS_PER_MS)
 #define FINISHING_NS (60 * NS_PER_SECOND)
 #define CONSTANT_TOKEN_LIMIT 8192
@@ -18,6 +20,8 @@
 #define STAGE_MAKER(make) make,
 static struct stage (*const stage_makers[])(const struct engine *) = {FOR_EACH_STAGE(STAGE_MAKER)};
 #define STAGES ARRAY_LEN(stage_makers)
+
+enum moment_shown { IN_BATCH, BETWEEN_BATCHES, AT_END };
 
 struct campaign {
     const struct campaign_observer *observer;
@@ -30,9 +34,10 @@ struct campaign {
     struct objective *objective;
     struct stage stages[STAGES];
     struct arm arms[STAGES];
-    bool fuzzing;        /* The seeds have been run. */
-    const char *stopped; /* Why. */
-    uint64_t next_progress_ns, reprieve_until_ns;
+    struct campaign_record record;
+    uint64_t mutants_before_turn; /* While a stage that competes for time runs; else NO_TURN. */
+    uint64_t next_progress_ns[AT_END + 1]; /* Apart, as some work is done only between batches. */
+    uint64_t reprieve_until_ns;
 };
 
 static void describe(const struct campaign *campaign, struct status *status) {
@@ -71,25 +76,30 @@ static void describe(const struct campaign *campaign, struct status *status) {
             stage->describe(stage->self, status);
 }
 
-enum moment_shown { IN_BATCH, BETWEEN_BATCHES, AT_END };
-
 static void show_progress(struct campaign *campaign, enum moment_shown moment) {
     bool last = moment == AT_END;
     struct status status;
     describe(campaign, &status);
     status.target_busy = moment == IN_BATCH;
     output_update(campaign->engine.output, &status, last);
-    campaign->observer->progress(campaign->observer->context, &status, last);
-    campaign->next_progress_ns = monotonic_ns() + PROGRESS_NS;
+    if (!campaign->observer->progress(campaign->observer->context, &status, last) &&
+        !campaign->record.stopped)
+        campaign->record.stopped = FOUND;
+    campaign->next_progress_ns[IN_BATCH] = campaign->next_progress_ns[moment] =
+        monotonic_ns() + PROGRESS_NS;
 }
 
 static bool watch_time(struct campaign *campaign, enum moment_shown moment) {
-    if (!campaign->stopped)
-        campaign->stopped = stopping_by_time(&campaign->engine.options->stop, &campaign->clock,
-                                             campaign->engine.ledger);
-    if (campaign->fuzzing && monotonic_ns() >= campaign->next_progress_ns)
+    if (!campaign->record.stopped) {
+        campaign->record.stopped = stopping_by_time(&campaign->engine.options->stop,
+                                                    &campaign->clock, campaign->engine.ledger);
+        campaign->record.signalled = campaign->record.stopped && stopping_was_signalled();
+    }
+    if (campaign->record.phase == PHASE_FUZZING &&
+        monotonic_ns() >= campaign->next_progress_ns[moment])
         show_progress(campaign, moment);
-    return !campaign->stopped || monotonic_ns() < campaign->reprieve_until_ns;
+    return !campaign->record.stopped || monotonic_ns() < campaign->reprieve_until_ns ||
+           (objective_must_finish(campaign->objective) && !stopping_was_signalled());
 }
 
 /* The executor asks this while it waits, at moments that depend on real time. */
@@ -97,19 +107,26 @@ static bool keep_waiting(void *context) {
     return watch_time(context, IN_BATCH);
 }
 
+static bool has_mutated(const struct campaign *campaign) {
+    return campaign->record.mutants ||
+           evaluator_totals(campaign->engine.evaluator)->mutants > campaign->mutants_before_turn;
+}
+
 /* The evaluator asks this between batches. */
 static bool keep_going(void *context) {
     struct campaign *campaign = context;
     const struct engine *engine = &campaign->engine;
-    if (!campaign->stopped && objective_ended_campaign(campaign->objective))
-        campaign->stopped = "a crash was found";
+    if (!campaign->record.stopped && objective_ended_campaign(campaign->objective))
+        campaign->record.stopped = FOUND;
     struct stop_options limits = engine->options->stop;
-    /* A count of executions is a budget for fuzzing; the seeds all get their run. */
-    if (!campaign->fuzzing)
+    /* A count of executions is a budget for fuzzing: the seeds all get their run, and a job that
+     * must fuzz to pass gets its first mutants. */
+    if (campaign->record.phase != PHASE_FUZZING || (engine->options->ci && !has_mutated(campaign)))
         limits.after_executions = 0;
-    if (!campaign->stopped)
-        campaign->stopped = stopping_by_work(&limits, exec_info(engine->executor)->executions,
-                                             engine->ledger, queue_counts(engine->queue));
+    if (!campaign->record.stopped)
+        campaign->record.stopped =
+            stopping_by_work(&limits, exec_info(engine->executor)->executions, engine->ledger,
+                             queue_counts(engine->queue));
     return watch_time(campaign, BETWEEN_BATCHES);
 }
 
@@ -183,6 +200,7 @@ static void assemble(struct campaign *campaign) {
         campaign->calibration, campaign->objective, engine->custom, keep_going, campaign});
     engine->sync = sync_open(engine->options, engine->output);
     assemble_state(engine);
+    engine->seeds = seeds_new(engine, campaign->calibration, campaign->objective);
     for (size_t i = 0; i < STAGES; i++)
         campaign->stages[i] = stage_makers[i](engine);
 }
@@ -192,6 +210,7 @@ static void dismantle(struct campaign *campaign) {
     for (struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
         if (stage->self)
             stage->free(stage->self);
+    seeds_free(engine->seeds);
     frontier_free(engine->frontier);
     planner_free(engine->planner);
     feedbacks_free(engine->feedbacks);
@@ -225,30 +244,57 @@ static size_t pick(struct campaign *campaign) {
     }
 }
 
+static void take_turn(struct campaign *campaign, size_t picked) {
+    const struct engine *engine = &campaign->engine;
+    const struct stage *stage = &campaign->stages[picked];
+    /* What the stages on demand run is mostly replayed, and no proof of fuzzing. */
+    bool competes = stage->belief != STAGE_ON_DEMAND;
+    struct reading start = engine_reading(engine);
+    uint64_t turn_ns = arms_turn_ns(clock_now(&campaign->clock));
+    campaign->mutants_before_turn = competes ? start.totals.mutants : NO_TURN;
+    stage->run(stage->self, turn_ns);
+    if (competes) {
+        const struct evaluator_totals *totals = evaluator_totals(engine->evaluator);
+        campaign->record.mutants += totals->mutants - start.totals.mutants;
+        campaign->record.clean_mutants += totals->clean_mutants - start.totals.clean_mutants;
+    }
+    campaign->mutants_before_turn = NO_TURN;
+    struct outcome outcome = engine_outcome(engine, &start);
+    /* On a counting clock a turn without runs is free, and its stage would win for ever. */
+    if (!outcome.runs)
+        outcome.ns = MAX(outcome.ns, turn_ns);
+    arm_charge(&campaign->arms[picked], outcome, clock_now(&campaign->clock));
+}
+
+/* If coverage never varied, the inputs may have had no effect at all. */
+static void record_reach(struct campaign *campaign) {
+    const struct engine *engine = &campaign->engine;
+    const struct evaluator_totals *totals = evaluator_totals(engine->evaluator);
+    struct campaign_record *record = &campaign->record;
+    record->edges = coverage_edges(engine->coverage);
+    record->one_path =
+        seeds_tally(engine->seeds)->novel <= 1 && !totals->new_edges && !totals->new_counts;
+    record->ignores_input =
+        record->one_path && !record->signalled && !engine->custom->watches_runs &&
+        !exec_reads_input(engine->executor, queue_usable(engine->queue, 0)->input);
+}
+
 static void fuzz(struct campaign *campaign) {
     const struct engine *engine = &campaign->engine;
     struct status status;
     describe(campaign, &status);
     output_update(engine->output, &status, true);
-    campaign->observer->ready(campaign->observer->context, &status);
-    campaign->fuzzing = true;
-    while (keep_going(campaign)) {
-        size_t picked = pick(campaign);
-        const struct stage *stage = &campaign->stages[picked];
-        struct reading start = engine_reading(engine);
-        uint64_t turn_ns = arms_turn_ns(clock_now(&campaign->clock));
-        stage->run(stage->self, turn_ns);
-        struct outcome outcome = engine_outcome(engine, &start);
-        /* On a counting clock a turn without runs is free, and its stage would win for ever. */
-        if (!outcome.runs)
-            outcome.ns = MAX(outcome.ns, turn_ns);
-        arm_charge(&campaign->arms[picked], outcome, clock_now(&campaign->clock));
-    }
+    if (!campaign->observer->ready(campaign->observer->context, &status))
+        campaign->record.stopped = FOUND;
+    campaign->record.phase = PHASE_FUZZING;
+    while (keep_going(campaign))
+        take_turn(campaign, pick(campaign));
     /* A stage may have last inputs to run, so the stop is held off for a while. */
     campaign->reprieve_until_ns = monotonic_ns() + FINISHING_NS;
     for (struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
         if (stage->finish)
             stage->finish(stage->self);
+    record_reach(campaign);
 }
 
 static uint64_t fresh_seed(void) {
@@ -256,11 +302,12 @@ static uint64_t fresh_seed(void) {
     return getentropy(&seed, sizeof seed) == 0 ? seed : monotonic_ns() ^ (uint64_t)getpid() << 32;
 }
 
-const char *campaign_run(const struct options *options, struct output *output,
-                         const struct campaign_observer *observer) {
-    stopping_catch_signals();
+struct campaign_record campaign_run(const struct options *options, struct output *output,
+                                    const struct campaign_observer *observer) {
     struct campaign campaign = {
         .observer = observer,
+        .record.phase = PHASE_STARTING,
+        .mutants_before_turn = NO_TURN,
         .engine = {options, &campaign.clock, &campaign.rng, .output = output},
         .clock = clock_start(options->has_random_seed && options->stop.after_executions),
         .rng = {sp_mix(options->has_random_seed ? options->random_seed : fresh_seed())},
@@ -271,11 +318,16 @@ const char *campaign_run(const struct options *options, struct output *output,
     campaign.engine.executor = start_target(&campaign);
     if (campaign.engine.executor) {
         assemble(&campaign);
-        seeds_run(&campaign.engine, campaign.calibration, campaign.objective);
-        if (!campaign.stopped)
+        campaign.record.phase = PHASE_SEEDS;
+        campaign.record.refusal = seeds_run(campaign.engine.seeds);
+        if (!campaign.record.stopped && !campaign.record.refusal)
             fuzz(&campaign);
-        show_progress(&campaign, AT_END);
+        campaign.record.seeds = *seeds_tally(campaign.engine.seeds);
+        campaign.record.bad_seed = seeds_take_bad_one(campaign.engine.seeds);
+        campaign.record.target = *exec_info(campaign.engine.executor);
+        if (!campaign.record.refusal)
+            show_progress(&campaign, AT_END);
     }
     dismantle(&campaign);
-    return campaign.stopped;
+    return campaign.record;
 }

@@ -5,9 +5,9 @@
 #include "sp_engine/evaluate/observer.h"
 #include "sp_engine/output/output.h"
 
-/* Fuzzes until a limit, a signal or the observer stops it, and returns which, as
- * a static phrase. Whatever prevents fuzzing ends the program through die(). */
-const char *campaign_run(const struct options *options, struct output *output,
-                         const struct campaign_observer *observer);
+/* Call stopping_catch_signals() first. Fuzzes until a limit, a signal or the observer stops it, or
+ * no seed turns out to be of use. Whatever else prevents fuzzing ends the program through die(). */
+struct campaign_record campaign_run(const struct options *options, struct output *output,
+                                    const struct campaign_observer *observer);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sp_report/log.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/fail.h"
 #include "sp_base/version.h"
 #include "sp_report/figures.h"
 
@@ -17,8 +18,9 @@ __attribute__((format(printf, 1, 2))) static void put(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    make_loggable(text);
     for (const char *at = text; *at; at++)
-        putchar((unsigned char)*at < ' ' || *at == 0x7f ? '?' : *at);
+        putchar(*at == '\n' ? '?' : *at);
 }
 
 static void end_line(void) {
@@ -38,11 +40,17 @@ void log_ready(const struct status *status) {
         status->edges_found, status->target.edge_count, status->timeout_ms,
         status->target.persistent ? "persistent" : "one process for each input");
     end_line();
-    if (!status->target.native) {
-        put("[!] State is inferred only in a target that afl-sp-cc built and that has its fork "
-            "server.");
+    const struct exec_info *target = &status->target;
+    if (target->annotation_count) {
+        put("[+] IJON annotations that steer the fuzzing: %u.", target->annotation_count);
         end_line();
     }
+    if (target->other_abi)
+        note("Another version of afl-sp-cc built this target: rebuild it, for state inference, "
+             "compare solving and the checks of --ci.");
+    else if (!target->native)
+        note("State is inferred only in a target that afl-sp-cc built and that has its fork "
+             "server.");
     put("[+] All set and ready to roll!"); /* OSS-Fuzz looks for these words. */
     end_line();
 }
@@ -64,13 +72,15 @@ void log_progress(const struct status *status, double speed, bool detailed) {
     end_line();
 }
 
-void log_crash(const struct crash_event *crash) {
-    put("[+] %s", crash->replayed ? "Earlier crash, still there" : "Crash");
-    if (crash->signal)
-        put(" (%s)", strsignal(crash->signal));
-    if (crash->feedback)
-        put(", reached through %s", crash->feedback);
-    put(": %s", crash->path);
+void log_fault(const struct fault_event *fault) {
+    put("[+] %s", fault->is_hang    ? "Hang"
+                  : fault->replayed ? "Earlier crash, still there"
+                                    : "Crash");
+    if (fault->signal)
+        put(" (%s)", strsignal(fault->signal));
+    if (fault->feedback)
+        put(", reached through %s", fault->feedback);
+    put(": %s", fault->path);
     end_line();
 }
 

@@ -13,7 +13,7 @@ extern const char __ehdr_start[] __attribute__((weak));
 
 /* Code compares its stack pointer with this, and stores it if that is lower: never, from 0. */
 SP_OPTIONAL
-    __attribute__((tls_model("initial-exec"))) _Thread_local uintptr_t __sancov_lowest_stack;
+__attribute__((tls_model("initial-exec"))) _Thread_local uintptr_t __sancov_lowest_stack;
 
 /* One for each executable or library, and kind of counter. */
 static struct table {

@@ -4,27 +4,31 @@
 #include "sp_engine/output/disk.h"
 #include "sp_engine/reduce/cover.h"
 #include "sp_engine/store/checkpoint.h"
-#include "sp_engine/tool/command.h"
+#include "sp_engine/tool/census.h"
 #include "sp_engine/tool/crew.h"
 #include "sp_engine/tool/holders.h"
+#include "sp_engine/tool/inputs.h"
+#include "sp_engine/tool/provenance.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define COUNT_CLASSES 8
 
 static const struct tool_flag flags[] = {
-    {'i', NULL, "DIR", "the corpus, or the output folder of a campaign"},
+    {'i', NULL, "DIR", "a corpus, or the output folder of a campaign; may be repeated"},
     {'o', NULL, "DIR", "an empty or new folder for the files that are kept"},
     {'e', NULL, NULL, "keep the edges, but not their hit counts"},
     {'A', NULL, NULL, "keep inputs that crash or hang too"},
     {'C', NULL, NULL, "keep only inputs that crash"},
-    {'s', "state", NULL, "keep annotated states too, and those that a campaign inferred"},
+    {'s', "state", NULL, "keep annotated states too, and the best that a campaign inferred"},
     {'k', "checkpoint", "FILE", "like --state, with the feedbacks of this sp_checkpoint"},
     {'T', NULL, "TASKS", "run so many copies of the target at once; 'all' is one for each CPU"},
+    SUFFIX_ROW,
     {0},
 };
 
@@ -32,12 +36,14 @@ static const struct tool tool = {
     .name = "afl-cmin",
     .arguments = "-i DIR -o DIR",
     .description = "Keep the few, short files of a corpus that cover what all of it does.\n\n"
-                   "The files are linked, or else copied, and never changed.\n",
+                   "The files are linked, or else copied, and never changed. A campaign's files\n"
+                   "run with its timeout, memory limit, suffix and -G.\n",
     .environment = "  AFL_CMIN_ALLOW_ANY      the same as -A\n"
                    "  AFL_CMIN_CRASHES_ONLY   the same as -C\n"
                    "  AFL_PRINT_FILENAMES     print each file's name before it runs\n",
     .exit_status = "0 if the files were written, and 1 if not.\n",
     .required = "io",
+    .repeatable = 'i',
     .flags = flags,
     .timeout_ms = 5000,
 };
@@ -48,24 +54,11 @@ struct corpus {
     struct names paths;
     bool *unfit, *chosen; /* By file. */
     size_t unfit_count;
+    struct census census;
     size_t first; /* The file that results count from. */
     struct cover *cover;
     uint32_t *features; /* Room for one run's. */
 };
-
-/* The folder of the instance whose queue `dir` is or holds, or NULL. */
-static char *find_instance(const char *dir) {
-    char *below = xformat("%s/default", dir);
-    if (disk_has(below, "queue"))
-        return below;
-    free(below);
-    if (disk_has(dir, "queue"))
-        return xstrdup(dir);
-    char *path = realpath(dir, NULL);
-    bool is_queue = path && strcmp(basename(path), "queue") == 0;
-    free(path);
-    return is_queue ? xformat("%s/..", dir) : NULL;
-}
 
 static void prepare_output(const char *dir) {
     struct names present;
@@ -94,6 +87,7 @@ static size_t task_count(const char *const *flag) {
 static void take_run(void *context, size_t file, const struct exec_result *result) {
     struct corpus *corpus = context;
     file += corpus->first;
+    census_add(&corpus->census, result);
     if (result->rejected || (!corpus->any_outcome && result->outcome != corpus->wanted)) {
         corpus->unfit[file] = true;
         corpus->unfit_count++;
@@ -121,33 +115,66 @@ static void copy_file(const char *source, const char *destination) {
     free(data);
 }
 
-static size_t copy_chosen(const struct corpus *corpus, const char *dir) {
+static void copy_chosen(const struct corpus *corpus, const char *dir) {
     struct names kept = {.items = xcalloc(corpus->paths.count, sizeof(char *))};
     for (size_t i = 0; i < corpus->paths.count; i++)
         if (corpus->chosen[i])
             kept.items[kept.count++] = corpus->paths.items[i];
-    struct names destinations = session_output_paths(dir, &kept);
+    struct names destinations = inputs_output_paths(dir, &kept);
     for (size_t i = 0; i < kept.count; i++)
         copy_file(kept.items[i], destinations.items[i]);
     names_free(&destinations);
     free(kept.items);
-    return kept.count;
 }
 
-/* Returns the number of files that it took from the checkpoint. */
-static size_t keep_states(struct corpus *corpus, struct executor *ex, const char *const *flag,
-                          const char *instance) {
-    if (flag['k'] && access(flag['k'], R_OK) != 0)
+/* Each is named by its content, so the results of several reductions can share a folder. */
+static void write_pooled(struct pooled_inputs pooled, const char *dir, const char *suffix) {
+    for (size_t i = 0; i < pooled.count; i++) {
+        struct bytes input = pooled.items[i];
+        char *name =
+            xformat("state-%016llx%s%s", (unsigned long long)XXH3_64bits(input.data, input.size),
+                    *suffix ? "." : "", suffix);
+        disk_replace(dir, name, input);
+        free(name);
+        free((void *)input.data);
+    }
+    free(pooled.items);
+}
+
+static struct names find_checkpoints(const struct command *command) {
+    const char *given = command->flag['k'];
+    if (given && access(given, R_OK) != 0)
         die("Cannot read '%s': %s.\n  Give --checkpoint the file " CHECKPOINT_NAME
             " of a campaign.",
-            flag['k'], strerror(errno));
-    char *beside = instance ? xformat("%s/" CHECKPOINT_NAME, instance) : NULL;
-    struct holder_counts counts =
-        holders_choose(&(struct holder_search){ex, &corpus->paths, corpus->unfit, corpus->chosen,
-                                               flag['k'] ? flag['k'] : beside, flag['o']});
-    printf("[+] Found %zu states under %zu feedbacks.\n", counts.cells, counts.feedbacks);
-    free(beside);
-    return counts.files_written;
+            given, strerror(errno));
+    struct names found = {0};
+    if (given)
+        names_add(&found, xstrdup(given));
+    for (size_t i = 0; !given && i < command->repeated.count; i++) {
+        struct names instances = provenance_instances(command->repeated.items[i]);
+        for (size_t k = 0; k < instances.count; k++)
+            names_add(&found, xformat("%s/" CHECKPOINT_NAME, instances.items[k]));
+        names_free(&instances);
+    }
+    return found;
+}
+
+static struct pooled_inputs keep_states(struct corpus *corpus, struct session *session,
+                                        const struct command *command) {
+    struct holder_search search = {session, &corpus->paths, corpus->unfit, corpus->chosen, {0}};
+    /* No input of a pool crashes. */
+    if (corpus->wanted == EXEC_OK || corpus->any_outcome)
+        search.checkpoints = find_checkpoints(command);
+    struct pooled_inputs pooled = holders_choose(&search);
+    names_free(&search.checkpoints);
+    return pooled;
+}
+
+static size_t count_chosen(const struct corpus *corpus) {
+    size_t count = 0;
+    for (size_t i = 0; i < corpus->paths.count; i++)
+        count += corpus->chosen[i];
+    return count;
 }
 
 static void report_unfit(const struct corpus *corpus) {
@@ -161,46 +188,65 @@ static void report_unfit(const struct corpus *corpus) {
         note("Left out %zu of the files, which %s.", corpus->unfit_count, reason);
 }
 
+/* Returns the session, for more runs. */
+static struct session *keep_edges(struct corpus *corpus, const struct command *command,
+                                  size_t tasks) {
+    size_t count = corpus->paths.count, folders = command->repeated.count;
+    printf("[*] Obtaining traces for %zu input files in '%s'%s.\n", count,
+           command->repeated.items[0], folders > 1 ? " and the other folders" : "");
+    struct progress progress = progress_begin(count);
+    const struct session_job job = {EXEC_REPORT_ALL, take_run, corpus, &progress};
+    corpus->first = crew_run_files(command, tasks, &corpus->paths, &job);
+    /* This sets the suffix of inputs from a checkpoint: the campaign's, or else a file's. */
+    struct session *session =
+        session_open(command, command->campaign.known ? "" : corpus->paths.items[count - 1]);
+    session_run_files(
+        session, &(struct names){corpus->paths.items + corpus->first, count - corpus->first}, &job);
+    report_unfit(corpus);
+    size_t tuples = cover_choose(corpus->cover, corpus->chosen);
+    if (!tuples && corpus->census.timeouts < count)
+        die("No instrumentation detected\n  Build the target with afl-sp-cc.");
+    printf("[+] Found %zu unique tuples across %zu files.\n", tuples, count);
+    return session;
+}
+
 int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     const char *const *flag = command.flag;
     size_t tasks = task_count(flag);
-    char *instance = find_instance(flag['i']);
-    char *source = instance ? xformat("%s/queue", instance) : xstrdup(flag['i']);
+    bool crashes = flag['C'] || getenv("AFL_CMIN_CRASHES_ONLY");
     struct corpus corpus = {
         .edges_only = flag['e'],
         .with_state = flag['s'] || flag['k'],
         .any_outcome = flag['A'] || getenv("AFL_CMIN_ALLOW_ANY"),
-        .wanted = flag['C'] || getenv("AFL_CMIN_CRASHES_ONLY") ? EXEC_CRASH : EXEC_OK,
-        .paths = session_find_inputs(source),
+        .wanted = crashes ? EXEC_CRASH : EXEC_OK,
+        .paths = inputs_find(command.repeated, crashes),
         .cover = cover_new(SP_COUNTER_LIMIT * COUNT_CLASSES),
         .features = xcalloc(SP_COUNTER_LIMIT, sizeof(uint32_t)),
     };
     corpus.unfit = xcalloc(corpus.paths.count, sizeof(bool));
     corpus.chosen = xcalloc(corpus.paths.count, sizeof(bool));
     prepare_output(flag['o']);
+    provenance_apply(&command, command.repeated, false);
 
-    printf("[*] Obtaining traces for %zu input files in '%s'.\n", corpus.paths.count, source);
-    corpus.first = crew_run_files(&command.target, tasks, &corpus.paths, take_run, &corpus);
-    struct executor *ex = session_open(&command.target);
-    struct names rest = {corpus.paths.items + corpus.first, corpus.paths.count - corpus.first};
-    session_run_files(ex, &rest, EXEC_REPORT_ALL, take_run, &corpus);
-    report_unfit(&corpus);
-    size_t tuples = cover_choose(corpus.cover, corpus.chosen);
-    if (!tuples)
-        die("No instrumentation detected\n  Build the target with afl-sp-cc.");
-    printf("[+] Found %zu unique tuples across %zu files.\n", tuples, corpus.paths.count);
-    size_t kept = corpus.with_state ? keep_states(&corpus, ex, flag, instance) : 0;
-    exec_close(ex);
-    kept += copy_chosen(&corpus, flag['o']);
+    struct session *session = keep_edges(&corpus, &command, tasks);
+    struct pooled_inputs pooled = {0};
+    if (corpus.with_state)
+        pooled = keep_states(&corpus, session, &command);
+    size_t kept = count_chosen(&corpus) + pooled.count;
+    /* Inputs of one path that hold different states have been read. */
+    corpus.census.paths_differ |= kept > 1;
+    census_judge(&corpus.census, session, false);
+    write_pooled(pooled, flag['o'], session_suffix(session));
+    session_close(session);
+    copy_chosen(&corpus, flag['o']);
     printf("[+] Narrowed down to %zu files, saved in '%s'.\n", kept, flag['o']);
     cover_free(corpus.cover);
     names_free(&corpus.paths);
     free(corpus.features);
     free(corpus.unfit);
     free(corpus.chosen);
-    free(source);
-    free(instance);
+    free(command.repeated.items);
     return 0;
 }

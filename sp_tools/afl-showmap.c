@@ -1,8 +1,9 @@
 /* afl-showmap: writes the edges that an input, or each of many, takes. */
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
-#include "sp_engine/tool/command.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/census.h"
+#include "sp_engine/tool/inputs.h"
+#include "sp_engine/tool/provenance.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 
 static const struct tool_flag flags[] = {
     {'o', NULL, "PATH", "where to write the map, or - for stdout; a folder with -i but no -C"},
-    {'i', NULL, "DIR", "run every file in and below DIR"},
+    {'i', NULL, "DIR", "run every file in and below DIR, or a campaign's queue; may be repeated"},
     {'I', NULL, "FILE", "run every file that FILE lists, one path a line"},
     {'C', NULL, NULL, "with -i or -I: write one map of all edges reached, and a summary"},
     {'q', NULL, NULL, "show neither messages nor the target's output"},
@@ -21,6 +22,7 @@ static const struct tool_flag flags[] = {
     {'Z', NULL, NULL, "write the form that AFL's corpus scripts read; implies -q"},
     {'H', NULL, "FILE", "for those scripts: like -f, but a single run's input is in FILE"},
     {'c', NULL, NULL, "let the target dump core"},
+    SUFFIX_ROW,
     {0},
 };
 
@@ -35,17 +37,19 @@ static const struct tool tool = {
     .environment = "  AFL_CMIN_ALLOW_ANY      with -Z: write the maps of crashes and hangs too\n"
                    "  AFL_CMIN_CRASHES_ONLY   with -Z: write only the maps of crashes\n"
                    "  AFL_PRINT_FILENAMES     print each file's name before it runs\n"
-                   "  AFL_QUIET               the same as -q\n",
+                   "  AFL_QUIET               like -q, but the summary is still shown\n",
     .exit_status = "0 normally and 1 for an error. For a single run, also 1 after a timeout and 2\n"
-                   "after a crash.\n",
+                   "after a crash. For many, 1 if all timed out or none seems to have been read.\n",
     .required = "o",
+    .repeatable = 'i',
     .flags = flags,
 };
 
 struct showmap {
     const char *const *flag;
     bool quiet;
-    struct executor *ex;
+    struct session *session;
+    struct census census;
     struct names inputs, outputs;
     enum exec_outcome outcome; /* Of the last run. */
     uint8_t *reached;          /* By index, over all runs. */
@@ -64,7 +68,7 @@ static unsigned shown_value(const struct showmap *map, uint8_t count) {
 }
 
 static uint32_t edge_count(const struct showmap *map) {
-    return exec_info(map->ex)->edge_count;
+    return session_edge_count(map->session);
 }
 
 /* Whole blocks of 64, as AFL++ writes them. The state map follows the edges, if in use. */
@@ -138,7 +142,8 @@ static bool on_single_run(void *context, const struct exec_result *result) {
 
 /* With "@@" or -f, our stdin or the file of -H is copied to the target's file. Otherwise
  * stdin must be left unread, since the target may not want it and it may never end. */
-static void run_single(struct showmap *map, struct exec_config *target) {
+static void run_single(struct showmap *map, struct command *command) {
+    struct exec_config *target = &command->target;
     target->no_fork_server = true;
     target->show_output |= !map->quiet;
     target->inherit_stdin = !target->input_path_fixed;
@@ -147,13 +152,20 @@ static void run_single(struct showmap *map, struct exec_config *target) {
     const char *ready = map->flag['H'];
     if (ready && !target->inherit_stdin && !freopen(ready, "r", stdin))
         die("Cannot read '%s': %s.\n  Check the value of -H.", ready, strerror(errno));
-    map->ex = session_open(target);
-    uint8_t *input = exec_reserve(map->ex, SESSION_FILE_LIMIT);
-    exec_commit(map->ex, target->inherit_stdin ? 0 : fread(input, 1, SESSION_FILE_LIMIT, stdin));
+    /* A file that was redirected to stdin still has its name, and its campaign. */
+    char *source = realpath("/dev/stdin", NULL);
+    const char *name = source ? source : "";
+    provenance_apply(command, (struct string_list){&name, 1}, map->quiet);
+    map->session = session_open(command, name);
+    free(source);
+    struct executor *ex = session_executor(map->session);
+    size_t limit = target->max_input_size ? target->max_input_size : SESSION_FILE_LIMIT;
+    uint8_t *input = exec_reserve(ex, limit);
+    exec_commit(ex, target->inherit_stdin ? 0 : fread(input, 1, limit, stdin));
     if (!map->quiet)
         puts("-- Program output begins --");
     fflush(stdout);
-    exec_run(map->ex, EXEC_REPORT_ALL, on_single_run, map);
+    exec_run(ex, EXEC_REPORT_ALL, on_single_run, map);
     if (session_interrupted())
         die("Interrupted before the target had ended.");
 }
@@ -180,6 +192,7 @@ static struct names read_list(const char *path) {
 static void on_file(void *context, size_t file, const struct exec_result *result) {
     struct showmap *map = context;
     size_t count = tally(map, result);
+    census_add(&map->census, result);
     if (map->flag['C'])
         return;
     if (!map->quiet && result->outcome != EXEC_OK)
@@ -198,27 +211,38 @@ static void write_union(const struct showmap *map) {
     free(hits);
 }
 
-static void run_many(struct showmap *map, struct exec_config *target) {
-    map->inputs = map->flag['i'] ? session_find_inputs(map->flag['i']) : read_list(map->flag['I']);
+static void run_many(struct showmap *map, struct command *command) {
+    struct exec_config *target = &command->target;
+    struct string_list sources = command->repeated;
+    map->inputs = sources.count ? inputs_find(sources, false) : read_list(map->flag['I']);
+    if (!sources.count)
+        sources = (struct string_list){(const char **)map->inputs.items, 1};
+    provenance_apply(command, sources, map->quiet);
     if (!map->flag['C'] && !dir_make(map->flag['o']))
         die("Cannot make the folder '%s': %s.\n  Check the value of -o, or give -C for one file.",
             map->flag['o'], strerror(errno));
-    map->outputs = session_output_paths(map->flag['o'], &map->inputs);
+    map->outputs = inputs_output_paths(map->flag['o'], &map->inputs);
     if (map->flag['H']) {
         target->input_path = map->flag['H'];
         target->input_path_fixed = true;
     }
-    map->ex = session_open(target);
-    session_run_files(map->ex, &map->inputs, EXEC_REPORT_ALL, on_file, map);
+    map->session = session_open(command, map->inputs.items[0]);
+    struct progress progress = progress_begin(map->inputs.count);
+    session_run_files(
+        map->session, &map->inputs,
+        &(struct session_job){EXEC_REPORT_ALL, on_file, map, map->quiet ? NULL : &progress});
     if (map->flag['C'])
         write_union(map);
+    /* The scripts that give -Z judge the maps themselves; with no hit, the summary knows why. */
+    if (!map->flag['Z'] && (map->reached_count || map->census.timeouts))
+        census_judge(&map->census, map->session, map->quiet);
     if (!map->quiet)
         printf("[+] Processed %zu input files.\n", map->inputs.count);
 }
 
 /* The wording is AFL++'s, because scripts match it. */
 static void print_summary(const struct showmap *map) {
-    bool native = exec_info(map->ex)->native;
+    bool native = exec_info(session_executor(map->session))->native;
     if (native ? !edge_count(map) : !map->reached_count && map->outcome == EXEC_OK)
         die("No instrumentation detected\n  Build the target with afl-sp-cc.");
     printf("[+] Captured %zu tuples (map size %u, highest value %u, total values %" PRIu64
@@ -245,10 +269,11 @@ int main(int argc, char **argv) {
     struct showmap map = {.flag = flag,
                           .quiet = flag['q'] || flag['Z'] || getenv("AFL_QUIET"),
                           .reached = xcalloc(SP_COUNTER_LIMIT, 1)};
-    (many ? run_many : run_single)(&map, &command.target);
-    if (!map.quiet || flag['C'])
+    (many ? run_many : run_single)(&map, &command);
+    if (!(flag['q'] || flag['Z']) || flag['C'])
         print_summary(&map);
-    exec_close(map.ex);
+    session_close(map.session);
+    free(command.repeated.items);
     names_free(&map.inputs);
     names_free(&map.outputs);
     free(map.reached);

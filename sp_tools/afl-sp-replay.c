@@ -2,7 +2,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/output/disk.h"
-#include "sp_engine/tool/command.h"
+#include "sp_engine/tool/provenance.h"
 #include "sp_engine/tool/session.h"
 #include "sp_report/triage/examiner.h"
 #include "sp_report/triage/sequence.h"
@@ -15,6 +15,9 @@ static const struct tool_flag flags[] = {
     {'s', NULL, "FILE", "a sequence of inputs to run, as triage saves it"},
     {'o', NULL, "DIR", "also write each input as a file in DIR, for a debugger"},
     {'n', NULL, NULL, "the target is not instrumented"},
+    {'r', NULL, "TRIES", "try so many times, for a crash that comes only now and then"},
+    {'c', "ci", NULL, "hold a harness to libFuzzer's rules, as afl-fuzz --ci does"},
+    SUFFIX_ROW,
     {0},
 };
 
@@ -25,7 +28,7 @@ static const struct tool tool = {
                    "A persistent target runs them all in one fresh process, which brings back a\n"
                    "crash that needs earlier inputs. The target needs no sanitizer.\n",
     .environment = "  ASAN_SYMBOLIZER_PATH    the llvm-symbolizer or addr2line to use\n",
-    .exit_status = "2 after a crash, 0 without one, and 1 for an error.\n",
+    .exit_status = "2 after a crash or a timeout, 0 without one, and 1 for an error.\n",
     .required = "",
     .flags = flags,
 };
@@ -51,31 +54,47 @@ static void write_inputs(const struct sequence *sequence, const char *dir) {
     }
 }
 
+static unsigned count_tries(const char *text) {
+    char *end = NULL;
+    unsigned long tries = text ? strtoul(text, &end, 10) : 1;
+    if ((end && *end) || tries < 1 || tries > INT32_MAX)
+        die("-r takes a number of tries, not '%.200s'.\n  Give it 1 or more.", text);
+    return tries;
+}
+
 int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     struct sequence sequence = read_inputs(command.flag);
     if (command.flag['o'])
         write_inputs(&sequence, command.flag['o']);
-    command.target.uninstrumented = command.flag['n'];
+    unsigned tries = count_tries(command.flag['r']);
+    const char *path = command.flag['i'] ? command.flag['i'] : command.flag['s'];
+    provenance_apply(&command, (struct string_list){&path, 1}, true);
+    command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;
+    command.target.checks = command.flag['c'] || command.campaign.checks;
     command.target.max_input_size = SESSION_FILE_LIMIT;
     for (size_t i = 0; i < sequence.count; i++)
         command.target.max_input_size = MAX(command.target.max_input_size, sequence.inputs[i].size);
 
-    session_prepare(&command.target);
+    session_prepare(&command.target, &command, path);
     struct examiner *examiner = examiner_open(&command.target);
-    enum rerun rerun = examiner_run(examiner, sequence.inputs, sequence.count);
+    uint32_t timeout_ms = command.target.timeout_ms;
+    struct examination run = {sequence.inputs, sequence.count,
+                              command.flag['t'] ? timeout_ms : examination_timeout_ms(timeout_ms),
+                              false};
+    enum rerun rerun = examiner_insist(examiner, run, &tries, UINT64_MAX);
     if (rerun == RERUN_ABANDONED)
         die("Interrupted before every input had run.");
-    if (rerun == RERUN_CRASH) {
+    if (rerun != RERUN_CLEAN) {
         char *report = examiner_explain(examiner);
-        printf("%s\n[-] Input %zu of %zu crashed the target.\n", report,
-               examiner_finding(examiner)->inputs_run, sequence.count);
+        printf("%s\n[-] Input %zu of %zu %s.\n", report, examiner_finding(examiner)->inputs_run,
+               sequence.count, rerun == RERUN_HANG ? "timed out" : "crashed the target");
         free(report);
     } else {
         puts("[+] No crash.");
     }
     examiner_close(examiner);
     sequence_free(&sequence);
-    return rerun == RERUN_CRASH ? 2 : 0;
+    return rerun == RERUN_CLEAN ? 0 : 2;
 }

@@ -2,8 +2,8 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/reduce/shrink.h"
-#include "sp_engine/tool/command.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/census.h"
+#include "sp_engine/tool/provenance.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,6 +19,9 @@ static const struct tool_flag flags[] = {
     {'x', NULL, NULL, "count any exit status but 0 as a crash"},
     {'H', NULL, NULL, "shorten an input that hangs"},
     {'n', NULL, NULL, "the target is not instrumented; for crashes and hangs only"},
+    {'l', NULL, "BYTES", "remove no block shorter than this, to save time (default: 1)"},
+    {'B', NULL, "FILE", "disregard the coverage in this map from afl-showmap -b"},
+    SUFFIX_ROW,
     {0},
 };
 
@@ -27,8 +30,9 @@ static const struct tool tool = {
     .arguments = "-i FILE -o FILE",
     .description = "Make one input as short and as plain as it can be.\n\n"
                    "An input that crashes the target is kept crashing; any other keeps its\n"
-                   "coverage. Bytes that do not matter become '0'. Each attempt runs in a fresh\n"
-                   "process. When interrupted, it writes the best result so far.\n",
+                   "coverage and its annotated values. Bytes that do not matter become '0'. Each\n"
+                   "attempt runs in a fresh process. When interrupted, it writes the best result\n"
+                   "so far. A campaign's file runs with that campaign's limits and suffix.\n",
     .environment = "  AFL_TMIN_EXACT          a crash must keep its coverage too\n",
     .exit_status = "0 if the result was written, and 1 if not.\n",
     .required = "io",
@@ -39,7 +43,9 @@ static const struct tool tool = {
 /* What one run did, as far as the flags care. */
 struct behaviour {
     enum exec_outcome outcome;
-    uint64_t coverage; /* A hash; 0 if there was none. */
+    bool instrumented;
+    uint64_t coverage; /* A hash of the edges and of IJON_SET's values. */
+    uint64_t maxima[SP_MAX_SLOTS];
 };
 
 struct trial {
@@ -47,36 +53,86 @@ struct trial {
     struct executor *ex;
     struct behaviour wanted, last;
     bool coverage_matters;
+    struct bytes mask; /* -B */
 };
+
+/* The mask is laid out as afl-showmap -b writes it: edges in blocks of 64, then the state map. */
+static uint8_t masked_classes(const struct trial *trial, size_t index) {
+    size_t edges = ((size_t)exec_info(trial->ex)->edge_count + 63) / 64 * 64;
+    size_t at = index < SP_STATE_BASE ? index : edges + index - SP_STATE_BASE;
+    return at < trial->mask.size ? trial->mask.data[at] : 0;
+}
 
 static bool observe(void *context, const struct exec_result *result) {
     struct trial *trial = context;
     const char *const *flag = trial->command->flag;
-    trial->last = (struct behaviour){.outcome = result->outcome};
+    trial->last = (struct behaviour){.outcome = result->outcome, .instrumented = result->hit_count};
     if (flag['x'] && result->outcome == EXEC_OK && result->exit_code)
         trial->last.outcome = EXEC_CRASH;
     for (size_t i = 0; i < result->hit_count; i++) {
-        uint32_t hit = result->hits[i];
-        uint8_t count = flag['e'] ? 1 : sp_count_class(sp_hit_count(hit));
-        trial->last.coverage = sp_mix(trial->last.coverage ^ sp_hit(sp_hit_index(hit), count));
+        uint32_t index = sp_hit_index(result->hits[i]);
+        uint8_t class = flag['e'] ? UINT8_MAX : sp_count_class(sp_hit_count(result->hits[i]));
+        if (!(class & masked_classes(trial, index)))
+            trial->last.coverage += sp_mix(sp_hit(index, class));
+    }
+    for (const struct sp_cell *cell = result->cells; cell < result->cells + result->cell_count;
+         cell++) {
+        if (cell->source == SP_CELL_MAX)
+            trial->last.maxima[(cell->key - 1) % SP_MAX_SLOTS] = cell->value;
+        else if (!flag['B']) /* A mask knows a value only by its counter in the state map. */
+            trial->last.coverage += sp_mix((uint64_t)cell->key << 32);
     }
     return true;
 }
 
-static enum shrink_verdict run_candidate(void *context, struct bytes candidate) {
-    struct trial *trial = context;
-    exec_add(trial->ex, candidate);
-    exec_run(trial->ex, EXEC_REPORT_ALL | EXEC_FRESH, observe, trial);
+static bool keeps_coverage(const struct behaviour *got, const struct behaviour *wanted) {
+    for (size_t slot = 0; slot < SP_MAX_SLOTS; slot++)
+        if (got->maxima[slot] < wanted->maxima[slot])
+            return false;
+    return got->coverage == wanted->coverage;
+}
+
+static enum shrink_verdict run_input(struct trial *trial, struct bytes input) {
+    /* The target tells only of cells that are news to it, so it must know none. */
+    exec_set_known_cells(trial->ex, SP_CELL_MARK, NULL, 0);
+    exec_set_known_cells(trial->ex, SP_CELL_MAX, NULL, 0);
+    exec_add(trial->ex, input);
+    unsigned then_exit = trial->command->target.checks ? EXEC_THEN_EXIT : 0;
+    exec_run(trial->ex, EXEC_REPORT_ALL | EXEC_FRESH | then_exit, observe, trial);
     if (session_interrupted())
         return SHRINK_STOP;
     bool same = trial->last.outcome == trial->wanted.outcome &&
-                (!trial->coverage_matters || trial->last.coverage == trial->wanted.coverage);
+                (!trial->coverage_matters || keeps_coverage(&trial->last, &trial->wanted));
     return same ? SHRINK_SAME : SHRINK_DIFFERENT;
+}
+
+static enum shrink_verdict run_candidate(void *context, struct bytes candidate) {
+    struct trial *trial = context;
+    if (session_interrupted())
+        return SHRINK_STOP;
+    /* The target may count on the campaign's -g, and fail for another reason below it. */
+    return candidate.size < trial->command->campaign.min_size ? SHRINK_DIFFERENT
+                                                              : run_input(trial, candidate);
+}
+
+/* Whatever an empty input does too says nothing about this one. */
+static void compare_with_empty(struct trial *trial) {
+    if (trial->command->campaign.min_size > 1 ||
+        run_input(trial, (struct bytes){(const uint8_t *)"", 0}) != SHRINK_SAME)
+        return;
+    if (trial->wanted.outcome != EXEC_OK)
+        note("An empty input fails too. If every input does, check the target's command and -m.");
+    else if (trial->mask.size)
+        die("Outside the map of -B, the input does nothing that an empty one does not.\n"
+            "  Give -B the map of an input that lacks what you want to keep.");
+    else
+        die("The input takes the same path as an empty one, so it seems not to be read.\n"
+            "  " CENSUS_UNREAD_CURE);
 }
 
 /* Learns from the whole input what has to be kept. */
 static void choose_mode(struct trial *trial, struct bytes input) {
-    if (run_candidate(trial, input) == SHRINK_STOP)
+    if (run_input(trial, input) == SHRINK_STOP)
         die("Interrupted before the input had run.");
     trial->wanted = trial->last;
     enum exec_outcome outcome = trial->wanted.outcome;
@@ -88,7 +144,7 @@ static void choose_mode(struct trial *trial, struct bytes input) {
     if (!trial->command->flag['H'] && outcome == EXEC_TIMEOUT)
         die("The input was still running after %u ms.\n  Raise -t, or give -H to keep the hang.",
             timeout_ms);
-    if (outcome == EXEC_OK && !trial->wanted.coverage)
+    if (outcome == EXEC_OK && !trial->wanted.instrumented)
         die("No instrumentation detected, and the input does not crash the target.\n"
             "  Build the target with afl-sp-cc.");
     trial->coverage_matters =
@@ -96,26 +152,47 @@ static void choose_mode(struct trial *trial, struct bytes input) {
     static const char *const modes[] = {
         [EXEC_OK] = "instrumented", [EXEC_CRASH] = "crash", [EXEC_TIMEOUT] = "hang"};
     printf("[+] Minimizing %zu bytes in %s mode.\n", input.size, modes[outcome]);
-    if (run_candidate(trial, input) == SHRINK_DIFFERENT)
+    if (run_input(trial, input) == SHRINK_DIFFERENT)
         note("The input did something else when it ran again, so little may be removed.");
+    compare_with_empty(trial);
     fflush(stdout);
+}
+
+static size_t least_cut(const char *text) {
+    char *end = NULL;
+    unsigned long bytes = text ? strtoul(text, &end, 10) : 1;
+    if ((end && *end) || bytes < 1 || bytes > INPUT_LIMIT)
+        die("-l takes a number of bytes, not '%.200s'.\n  Give it 1 to %u.", text, INPUT_LIMIT);
+    return bytes;
+}
+
+static struct bytes read_mask(const char *path) {
+    struct bytes mask = {0};
+    if (path && !(mask.data = file_read(path, SP_COUNTER_LIMIT, &mask.size, NULL)))
+        die("Cannot read the map '%s': %s.\n  Give -B a file from afl-showmap -b.", path,
+            strerror(errno));
+    return mask;
 }
 
 int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     const char *source = command.flag['i'], *destination = command.flag['o'];
-    size_t size;
-    uint8_t *data = file_read(source, INPUT_LIMIT, &size, NULL);
+    size_t size, cut = least_cut(command.flag['l']);
+    provenance_apply(&command, (struct string_list){&source, 1}, false);
+    uint8_t *data = file_read(source, MAX(INPUT_LIMIT, command.target.max_input_size), &size, NULL);
     if (!data || !size)
         die("Cannot use '%s': %s.\n  Give -i a file of 1 byte to 10 MiB.", source,
             data ? "it is empty" : strerror(errno));
     command.target.max_input_size = MAX(size, SESSION_FILE_LIMIT);
-    command.target.uninstrumented = command.flag['n'];
+    command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;
+    command.target.checks = command.campaign.checks;
 
-    struct trial trial = {.command = &command, .ex = session_open(&command.target)};
+    struct trial trial = {.command = &command, .mask = read_mask(command.flag['B'])};
+    struct session *session = session_open(&command, source);
+    trial.ex = session_executor(session);
     choose_mode(&trial, (struct bytes){data, size});
-    size_t left = shrink(data, size, run_candidate, &trial);
+    size_t left = shrink_coarsely(data, size, cut, run_candidate, &trial);
     if (session_interrupted())
         note("Interrupted: this is the best so far.");
 
@@ -126,7 +203,8 @@ int main(int argc, char **argv) {
            "     Number of execs done : %" PRIu64 "\n",
            100.0 * (double)(size - left) / (double)size, left, left == 1 ? "" : "s",
            exec_info(trial.ex)->executions);
-    exec_close(trial.ex);
+    session_close(session);
+    free((void *)trial.mask.data);
     free(data);
     return 0;
 }

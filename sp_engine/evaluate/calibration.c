@@ -7,11 +7,11 @@
 #define EXTRA_REPEATS 2
 
 struct find {
-    struct bytes input; /* NULL data if it only reserves an id. */
+    struct bytes input;
     struct measurement measurement;
     struct origin origin;
     enum exec_outcome outcome;
-    uint32_t depth;
+    uint32_t id, depth; /* It has its id once it is saved. */
     bool saved, calibrate;
     bool outcome_varies; /* A repeat did not end as the first run did. */
 };
@@ -56,31 +56,29 @@ void calibration_on_fault(struct calibration *calibration, calibration_fault_han
     calibration->fault_context = context;
 }
 
-static void push(struct calibration *calibration, const struct find *find) {
-    calibration->finds =
-        grow(calibration->finds, &calibration->capacity, calibration->count + 1, sizeof *find);
-    calibration->finds[calibration->count++] = *find;
-}
-
 void calibration_hold(struct calibration *calibration, const struct exec_result *run,
                       const struct origin *origin, uint32_t depth, bool calibrate) {
-    push(calibration,
-         &(struct find){
-             .input = {xmemdup(run->input.data, run->input.size), run->input.size},
-             .measurement = {.hits = xmemdup(run->hits, run->hit_count * sizeof(uint32_t)),
-                             .hit_count = run->hit_count,
-                             .cost_ns = run->run_ns,
-                             .new_edge = origin && origin->new_edge},
-             .origin = origin ? *origin : (struct origin){0},
-             .outcome = run->outcome,
-             .depth = depth,
-             .saved = !origin,
-             .calibrate = calibrate,
-         });
+    calibration->finds = grow(calibration->finds, &calibration->capacity, calibration->count + 1,
+                              sizeof(struct find));
+    calibration->finds[calibration->count++] = (struct find){
+        .input = {xmemdup(run->input.data, run->input.size), run->input.size},
+        .measurement = {.hits = xmemdup(run->hits, run->hit_count * sizeof(uint32_t)),
+                        .hit_count = run->hit_count,
+                        .cost_ns = run->run_ns,
+                        .new_edge = origin->new_edge},
+        .origin = *origin,
+        .outcome = run->outcome,
+        .depth = depth,
+        .calibrate = calibrate,
+    };
 }
 
-void calibration_hold_gap(struct calibration *calibration) {
-    push(calibration, &(struct find){0});
+void calibration_hold_saved(struct calibration *calibration, const struct exec_result *run,
+                            uint32_t id, bool calibrate) {
+    calibration_hold(calibration, run, &(struct origin){.parent = NO_PARENT}, 1, calibrate);
+    struct find *find = &calibration->finds[calibration->count - 1];
+    find->saved = true;
+    find->id = id;
 }
 
 /* Applied to two runs, this leaves non-zero just the counters whose hit-count classes differ. */
@@ -103,13 +101,11 @@ static void mute_differences(struct calibration *calibration, const uint32_t *hi
 
 static void report_fault(struct calibration *calibration, const struct exec_result *repeat) {
     const struct find *find = calibration->current;
-    /* As on their first run, seeds and resumed entries are not hang candidates. One that then
-     * finished would be queued again, and take an id that belongs to a resumed file. */
+    /* A seed or resumed entry that finished at its second chance would be queued twice. */
     if (repeat->outcome == EXEC_TIMEOUT && (find->saved || find->origin.seed_name))
         return;
-    uint32_t id_of_find = queue_counts(calibration->queue)->entries;
     calibration->on_fault(calibration->fault_context, repeat,
-                          &(struct origin){.parent = id_of_find, .operation = "calibrate"});
+                          &(struct origin){.parent = find->id, .operation = "calibrate"});
 }
 
 static bool compare_repeat(void *context, const struct exec_result *repeat) {
@@ -145,8 +141,10 @@ static void repeat(struct calibration *calibration, struct find *find, int times
 static void admit(struct calibration *calibration, struct find *find) {
     struct measurement *measurement = &find->measurement;
     /* Saved first, so that a kill during calibration does not lose it. */
-    if (!find->saved)
-        ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
+    if (!find->saved) {
+        find->id = ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
+        queue_skip(calibration->queue);
+    }
     if (find->calibrate) {
         repeat(calibration, find, 1);
         bool is_cheap = calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS;
@@ -156,8 +154,8 @@ static void admit(struct calibration *calibration, struct find *find) {
     ledger_note_duration(calibration->ledger, measurement->cost_ns);
     if (calibration->clock->counting)
         measurement->cost_ns = clock_price(1, find->input.size);
-    uint32_t parent = find->saved || find->origin.peer ? NO_PARENT : find->origin.parent;
-    queue_add(calibration->queue, find->input, parent, find->depth, measurement);
+    uint32_t parent = find->origin.peer ? NO_PARENT : find->origin.parent;
+    queue_fill(calibration->queue, find->id, find->input, parent, find->depth, measurement);
 }
 
 void calibration_settle(struct calibration *calibration) {
@@ -166,10 +164,7 @@ void calibration_settle(struct calibration *calibration) {
     uint64_t start_ns = clock_now(calibration->clock);
     for (struct find *find = calibration->finds; find < calibration->finds + calibration->count;
          find++) {
-        if (find->input.data)
-            admit(calibration, find);
-        else
-            queue_skip(calibration->queue);
+        admit(calibration, find);
         free((void *)find->input.data);
         free((void *)find->measurement.hits);
     }

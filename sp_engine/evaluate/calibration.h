@@ -28,13 +28,13 @@ void calibration_on_fault(struct calibration *calibration, calibration_fault_han
                           void *context);
 
 /* Copies the run's input and hits; the origin's strings are borrowed until
- * calibration_settle(). A NULL origin means that the folder holds the file already.
- * Without `calibrate`, the run must have been timed. */
+ * calibration_settle(). Without `calibrate`, the run must have been timed. */
 void calibration_hold(struct calibration *calibration, const struct exec_result *run,
                       const struct origin *origin, uint32_t depth, bool calibrate);
 
-/* Reserves the id of a file in queue/ that cannot be used, so that later ids match their files. */
-void calibration_hold_gap(struct calibration *calibration);
+/* Likewise for a file that queue/ holds already, whose `id` is a gap in the queue. */
+void calibration_hold_saved(struct calibration *calibration, const struct exec_result *run,
+                            uint32_t id, bool calibrate);
 
 /* Calibrates and queues the held finds, in order. The executor's batch must be empty. */
 void calibration_settle(struct calibration *calibration);

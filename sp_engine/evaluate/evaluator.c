@@ -19,7 +19,7 @@ struct evaluator {
     double input_ns; /* Moving average of the time per input. */
     uint8_t *reserved;
     struct bytes original; /* The batch's only input, as it was before post-processing. */
-    size_t batch_size, batch_bytes, batch_limit;
+    size_t batch_size, batch_bytes, batch_limit, faults_in_batch;
     uint64_t tags[EXEC_BATCH_LIMIT];
 };
 
@@ -104,7 +104,8 @@ static bool judge(void *context, const struct exec_result *result) {
         result = &with_original;
     }
     enum exec_outcome wanted = evaluator->parts.options->explore_crashes ? EXEC_CRASH : EXEC_OK;
-    if (result->outcome == wanted && !result->rejected && result->input.size) {
+    if (result->outcome == wanted && !result->rejected && result->input.size &&
+        !attempt->check_only) {
         judge_coverage(evaluator, result, tag, &news);
         judge_cells(evaluator, result, &news);
     } else {
@@ -113,7 +114,10 @@ static bool judge(void *context, const struct exec_result *result) {
     /* A traced or logged run is slow by design, so its timeout means nothing. */
     bool excused =
         result->outcome == EXEC_TIMEOUT && attempt->flags & (EXEC_TRACE | EXEC_LOG_COMPARES);
-    if (result->outcome != EXEC_OK && attempt->activity != ACTIVITY_SEEDS && !excused) {
+    evaluator->faults_in_batch += result->outcome != EXEC_OK && !result->at_exit;
+    /* Whoever runs the seeds answers for each, but a failure at exit may be any input's. */
+    bool is_seeds = attempt->activity == ACTIVITY_SEEDS && !result->at_exit;
+    if (result->outcome != EXEC_OK && !is_seeds && !excused) {
         struct origin origin = origin_of(evaluator, tag);
         objective_add(evaluator->parts.objective, result, &origin, attempt->feedback);
     }
@@ -155,7 +159,11 @@ void evaluator_flush(struct evaluator *evaluator) {
         pace(evaluator, clock_now(parts->clock) - start_ns, inputs);
     evaluator->totals.inputs += evaluator->batch_size;
     evaluator->totals.input_bytes += evaluator->batch_bytes;
-    evaluator->batch_size = evaluator->batch_bytes = 0;
+    if (evaluator->attempt.activity == ACTIVITY_FUZZ) {
+        evaluator->totals.mutants += inputs;
+        evaluator->totals.clean_mutants += inputs - MIN(inputs, evaluator->faults_in_batch);
+    }
+    evaluator->batch_size = evaluator->batch_bytes = evaluator->faults_in_batch = 0;
     objective_settle(parts->objective);
     calibration_settle(parts->calibration);
     /* Calibration may have met timeouts of its own, and this may be the last batch. */
@@ -166,6 +174,9 @@ void evaluator_flush(struct evaluator *evaluator) {
 
 void evaluator_begin(struct evaluator *evaluator, const struct attempt *attempt) {
     evaluator->attempt = *attempt;
+    objective_expect(evaluator->parts.objective, attempt->activity == ACTIVITY_SEEDS ? UNKNOWN_COST
+                                                 : attempt->parent ? attempt->parent->cost_ns
+                                                                   : 0);
     evaluator->attempt_start_ns = clock_now(evaluator->parts.clock);
 }
 

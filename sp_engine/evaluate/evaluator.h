@@ -39,7 +39,8 @@ struct attempt {
     const char *feedback;       /* The state feedback at work, or NULL. */
     const char *peer;           /* If the inputs are imported; their tags are the peer's ids. */
     struct lineage lineage;
-    unsigned flags; /* Of exec_run(). */
+    unsigned flags;  /* Of exec_run(). */
+    bool check_only; /* Only crashes and timeouts count; coverage and cells are passed over. */
     /* If not 0, a timeout after this time drops the rest of its batch. */
     uint64_t deadline_ns;
     /* If not 0, inputs go through the target's own mutator, up to this size. */
@@ -52,7 +53,8 @@ struct attempt {
 /* Totals since the start; subtract two readings to get a turn's cost and finds. */
 struct evaluator_totals {
     uint64_t inputs, input_bytes;
-    uint64_t new_edges, new_counts; /* Inputs with a new edge; with only a new hit count. */
+    uint64_t mutants, clean_mutants; /* Run under ACTIVITY_FUZZ; and neither crashed nor hung. */
+    uint64_t new_edges, new_counts;  /* Inputs with a new edge; with only a new hit count. */
     uint64_t annotated_advances;
     uint64_t spent_ns[ACTIVITIES];
 };

@@ -24,12 +24,11 @@ static const char *value_of(const struct names *variables, const char *name) {
 /* Takes over `setting`. */
 static void put(struct names *variables, char *setting) {
     char **place = find(variables, setting, strcspn(setting, "="));
-    if (place) {
-        free(*place);
-    } else {
-        variables->items = xrealloc(variables->items, variables->count + 1, sizeof(char *));
-        place = &variables->items[variables->count++];
+    if (!place) {
+        names_add(variables, setting);
+        return;
     }
+    free(*place);
     *place = setting;
 }
 

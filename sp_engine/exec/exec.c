@@ -86,7 +86,7 @@ struct executor *exec_open(const struct exec_config *config) {
     }
     ex->info.sanitized = launch_program(ex->launch)->sanitized;
     ex->info.harness = launch_program(ex->launch)->harness;
-    ex->info.leaks_unchecked = launch_leak_checks(ex->launch) == LEAK_CHECKS_IMPOSSIBLE;
+    ex->info.leak_checks = launch_leak_checks(ex->launch);
     return ex;
 }
 

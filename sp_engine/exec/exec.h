@@ -49,6 +49,12 @@ struct exec_config {
     void *context;
 };
 
+enum leak_checks {
+    LEAK_CHECKS_OFF,
+    LEAK_CHECKS_ON,
+    LEAK_CHECKS_IMPOSSIBLE, /* They are due by default, but need ptrace(), which is forbidden. */
+};
+
 struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
@@ -57,10 +63,10 @@ struct exec_info {
     bool checked;      /* The harness is held to libFuzzer's rules, as the config asks. */
     bool judges_exits; /* A persistent process can fail as it exits, as after a leak. */
     bool other_abi;    /* Built by an afl-sp whose runtime speaks only AFL's protocol with ours. */
-    bool leaks_unchecked; /* They would be, but this machine does not let LeakSanitizer work. */
-    bool custom_mutator;  /* Has LLVMFuzzerCustomMutator or its CrossOver. */
-    uint32_t edge_count;  /* Grows when the target loads a library. */
-    uint32_t unit_count;  /* Likewise. */
+    enum leak_checks leak_checks;
+    bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
+    uint32_t edge_count; /* Grows when the target loads a library. */
+    uint32_t unit_count; /* Likewise. */
     uint32_t annotation_count;
     uint64_t executions; /* Runs since exec_open(). */
     uint64_t peak_rss;   /* Bytes. */

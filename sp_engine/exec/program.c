@@ -17,6 +17,18 @@ static bool is_runnable(const char *path) {
     return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
 }
 
+char *program_find_in_path(const char *name) {
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        int length = (int)strcspn(rest, ":");
+        char *path = xformat("%.*s%s/%s", length, rest, length ? "" : ".", name);
+        if (is_runnable(path))
+            return path;
+        free(path);
+        rest += length + (rest[length] == ':');
+    }
+    return NULL;
+}
+
 static char *locate(const char *name) {
     if (strchr(name, '/')) {
         if (access(name, F_OK) != 0)
@@ -28,14 +40,9 @@ static char *locate(const char *name) {
                 name);
         return xstrdup(name);
     }
-    for (const char *rest = getenv("PATH"); rest && *rest;) {
-        int length = (int)strcspn(rest, ":");
-        char *path = xformat("%.*s%s/%s", length, rest, length ? "" : ".", name);
-        if (is_runnable(path))
-            return path;
-        free(path);
-        rest += length + (rest[length] == ':');
-    }
+    char *path = program_find_in_path(name);
+    if (path)
+        return path;
     die("Program '%s' not found in PATH.\n  For one in this folder, write './%s'.", name, name);
 }
 
@@ -90,12 +97,41 @@ bool program_read_file(struct program *program, struct bytes file) {
     return true;
 }
 
-struct program program_examine(const struct exec_config *config) {
-    struct program program = {.path = locate(config->argv[0])};
-    struct bytes file = map_file(program.path);
-    bool is_elf = program_read_file(&program, file);
+static void unmap_file(struct bytes file) {
     if (file.size)
         munmap((void *)file.data, file.size);
+}
+
+bool program_read_path(struct program *program, const char *path) {
+    struct bytes file = map_file(path);
+    bool is_elf = program_read_file(program, file);
+    unmap_file(file);
+    return is_elf;
+}
+
+bool program_mentions(const char *path, const char *text) {
+    struct bytes file = map_file(path);
+    bool found = file.size && holds(file, text);
+    unmap_file(file);
+    return found;
+}
+
+/* The loader only complains on the target's stderr, which nobody sees. */
+static void check_preloads(const char *list) {
+    for (size_t length; list && (length = strcspn(list += strspn(list, ": "), ": "));
+         list += length) {
+        char *path = must(strndup(list, length));
+        if (strchr(path, '/') && !strchr(path, '$') && access(path, R_OK) != 0)
+            die("AFL_PRELOAD names '%s', which cannot be read: %s.\n  Mend the path, or unset it.",
+                path, strerror(errno));
+        free(path);
+    }
+}
+
+struct program program_examine(const struct exec_config *config) {
+    struct program program = {.path = locate(config->argv[0])};
+    bool is_elf = program_read_path(&program, program.path);
+    check_preloads(config->preload);
     program.persistent |= config->force_persistent;
     program.deferred |= config->force_deferred;
     if (program.instrumented || config->uninstrumented || config->skip_binary_check)

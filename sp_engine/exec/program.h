@@ -23,6 +23,15 @@ struct program {
 /* Fills in all but the path from a file's bytes. False if it is not ELF. */
 bool program_read_file(struct program *program, struct bytes file);
 
+/* The same for the file at `path`, which need not exist. */
+bool program_read_path(struct program *program, const char *path);
+
+/* Whether any part of the file at `path` is this text. */
+bool program_mentions(const char *path, const char *text);
+
+/* For the caller to free; NULL if there is no such program. */
+char *program_find_in_path(const char *name);
+
 /* Finds argv[0] as a shell would. Dies if it is missing, or is not instrumented
  * and the user has not waived that. */
 struct program program_examine(const struct exec_config *config);

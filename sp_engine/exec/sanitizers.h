@@ -9,12 +9,6 @@
 enum { ASAN, MSAN, TSAN, LSAN, UBSAN, SANITIZERS };
 extern const char *const sanitizer_variables[SANITIZERS];
 
-enum leak_checks {
-    LEAK_CHECKS_OFF,
-    LEAK_CHECKS_ON,
-    LEAK_CHECKS_IMPOSSIBLE, /* They are due by default, but need ptrace(), which is forbidden. */
-};
-
 struct sanitizer_options {
     char *values[SANITIZERS]; /* For the caller to free. */
     enum leak_checks leak_checks;

@@ -74,12 +74,15 @@ static void relay_ready(void *context, const struct status *status) {
 
 /* A run may be resumed with more instances than it had. */
 static void seed_newcomer(struct options *options, const char *first_id) {
-    if (!options->seeds.dir && !disk_has(options->output.dir, options->output.id))
-        options->seeds.dir = xformat("%s/%s/queue", options->output.dir, first_id);
+    if (!options->seeds.must_resume || disk_has(options->output.dir, options->output.id))
+        return;
+    const char *queue = xformat("%s/%s/queue", options->output.dir, first_id);
+    options->seeds.dirs = (struct string_list){xmemdup(&queue, sizeof queue), 1};
+    options->seeds.must_resume = false;
 }
 
 _Noreturn static void be_instance(const struct jobs *jobs, unsigned index, int text_fd,
-                                  instance_main *fuzz) {
+                                  struct instance_main fuzz) {
     for (unsigned i = 0; i <= index; i++)
         close(jobs->items[i].text_fd);
     close(jobs->reports[0]);
@@ -98,7 +101,8 @@ _Noreturn static void be_instance(const struct jobs *jobs, unsigned index, int t
         seed_newcomer(&options, jobs->items[0].id);
     }
     struct relay relay = {.fd = jobs->reports[1], .report.job = index};
-    exit(fuzz(&options, &(struct viewer){relay_ready, relay_progress, &relay}));
+    exit(fuzz.run(fuzz.context, index, &options,
+                  &(struct viewer){relay_ready, relay_progress, &relay}));
 }
 
 static void open_pipe(int ends[2]) {
@@ -106,10 +110,13 @@ static void open_pipe(int ends[2]) {
         die("Cannot make a pipe: %s.\n    Lower -j, or raise ulimit -n.", strerror(errno));
 }
 
-static void start(struct jobs *jobs, unsigned index, instance_main *fuzz) {
+char *jobs_instance_id(const struct options *options, unsigned index) {
+    return index ? xformat("%s-%u", options->output.id, index + 1) : xstrdup(options->output.id);
+}
+
+static void start(struct jobs *jobs, unsigned index, struct instance_main fuzz) {
     struct job *job = &jobs->items[index];
-    const char *id = jobs->options->output.id;
-    job->id = index ? xformat("%s-%u", id, index + 1) : xstrdup(id);
+    job->id = jobs_instance_id(jobs->options, index);
     int text[2];
     open_pipe(text);
     job->text_fd = text[0];
@@ -238,7 +245,8 @@ static bool sum_up(const struct jobs *jobs, struct status *sum) {
     return ready;
 }
 
-int jobs_run(const struct options *options, instance_main *fuzz, const struct viewer *viewer) {
+int jobs_run(const struct options *options, struct instance_main fuzz,
+             const struct viewer *viewer) {
     struct jobs jobs = {.options = options, .count = options->jobs};
     jobs.items = xcalloc(jobs.count, sizeof *jobs.items);
     catch_signals(&jobs);
@@ -260,6 +268,9 @@ int jobs_run(const struct options *options, instance_main *fuzz, const struct vi
         if (sum.session_executions)
             viewer->progress(viewer->context, &sum, !jobs.running);
     }
+    close(jobs.signals);
+    close(jobs.reports[0]);
+    close(jobs.reports[1]);
     for (unsigned i = 0; i < jobs.count; i++)
         free(jobs.items[i].id);
     free(jobs.items);

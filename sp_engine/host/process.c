@@ -14,8 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define PAUSE_US 10000
+
 /* For the command of -I. Even the last crash's gets time to send a message. */
-#define COMMAND_PAUSE_US 10000
 #define COMMAND_LEAST_NS (500 * NS_PER_MS)
 #define COMMAND_MOST_NS (60 * NS_PER_SECOND)
 
@@ -47,6 +48,14 @@ pid_t process_fork_tied(int signal) {
     return child;
 }
 
+int process_wait_passing_stop(pid_t child) {
+    int status = 0;
+    for (bool passed = false; waitpid(child, &status, WNOHANG) == 0; usleep(PAUSE_US))
+        if (!passed && stopping_was_signalled())
+            passed = kill(child, SIGTERM) == 0;
+    return status;
+}
+
 void process_run_crash_command(const char *command, const char *crash_path, uint64_t end_ns) {
     /* A lone program gets the path as its argument, as in AFL++ 5. Added to anything
      * longer, it could change the meaning. */
@@ -64,7 +73,7 @@ void process_run_crash_command(const char *command, const char *crash_path, uint
         bool ended = now_ns >= end_ns || stopping_was_signalled();
         if (now_ns - began_ns >= (ended ? COMMAND_LEAST_NS : COMMAND_MOST_NS))
             kill(-child, SIGKILL);
-        usleep(COMMAND_PAUSE_US);
+        usleep(PAUSE_US);
     }
     if (status != 0)
         note("The -I command %s for '%s'.", WIFEXITED(status) ? "failed" : "was cut short",

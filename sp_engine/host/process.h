@@ -13,6 +13,10 @@ void process_prepare(void);
  * ends. Dies on failure. */
 pid_t process_fork_tied(int signal);
 
+/* Waits for the child, which gets SIGTERM if a signal asks this process to stop. Returns its wait
+ * status. */
+int process_wait_passing_stop(pid_t child);
+
 /* Runs the command of -I with the crash's path as $1, and waits for it. It is killed
  * after a minute, or a moment after a stop signal or the campaign's end. */
 void process_run_crash_command(const char *command, const char *crash_path, uint64_t end_ns);

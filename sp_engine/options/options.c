@@ -7,10 +7,12 @@
 #include "sp_engine/options/table.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #define DEFAULT_MAX_SIZE (1 << 20)
+#define NOT_GIVEN UINT_MAX
 #define SEE_USAGE "afl-fuzz -h lists the flags."
 
 struct reader {
@@ -21,9 +23,10 @@ struct reader {
 
 static const struct options defaults = {
     .hang_timeout_ms = 1000,
-    .mutation = {.min_size = 1, .max_size = DEFAULT_MAX_SIZE},
+    .mutation = {.min_size = 1},
     .inference = {.kinds = ALL_FEEDBACK_KINDS, .max_queue_percent = -1, .memory_limit = 256 << 20},
     .output = {.stats_interval_ms = 2000},
+    .fail_on = NOT_GIVEN,
     .jobs = 1,
     .cpu = -1,
 };
@@ -32,10 +35,12 @@ static bool reading(const struct reader *reader) {
     return !reader->result.error && reader->result.request == OPTIONS_FUZZ;
 }
 
-static void add_note(struct reader *reader, char *text) {
-    struct names *notes = &reader->result.notes;
-    notes->items = xrealloc(notes->items, notes->count + 1, sizeof *notes->items);
-    notes->items[notes->count++] = text;
+/* Takes over the text. Only the first error is told. */
+static void refuse(struct reader *reader, char *text) {
+    if (reader->result.error)
+        free(text);
+    else
+        reader->result.error = text;
 }
 
 static const struct option_def *find(const char *name) {
@@ -46,12 +51,13 @@ static const struct option_def *find(const char *name) {
 }
 
 static void apply(struct reader *reader, const struct option_def *def, const char *text) {
-    reader->result.request = def->request;
+    if (reading(reader))
+        reader->result.request = def->request;
     if (def->effect == OPTION_REFUSED) {
         const struct option_def *explained = def;
         while (!explained->help)
             explained--;
-        reader->result.error = xformat("%s is not supported: %s.", def->name, explained->help);
+        refuse(reader, xformat("%s is not supported: %s.", def->name, explained->help));
     } else if (def->effect == OPTION_IGNORED) {
         char *before = reader->ignored;
         reader->ignored = xformat("%s %s", before ? before : "", def->name);
@@ -59,8 +65,8 @@ static void apply(struct reader *reader, const struct option_def *def, const cha
     } else if (def->parse) {
         char *expected = def->parse(def, text, reader->options);
         if (expected)
-            reader->result.error =
-                xformat("Bad value '%.200s' for %s.\n    Give %s.", text, def->name, expected);
+            refuse(reader,
+                   xformat("Bad value '%.200s' for %s.\n    Give %s.", text, def->name, expected));
         free(expected);
     }
 }
@@ -76,7 +82,7 @@ static void read_environment(struct reader *reader, char *const *environment) {
         if (def)
             apply(reader, def, value + 1);
         else if (mistake)
-            add_note(reader, mistake);
+            names_add(&reader->result.notes, mistake);
         free(name);
     }
     if (reader->options->no_unknown_name_note)
@@ -87,39 +93,63 @@ static void read_environment(struct reader *reader, char *const *environment) {
 static bool read_flag(struct reader *reader, const char *name, const char *glued, char ***words) {
     const struct option_def *def = find(name);
     if (!def) {
-        reader->result.error = xformat("Unknown flag '%.200s'.\n    " SEE_USAGE, name);
+        refuse(reader, xformat("Unknown flag '%.200s'.\n    " SEE_USAGE, name));
     } else if (!def->value) {
         apply(reader, def, "");
     } else if (*glued || **words) {
         apply(reader, def, *glued ? glued : *(*words)++);
         return true;
     } else {
-        reader->result.error = xformat("%s needs a value: %s %s.", name, name, def->value);
+        refuse(reader, xformat("%s needs a value: %s %s.", name, name, def->value));
     }
     return false;
+}
+
+static void read_long_flag(struct reader *reader, const char *word, char ***words) {
+    size_t length = strcspn(word, "=");
+    char *name = must(strndup(word, length));
+    const struct option_def *def = find(name);
+    if (word[length] && def && def->value)
+        apply(reader, def, word + length + 1);
+    else
+        read_flag(reader, word, "", words);
+    free(name);
 }
 
 /* getopt() is of no use here: it keeps global state and wants a second table.
  * Returns the words after the flags. */
 static char **read_flags(struct reader *reader, char **words) {
-    while (reading(reader) && *words && (*words)[0] == '-' && (*words)[1]) {
+    while (reader->result.request == OPTIONS_FUZZ && *words) {
+        bool is_flag = (*words)[0] == '-' && (*words)[1];
+        if (!is_flag && !reader->result.error)
+            break;
         const char *word = *words++;
+        if (!is_flag) /* Perhaps the value of an unknown flag. */
+            continue;
         if (strcmp(word, "--") == 0)
             break;
         if (word[1] == '-') {
-            read_flag(reader, word, "", &words);
+            read_long_flag(reader, word, &words);
             continue;
         }
-        for (word++; *word && reading(reader); word++)
-            if (read_flag(reader, (char[]){'-', *word, 0}, word + 1, &words))
+        for (word++; *word && reader->result.request == OPTIONS_FUZZ; word++)
+            if (read_flag(reader, (char[]){'-', *word, 0}, word + 1, &words) ||
+                reader->result.error)
                 break;
     }
     return words;
 }
 
+static size_t max_size_of(const struct options *options) {
+    return options->mutation.max_size ? options->mutation.max_size : DEFAULT_MAX_SIZE;
+}
+
 static const char *conflict_in(const struct options *options) {
     bool blind = options->target.uninstrumented;
-    if (!options->seeds.dir)
+    if (options->seeds.must_resume && options->seeds.dirs.count)
+        return "-i - resumes without seeds, yet a folder of them was named too.\n"
+               "    To add seeds to a run, give only the folder, and set AFL_AUTORESUME=1.";
+    if (!options->seeds.dirs.count && !options->seeds.must_resume && !options->ci)
         return "No seeds were named.\n    Give -i and a folder of inputs, or -i - to resume.";
     if (!options->output.dir)
         return "No output folder was named.\n    Give -o and a folder, which need not exist.";
@@ -133,15 +163,22 @@ static const char *conflict_in(const struct options *options) {
                "    Use @@ (and -e for a suffix), or start each with its own -S and -f.";
     if (options->ci && options->explore_crashes)
         return "--ci stops at the first crash, while -C starts from one.\n    Leave one out.";
-    if (options->mutation.min_size > options->mutation.max_size)
+    if (!options->ci && options->fail_on != NOT_GIVEN)
+        return "--fail-on chooses what fails a CI job.\n    Add --ci, or leave it out.";
+    if (options->mutation.min_size > max_size_of(options))
         return "The least input length (-g) is above the greatest (-G).\n    Raise -G or lower -g.";
     return NULL;
 }
 
+void options_set_max_size(struct options *options, size_t size) {
+    options->mutation.max_size = MIN(MAX(size, options->mutation.min_size), find("-G")->max);
+    options->target.max_input_size = MAX(options->mutation.max_size, DEFAULT_MAX_SIZE);
+}
+
 /* Fills in what follows from the rest. */
 static void complete(struct options *options) {
-    if (strcmp(options->seeds.dir, "-") == 0)
-        options->seeds.dir = NULL;
+    if (options->fail_on == NOT_GIVEN)
+        options->fail_on = options->ci ? ((1U << FINDING_CLASSES) - 1) & ~(1U << CLASS_HANG) : 0;
     if (options->ci)
         options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
     options->target.checks = options->ci;
@@ -151,7 +188,8 @@ static void complete(struct options *options) {
         options->output.banner = basename(options->target.argv[0]);
     options->mutation.min_size = MAX(options->mutation.min_size, 1);
     options->target.input_path_fixed = options->target.input_path != NULL;
-    options->target.max_input_size = MAX(options->mutation.max_size, DEFAULT_MAX_SIZE);
+    options->mutation.has_max_size = options->mutation.max_size;
+    options_set_max_size(options, max_size_of(options));
 }
 
 struct options_reading options_read(struct options *options, int argc, char **argv,
@@ -178,22 +216,26 @@ struct options_reading options_read(struct options *options, int argc, char **ar
     if (reading(&reader))
         complete(options);
     if (reader.ignored && !options->quiet)
-        add_note(&reader, xformat("Accepted, with no effect in afl-sp:%s", reader.ignored));
+        names_add(&reader.result.notes,
+                  xformat("Accepted, with no effect in afl-sp:%s", reader.ignored));
     free(reader.ignored);
     return reader.result;
 }
 
-void options_parse(struct options *options, int argc, char **argv) {
+char *options_parse(struct options *options, int argc, char **argv) {
     struct options_reading result = options_read(options, argc, argv, environ);
     if (result.request != OPTIONS_FUZZ) {
         help_print(result.request);
         exit(result.request == OPTIONS_USAGE); /* As AFL++ does. */
     }
-    if (result.error)
-        die("%s", result.error);
-    for (size_t i = 0; i < result.notes.count; i++)
+    for (size_t i = 0; i < result.notes.count && !result.error; i++)
         note("%s", result.notes.items[i]);
     names_free(&result.notes);
+    return result.error;
+}
+
+uint32_t options_hang_timeout_ms(const struct options *options) {
+    return MAX(options->target.timeout_ms, options->hang_timeout_ms);
 }
 
 void options_target_flag(struct exec_config *target, const char *flag, const char *value) {
@@ -222,6 +264,7 @@ static void free_list(struct string_list *list) {
 }
 
 void options_free(struct options *options) {
+    free_list(&options->seeds.dirs);
     free_list(&options->mutation.dictionaries);
     free_list(&options->sync.foreign_dirs);
     free_list(&options->inference.include);

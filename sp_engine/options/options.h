@@ -26,13 +26,15 @@ struct inference_options {
 };
 
 struct seed_options {
-    const char *dir; /* NULL for "-i -". */
+    struct string_list dirs; /* Under --ci there may be none. */
+    bool must_resume;        /* -i - */
     bool auto_resume;
     bool problems_are_fatal; /* AFL_EXIT_ON_SEED_ISSUES */
     bool crashes_are_finds;  /* AFL_CRASHING_SEEDS_AS_NEW_CRASH, or --ci */
 };
 
 struct mutation_options {
+    bool has_max_size;
     size_t min_size, max_size;       /* -g, -G */
     struct string_list dictionaries; /* -x, with any @level */
     const char *custom_libraries;    /* AFL_CUSTOM_MUTATOR_LIBRARY */
@@ -64,6 +66,10 @@ struct sync_options {
     uint64_t interval_ms; /* 0: the default. */
 };
 
+/* What --fail-on chooses from. */
+enum finding_class { CLASS_CRASH, CLASS_LEAK, CLASS_EXIT, CLASS_OOM, CLASS_HANG, FINDING_CLASSES };
+extern const char *const finding_class_names[FINDING_CLASSES];
+
 struct options {
     /* input_path is set only by -f; timeout_ms is 0 without -t. */
     struct exec_config target;
@@ -81,16 +87,25 @@ struct options {
 
     const char *crash_command; /* -I */
     bool ci;
-    unsigned jobs; /* -j; 1 without it. */
-    int cpu;       /* -b; -1 without it. */
+    unsigned fail_on; /* Bit per finding_class; none without --ci. */
+    unsigned jobs;    /* -j; 1 without it. */
+    int cpu;          /* -b; -1 without it. */
+    bool silent;      /* The caller tells of crashes and of the end in its own words. */
     bool no_affinity, no_ui, force_ui, quiet, debug;
     bool no_governor_note, no_core_pattern_note, no_unknown_name_note;
 };
 
-/* Fills `options` from the arguments and the environment, which it borrows.
- * Exits for --help and --version, and through die() for anything malformed. */
-void options_parse(struct options *options, int argc, char **argv);
+/* Fills `options` from the arguments and the environment, which it borrows. Exits for --help and
+ * --version. Returns NULL, or the cause and cure of what is malformed; the other flags are read
+ * even then, so that a job can leave word of it in its folder. */
+char *options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
+
+/* As -G would. A size above its limit becomes that limit. */
+void options_set_max_size(struct options *options, size_t size);
+
+/* How long a run must last to be a hang. */
+uint32_t options_hang_timeout_ms(const struct options *options);
 
 /* For the tools, which run targets as afl-fuzz does: the variables about the
  * target's process, and one flag such as "-t" or "-m". Both may die(). */

@@ -13,6 +13,34 @@
 #define COMPILER_NAME "AFL_SP_INSTRUMENT"
 #define PRIVATE_PREFIX "AFL_SP_INTERNAL_"
 
+/* These are for the compiler, the tools, the target and libraries preloaded into it. */
+static const char *const read_elsewhere[] = {
+    "AFL_USE_",
+    "AFL_LLVM_",
+    "AFL_GCC_",
+    "AFL_CC",
+    "AFL_CXX",
+    "AFL_PATH",
+    "AFL_HARDEN",
+    "AFL_NOOPT",
+    "AFL_OPT_LEVEL",
+    "AFL_DONT_OPTIMIZE",
+    "AFL_NO_BUILTIN",
+    "AFL_INST_RATIO",
+    "AFL_CMIN_",
+    "AFL_TMIN_",
+    "AFL_DRIVER_",
+    "AFL_FUZZER_LOOPCOUNT",
+    "AFL_IGNORE_PROBLEMS",
+    "AFL_LD_",
+    "AFL_ALIGNED_ALLOC",
+    "AFL_TOKEN_FILE",
+    "AFL_NO_COLOR",
+    "AFL_SP_GIT_URL",
+    PRIVATE_PREFIX,
+    COMPILER_NAME,
+};
+
 struct guess {
     const char *name;
     size_t distance;
@@ -45,20 +73,21 @@ static void consider(struct guess *best, const char *typed, const char *known) {
 }
 
 char *spelling_note(const char *name) {
-    if (strlen(name) >= NAME_LIMIT || starts_with(name, PRIVATE_PREFIX) ||
-        strcmp(name, COMPILER_NAME) == 0)
+    for (size_t i = 0; i < ARRAY_LEN(read_elsewhere); i++)
+        if (starts_with(name, read_elsewhere[i]))
+            return NULL;
+    if (strlen(name) >= NAME_LIMIT)
         return NULL;
-    bool ours = starts_with(name, OUR_PREFIX);
-    struct guess best = {NULL, ours ? 5 : 3};
+    struct guess best = {NULL, starts_with(name, OUR_PREFIX) ? 5 : 3};
     consider(&best, name, COMPILER_NAME);
     for (size_t i = 0; i < option_count; i++) {
         const char *known = option_table[i].name;
-        if (known && (starts_with(known, OUR_PREFIX) || starts_with(known, "IJON_")))
+        if (known && *known != '-')
             consider(&best, name, known);
     }
     if (best.name)
         return xformat("%s is not known and has no effect. Did you mean %s?", name, best.name);
-    return ours ? xformat("%s is not known and has no effect; afl-fuzz --help lists the variables.",
-                          name)
-                : NULL;
+    if (!starts_with(name, "AFL_"))
+        return NULL;
+    return xformat("%s is not known and has no effect; afl-fuzz --help lists the variables.", name);
 }

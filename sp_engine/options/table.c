@@ -25,7 +25,9 @@
 
 const struct option_def option_table[] = {
     {HEADING("Required")},
-    {"-i", "dir", "folder of seed inputs; - resumes the run in the output folder",
+    {"-i", "dir",
+     "folder of seed inputs; may be repeated, or under --ci left out; - resumes the run in the "
+     "output folder",
      .parse = parse_seed_dir},
     {"-o", "dir", "output folder, which parallel instances share", TEXT(output.dir)},
 
@@ -60,9 +62,14 @@ const struct option_def option_table[] = {
     {"-E", "count", "stop after about this many runs",
      RANGE(parse_stop_count, stop.after_executions, 0, INT64_MAX)},
     {"--ci", NULL,
-     "go on from a cached output folder, stop at the first confirmed crash, and write JUnit and "
-     "SARIF; exit 0 if clean, 1 if it could not run, 2 on a crash",
+     "go on from a cached output folder, hold a harness to libFuzzer's rules, stop at the first "
+     "finding, and write JUnit and SARIF; the target may be a folder of harnesses; exit 0 if it "
+     "fuzzed and found nothing, 1 if it did not fuzz, 2 on a finding",
      SWITCH(ci)},
+    {"--fail-on", "list",
+     "the findings that fail a --ci job, from crash,leak,exit,oom,hang; or all; or none (default: "
+     "all but hang)",
+     .parse = parse_fail_on},
 
     {HEADING("Parallel fuzzing")},
     {"-j", "count", "run this many instances under one screen", NUMBER(jobs, 1, OPTIONS_JOB_LIMIT)},
@@ -170,6 +177,8 @@ const struct option_def option_table[] = {
     {"AFL_MAPSIZE", "bytes", NULL, SIZE(target.map_size, 1, 512 * MB)},
     {"AFL_PERSISTENT", NULL, "treat the target as persistent", SWITCH(target.force_persistent)},
     {"AFL_DEFER_FORKSRV", NULL, "treat the target as deferred", SWITCH(target.force_deferred)},
+    {"AFL_EARLY_FORKSERVER", NULL, "fork before the target's constructors, which may start threads",
+     IMPLIED},
     {"AFL_NO_FORKSRV", NULL, "execute the target anew for each input",
      SWITCH(target.no_fork_server)},
     {"AFL_SKIP_BIN_CHECK", NULL, "allow a script or a launcher as the target",
@@ -210,7 +219,7 @@ const struct option_def option_table[] = {
     {"AFL_SKIP_CPUFREQ", NULL, "no note on the CPU governor", SWITCH(no_governor_note)},
     {"AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES", NULL, "no note on a piped core_pattern",
      SWITCH(no_core_pattern_note)},
-    {"AFL_IGNORE_UNKNOWN_ENVS", NULL, "no note on unknown AFL_SP_ names",
+    {"AFL_IGNORE_UNKNOWN_ENVS", NULL, "no note on unknown AFL_ names",
      SWITCH(no_unknown_name_note)},
 
     {HEADING("AFL++ variables that are accepted and have no effect")},
@@ -228,6 +237,9 @@ const struct option_def option_table[] = {
     {"AFL_NO_FASTRESUME", NULL, NULL, IGNORED},
     {"AFL_IJON_*", NULL, NULL, IGNORED},
     {"AFL_NO_IJON", NULL, "annotations always count; build without them", IGNORED},
+    {"AFL_SHA1_FILENAMES", NULL, "saved files keep AFL's names, which hold their ids", IGNORED},
+    {"AFL_PERSISTENT_RECORD", NULL, "triage always keeps the earlier inputs that a crash needs",
+     IGNORED},
     {"AFL_STATSD*", NULL, "no metrics are sent; read fuzzer_stats", IGNORED},
 
     {HEADING("AFL and AFL++ variables that are refused")},

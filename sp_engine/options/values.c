@@ -142,7 +142,10 @@ char *parse_stop_count(const struct option_def *def, const char *text, struct op
 
 char *parse_seed_dir(const struct option_def *def, const char *text, struct options *options) {
     (void)def;
-    options->seeds.dir = text;
+    if (strcmp(text, "-") == 0)
+        options->seeds.must_resume = true;
+    else
+        append(&options->seeds.dirs, text, strlen(text));
     return *text ? NULL : xstrdup("a folder of seeds, or - to resume");
 }
 
@@ -251,6 +254,33 @@ char *parse_feedbacks(const struct option_def *def, const char *text, struct opt
     if (understood && inference->kinds)
         return NULL;
     return xstrdup("a comma list from perm, max, rvmf, rvcf, set and state; or none; or random");
+}
+
+const char *const finding_class_names[FINDING_CLASSES] = {"crash", "leak", "exit", "oom", "hang"};
+
+static unsigned classes_named(const char *item, size_t length) {
+    for (int class = 0; class < FINDING_CLASSES; class ++)
+        if (is_word(item, length, finding_class_names[class]))
+            return 1U << class;
+    if (is_word(item, length, "timeout")) /* libFuzzer's word. */
+        return 1U << CLASS_HANG;
+    return is_word(item, length, "all") ? (1U << FINDING_CLASSES) - 1 : 0;
+}
+
+char *parse_fail_on(const struct option_def *def, const char *text, struct options *options) {
+    (void)def;
+    options->fail_on = 0;
+    if (strcmp(text, "none") == 0)
+        return NULL;
+    const char *item;
+    bool understood = true;
+    for (size_t length; (length = next_item(&text, &item));) {
+        options->fail_on |= classes_named(item, length);
+        understood &= classes_named(item, length) != 0;
+    }
+    if (understood && options->fail_on)
+        return NULL;
+    return xstrdup("a comma list from crash, leak, exit, oom and hang; or all; or none");
 }
 
 char *parse_rules(const struct option_def *def, const char *text, struct options *options) {

@@ -74,6 +74,13 @@ void earlier_put_away(const char *dir, const char *from_dir, const char *name) {
     free(place);
 }
 
+static bool holds_seeds(const char *dir, const char *name, const struct options *options) {
+    for (size_t i = 0; i < options->seeds.dirs.count; i++)
+        if (lies_in(options->seeds.dirs.items[i], dir, name))
+            return true;
+    return false;
+}
+
 static bool belongs_to_run(const char *name, const char *dir, const struct options *options) {
     /* Under -n the folder is the user's own -o, which may hold anything. */
     static const char *const written[] = {"queue",        "crashes", "hangs",    "fuzzer_stats",
@@ -82,7 +89,7 @@ static bool belongs_to_run(const char *name, const char *dir, const struct optio
         if (strcmp(name, written[i]) == 0)
             return true;
     return options->output.id && strcmp(name, EARLIER_DIR) != 0 && strcmp(name, CLAIM_FILE) != 0 &&
-           !lies_in(options->seeds.dir, dir, name) && !lies_in(options->target.argv[0], dir, name);
+           !holds_seeds(dir, name, options) && !lies_in(options->target.argv[0], dir, name);
 }
 
 static void set_aside(const char *dir, const struct options *options) {
@@ -128,29 +135,37 @@ static void refuse_if_valuable(const char *dir) {
             dir, totals.run_ms / 60000);
 }
 
-static bool seeds_are_own_queue(const char *dir, const char *seeds) {
+bool earlier_is_queue(const char *dir, const char *seeds) {
     char *real = realpath(seeds, NULL);
     bool same = (real && strcmp(real, dir) == 0) || lies_in(seeds, dir, "queue");
     free(real);
-    if (!same && (lies_in(seeds, dir, "crashes") || lies_in(seeds, dir, "hangs")))
-        die("The seeds '%s' are inside the folder that this run would start anew.\n"
-            "    Give another -o, or another name with -S.",
-            seeds);
     return same;
 }
 
+static bool seeds_are_own_queue(const char *dir, const struct options *options) {
+    for (size_t i = 0; i < options->seeds.dirs.count; i++)
+        if (earlier_is_queue(dir, options->seeds.dirs.items[i]))
+            return true;
+    if (holds_seeds(dir, "crashes", options) || holds_seeds(dir, "hangs", options))
+        die("The seeds are inside '%s', which this run would start anew.\n"
+            "    Give another -o, or another name with -S.",
+            dir);
+    return false;
+}
+
 bool earlier_settle(const char *dir, const struct options *options) {
-    const char *seeds = options->seeds.dir;
     if (disk_has(dir, MOVING_DIR))
         set_aside(dir, options);
     recover_afl_resume(dir);
-    if (!seeds && !holds_inputs(dir, "queue"))
+    if (options->seeds.must_resume && !holds_inputs(dir, "queue") &&
+        !disk_has(dir, UNREAD_SEEDS_FILE))
         die("There is no run to resume: '%s/queue' holds no input.\n"
             "    Check -o and -S, or start a run with -i and a folder of seeds.",
             dir);
     if (!holds_run(dir))
         return false;
-    if (!seeds || options->seeds.auto_resume || seeds_are_own_queue(dir, seeds))
+    if (options->seeds.must_resume || options->seeds.auto_resume ||
+        seeds_are_own_queue(dir, options))
         return true;
     refuse_if_valuable(dir);
     /* Dies for a mistyped target, which must not cost the run its place. */

@@ -14,4 +14,7 @@ bool earlier_settle(const char *dir, const struct options *options);
 /* Moves one entry of `from_dir` that is in the way to a new folder under earlier/. */
 void earlier_put_away(const char *dir, const char *from_dir, const char *name);
 
+/* Whether a seed folder is the instance's folder `dir`, or its queue. */
+bool earlier_is_queue(const char *dir, const char *seeds);
+
 #endif

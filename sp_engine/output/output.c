@@ -39,9 +39,10 @@ struct output {
 static char *make_instance_dir(const struct options *options) {
     const char *top = options->output.dir, *id = options->output.id;
     /* Classic AFL has no default/ level, and its run is continued where it is. */
-    bool resuming = !options->seeds.dir || options->seeds.auto_resume;
+    bool resuming = options->seeds.must_resume || options->seeds.auto_resume;
     if (!id || (resuming && options->jobs == 1 && strcmp(id, "default") == 0 &&
-                !disk_has(top, id) && disk_has(top, "queue") && disk_has(top, "fuzzer_stats")))
+                !disk_has(top, "default/queue") && disk_has(top, "queue") &&
+                disk_has(top, "fuzzer_stats")))
         id = "";
     disk_make_dir(top, id);
     char *path = xformat("%s/%s", top, id), *dir = realpath(path, NULL);
@@ -82,16 +83,20 @@ static void load_totals(struct output *output) {
 
 struct output *output_open(const struct options *options) {
     /* A slip in -i must not cost the earlier run its place. */
-    if (options->seeds.dir && access(options->seeds.dir, R_OK) != 0)
-        die("Cannot read the seed folder '%s': %s.\n"
-            "    Give -i a folder that holds at least one small input for the target.",
-            options->seeds.dir, strerror(errno));
+    const struct string_list *seeds = &options->seeds.dirs;
+    for (size_t i = 0; i < seeds->count; i++)
+        if (access(seeds->items[i], R_OK) != 0)
+            die("Cannot read the seed folder '%s': %s.\n"
+                "    Give -i a folder that holds at least one small input for the target.",
+                seeds->items[i], strerror(errno));
     struct output *output = xcalloc(1, sizeof *output);
     char *dir = output->dir = make_instance_dir(options);
     output->options = options;
     output->claim = claim_take(dir);
     output->input_path = choose_input_path(dir, options);
     disk_remove(dir, MAIN_MARKER);
+    /* AFL++ aborts on resuming from this file once the queue has changed. */
+    disk_remove(dir, "fastresume.bin");
     disk_sweep(dir);
     output->resumed = earlier_settle(dir, options);
     for (enum shelf shelf = 0; shelf < SHELF_KINDS; shelf++) {

@@ -8,7 +8,9 @@
 #include "sp_engine/output/status.h"
 
 #define NO_PARENT UINT32_MAX
-#define SYNCED_DIR ".synced" /* How far each peer has been read. */
+#define READ_SEEDS_FILE ".seeds_read"     /* The hashes of the seeds that have had their turn. */
+#define UNREAD_SEEDS_FILE ".seeds_unread" /* The seed folders, until all in them have. */
+#define SYNCED_DIR ".synced"              /* How far each peer has been read. */
 
 /* Where an input came from, which its file name tells. */
 struct origin {

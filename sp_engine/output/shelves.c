@@ -6,6 +6,7 @@
 #include "sp_engine/output/earlier.h"
 #include "sp_engine/output/naming.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -53,7 +54,9 @@ static size_t find_inputs(const char *dir, const char *folder, enum shelf shelf,
     size_t count = 0;
     for (size_t i = 0; i < listed->count; i++) {
         struct found entry = {NO_ID, listed->items[i]};
-        bool wanted = naming_id(entry.name, &entry.id) || shelf == SHELF_QUEUE;
+        /* Some caches and file systems put another character in place of each colon. */
+        bool renamed = strncmp(entry.name, "id", 2) == 0 && ispunct((unsigned char)entry.name[2]);
+        bool wanted = naming_id(entry.name, &entry.id) || renamed || shelf == SHELF_QUEUE;
         if (wanted && is_file(folder, entry.name))
             found[count++] = entry;
         else if (shelf == SHELF_QUEUE)

@@ -4,7 +4,7 @@
 
 struct feature {
     uint32_t inputs;    /* How many showed it. */
-    uint32_t candidate; /* The first of them. */
+    uint32_t candidate; /* The most desirable of them. */
     uint32_t holders;   /* How many chosen inputs show it. */
 };
 
@@ -38,17 +38,20 @@ void cover_free(struct cover *cover) {
 }
 
 void cover_add(struct cover *cover, uint32_t input, const uint32_t *features, size_t count) {
-    size_t shown_before = cover->shown_count;
+    bool wins = false;
     for (size_t i = 0; i < count; i++) {
         struct feature *feature = &cover->features[features[i]];
+        if (!feature->inputs || input < cover->candidates[feature->candidate].input) {
+            feature->candidate = (uint32_t)cover->candidate_count;
+            wins = true;
+        }
         if (feature->inputs++)
             continue;
-        feature->candidate = (uint32_t)cover->candidate_count;
         cover->shown = grow(cover->shown, &cover->shown_capacity, cover->shown_count + 1,
                             sizeof *cover->shown);
         cover->shown[cover->shown_count++] = features[i];
     }
-    if (cover->shown_count == shown_before)
+    if (!wins)
         return;
     cover->candidates = grow(cover->candidates, &cover->candidate_capacity,
                              cover->candidate_count + 1, sizeof *cover->candidates);
@@ -62,6 +65,10 @@ static int rarest_first(const void *left, const void *right, void *context) {
     if (features[a].inputs != features[b].inputs)
         return features[a].inputs < features[b].inputs ? -1 : 1;
     return (a > b) - (a < b);
+}
+
+static int most_desirable_first(const void *left, const void *right) {
+    return ORDER(((const struct candidate *)left)->input, ((const struct candidate *)right)->input);
 }
 
 static void add_holder(struct cover *cover, const struct candidate *candidate, int change) {
@@ -91,6 +98,8 @@ size_t cover_choose(struct cover *cover, bool *chosen) {
     }
 
     /* Later choices may have made an earlier one needless. */
+    qsort(cover->candidates, cover->candidate_count, sizeof *cover->candidates,
+          most_desirable_first);
     for (size_t i = cover->candidate_count; i--;) {
         const struct candidate *candidate = &cover->candidates[i];
         if (chosen[candidate->input] && is_redundant(cover, candidate)) {

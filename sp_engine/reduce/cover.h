@@ -1,5 +1,5 @@
 /* cover.h: chooses few, short inputs that together show every feature that any
- * input showed. Pure. Only an input that is the first to show some feature can
+ * input showed. Pure. Only an input that is the best so far to show some feature can
  * be chosen, so memory follows the coverage and not the size of the corpus. */
 #ifndef SP_ENGINE_REDUCE_COVER_H
 #define SP_ENGINE_REDUCE_COVER_H
@@ -14,7 +14,8 @@ struct cover;
 struct cover *cover_new(uint32_t feature_limit);
 void cover_free(struct cover *cover);
 
-/* Call with the most desirable input first. No feature may be listed twice. */
+/* The lower its number, the more desirable an input is. The order of the calls does not change
+ * the choice, but best first takes least memory. No feature may be listed twice. */
 void cover_add(struct cover *cover, uint32_t input, const uint32_t *features, size_t count);
 
 /* Sets chosen[input] for the choice. Call it once.

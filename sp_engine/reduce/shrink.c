@@ -24,7 +24,7 @@
 
 struct shrinker {
     uint8_t *best, *candidate;
-    size_t size;
+    size_t size, least_cut;
     uint64_t work_left, pass_work;
     shrink_test *test;
     void *context;
@@ -48,6 +48,8 @@ static bool can_afford(const struct shrinker *s, size_t tests) {
 }
 
 static bool try_without(struct shrinker *s, size_t at, size_t cut) {
+    if (cut < s->least_cut)
+        return false;
     memcpy(s->candidate, s->best, at);
     memcpy(s->candidate + at, s->best + at + cut, s->size - at - cut);
     return try_candidate(s, s->size - cut);
@@ -119,10 +121,12 @@ static void play_round(struct shrinker *s) {
         fill_values(s);
 }
 
-size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context) {
+size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
+                       void *context) {
     struct shrinker s = {.best = data,
                          .candidate = xcalloc(size + 1, 1),
                          .size = size,
+                         .least_cut = least_cut,
                          .work_left = SPARE_WORK + (uint64_t)WHOLE_TESTS * size,
                          .pass_work = MAX(FIRST_PASS_WORK, (uint64_t)FIRST_PASS_TESTS * size),
                          .test = test,
@@ -138,4 +142,8 @@ size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context) {
     }
     free(s.candidate);
     return s.size;
+}
+
+size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context) {
+    return shrink_coarsely(data, size, 1, test, context);
 }

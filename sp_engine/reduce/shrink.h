@@ -20,4 +20,8 @@ typedef enum shrink_verdict shrink_test(void *context, struct bytes candidate);
  * two tests, and none follows SHRINK_STOP. */
 size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context);
 
+/* The same, but no block shorter than `least_cut` is removed, which saves tests. */
+size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
+                       void *context);
+
 #endif

@@ -27,6 +27,7 @@ struct engine {
     struct feedbacks *feedbacks;
     struct planner *planner;
     struct frontier *frontier;
+    struct seeds *seeds;
 };
 
 #define MUTANTS_PER_PARTNER 8

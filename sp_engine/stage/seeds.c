@@ -3,181 +3,276 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/files.h"
+#include "sp_engine/output/disk.h"
+#include "sp_engine/output/index.h"
+#include "sp_engine/stage/seed_list.h"
+#include "sp_engine/stage/stage.h"
 
 #include <errno.h>
 #include <string.h>
 
-#define DEFAULT_TIMEOUT_MS 1000
 #define LEAST_TIMEOUT_MS 20
 /* A large corpus may hold thousands of bad files; the rest are only counted. */
 #define NOTE_LIMIT 20
 
-struct loading {
+/* In a job with a time limit, the earlier queue has the first third of the time that the new seeds
+ * left, and then one part in three, so that fuzzing keeps nearly half. */
+#define BACKLOG_PARTS 3
+
+struct seeds {
     const struct engine *engine;
     struct calibration *calibration;
     struct objective *objective;
-    bool resumed;
-    struct names paths;
-    uint32_t next_id; /* The next queue id to fill while resuming. */
-    size_t crashed, slow, empty, unreadable, cut, usable, notes;
+    struct seed_list list;
+    size_t next;
+    struct seed_tally tally;
+    struct bytes bad_one;
+    uint64_t *read; /* Hashes of the seeds that have run since they were last recorded. */
+    size_t read_count, read_capacity;
+    size_t empty, unreadable, cut, notes;
     uint64_t total_ns, slowest_ns;
+    uint64_t backlog_due_ns;
     bool saw_hits;
 };
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+static bool shares_time(const struct options *options) {
+    return options->ci && options->stop.after_ms;
 }
 
-static void add_file(struct loading *loading, const char *path, uint64_t tag) {
-    struct evaluator *evaluator = loading->engine->evaluator;
-    size_t size = 0;
-    bool cut = false;
-    uint8_t *data = file_read(path, evaluator_max_size(evaluator), &size, &cut);
-    if (!data && loading->notes++ < NOTE_LIMIT)
-        note("Skipping '%s', which cannot be read: %s.", path, strerror(errno));
-    loading->unreadable += !data;
-    loading->empty += data && !size;
-    loading->cut += cut;
-    if (data && size)
-        evaluator_add(evaluator, (struct bytes){data, size}, tag);
-    free(data);
+struct seeds *seeds_new(const struct engine *engine, struct calibration *calibration,
+                        struct objective *objective) {
+    struct seeds *seeds = xcalloc(1, sizeof *seeds);
+    *seeds =
+        (struct seeds){engine, calibration, objective,
+                       .list = seed_list_make(engine->options, engine->output,
+                                              shares_time(engine->options) ? engine->rng : NULL)};
+    seeds->tally.first = seeds->list.first;
+    seeds->tally.entries_left = output_count(engine->output, SHELF_QUEUE);
+    /* Entries must get the ids that their files have, whenever they are run. */
+    for (size_t i = 0; i < seeds->tally.entries_left; i++)
+        queue_skip(engine->queue);
+    return seeds;
+}
+
+void seeds_free(struct seeds *seeds) {
+    if (!seeds)
+        return;
+    seed_list_free(&seeds->list);
+    free((void *)seeds->bad_one.data);
+    free(seeds->read);
+    free(seeds);
 }
 
 /* ClusterFuzz matches the first words of these messages. */
-static void complain(struct loading *loading, const struct exec_result *run, const char *name) {
-    const struct options *options = loading->engine->options;
-    const char *problem = "does not crash, as -C requires";
-    if (run->outcome == EXEC_TIMEOUT) {
-        loading->slow++;
-        problem = "results in a timeout";
-    } else if (run->outcome == EXEC_CRASH) {
-        loading->crashed++;
-        problem = "results in a crash";
-    }
-    if (options->seeds.problems_are_fatal)
+static void complain(struct seeds *seeds, const struct exec_result *run, const char *name) {
+    const char *problem = run->outcome == EXEC_TIMEOUT ? "results in a timeout"
+                          : run->outcome == EXEC_CRASH ? "results in a crash"
+                                                       : "does not crash, as -C requires";
+    seeds->tally.slow += run->outcome == EXEC_TIMEOUT;
+    seeds->tally.crashed += run->outcome == EXEC_CRASH;
+    if (seeds->engine->options->seeds.problems_are_fatal)
         die("Test case '%s' %s, and AFL_EXIT_ON_SEED_ISSUES is set.\n"
             "  Remove that input, or unset the variable to skip it.",
             name, problem);
-    if (loading->notes++ < NOTE_LIMIT)
+    if (seeds->notes++ < NOTE_LIMIT)
         note("Test case '%s' %s, so it is not fuzzed.", name, problem);
 }
 
+static void keep_if_fault(struct seeds *seeds, const struct exec_result *run,
+                          const struct origin *origin) {
+    const struct options *options = seeds->engine->options;
+    if ((run->outcome == EXEC_CRASH && options->seeds.crashes_are_finds) ||
+        (run->outcome == EXEC_TIMEOUT && options->ci))
+        objective_add(seeds->objective, run, origin, NULL);
+}
+
 /* Returns whether the run can go in the queue. */
-static bool vet(struct loading *loading, const struct exec_result *run, const char *name) {
-    if (run->outcome != (loading->engine->options->explore_crashes ? EXEC_CRASH : EXEC_OK)) {
-        complain(loading, run, name);
+static bool vet(struct seeds *seeds, const struct exec_result *run, const char *name,
+                const struct origin *origin, const struct news *news) {
+    if ((run->outcome != EXEC_OK || run->exit_code) && !seeds->bad_one.data)
+        seeds->bad_one = (struct bytes){xmemdup(run->input.data, run->input.size), run->input.size};
+    keep_if_fault(seeds, run, origin);
+    if (run->outcome != (seeds->engine->options->explore_crashes ? EXEC_CRASH : EXEC_OK)) {
+        complain(seeds, run, name);
         return false;
     }
-    loading->usable++;
-    loading->total_ns += run->run_ns;
-    loading->slowest_ns = MAX(loading->slowest_ns, run->run_ns);
-    loading->saw_hits |= run->hit_count > 0;
+    struct seed_tally *tally = &seeds->tally;
+    tally->usable++;
+    tally->novel += news->coverage != NOVELTY_NONE;
+    tally->failed += run->exit_code != 0;
+    tally->exit_code = run->exit_code;
+    seeds->total_ns += run->run_ns;
+    seeds->slowest_ns = MAX(seeds->slowest_ns, run->run_ns);
+    seeds->saw_hits |= run->hit_count > 0;
     return true;
 }
 
-static void keep_if_crash(struct loading *loading, const struct exec_result *run,
-                          const struct origin *origin) {
-    if (run->outcome == EXEC_CRASH && loading->engine->options->seeds.crashes_are_finds)
-        objective_add(loading->objective, run, origin, NULL);
-}
-
-static void on_seed_result(void *context, const struct exec_result *run, uint64_t index,
-                           const struct news *news) {
-    struct loading *loading = context;
-    struct origin origin = {.seed_name = base_name(loading->paths.items[index]),
+static void judge_seed(struct seeds *seeds, const struct seed *seed, const struct exec_result *run,
+                       const struct news *news) {
+    struct origin origin = {.seed_name = basename(seed->path),
                             .parent = NO_PARENT,
                             .new_edge = news->coverage == NOVELTY_EDGE};
-    char *name = xformat("id:%06u,orig:%s", (unsigned)index, origin.seed_name);
-    keep_if_crash(loading, run, &origin);
-    /* A resumed queue holds the seeds of last time; only new ones are added. */
+    char *name = xformat("id:%06u,orig:%s", seed->id, origin.seed_name);
     bool is_news = news->coverage != NOVELTY_NONE;
-    if (vet(loading, run, name) && (is_news || !loading->resumed))
-        calibration_hold(loading->calibration, run, &origin, 1, is_news);
+    if (seed->kind == SEED_CHECK)
+        keep_if_fault(seeds, run, &origin);
+    else if (vet(seeds, run, name, &origin, news) && (is_news || seed->kind == SEED_NEW))
+        calibration_hold(seeds->calibration, run, &origin, 1, is_news);
     free(name);
 }
 
-static void fill_gaps(struct loading *loading, uint32_t up_to) {
-    for (; loading->next_id < up_to; loading->next_id++)
-        calibration_hold_gap(loading->calibration);
+static void judge_entry(struct seeds *seeds, uint32_t id, const struct exec_result *run,
+                        const struct news *news) {
+    const char *path = output_path(seeds->engine->output, SHELF_QUEUE, id);
+    char *name = xstrdup(path ? basename(path) : "");
+    if (vet(seeds, run, name, &(struct origin){.parent = id, .operation = "replay"}, news))
+        calibration_hold_saved(seeds->calibration, run, id, news->coverage != NOVELTY_NONE);
+    free(name);
 }
 
-static void on_entry_result(void *context, const struct exec_result *run, uint64_t id,
-                            const struct news *news) {
-    struct loading *loading = context;
-    keep_if_crash(loading, run, &(struct origin){.parent = id, .operation = "replay"});
-    const char *path = output_path(loading->engine->output, SHELF_QUEUE, id);
-    if (!vet(loading, run, path ? base_name(path) : ""))
-        return;
-    fill_gaps(loading, id);
-    calibration_hold(loading->calibration, run, NULL, 1, news->coverage != NOVELTY_NONE);
-    loading->next_id++;
-}
-
-static void on_crash_result(void *context, const struct exec_result *run, uint64_t id,
-                            const struct news *news) {
-    struct loading *loading = context;
+static void judge_crash(struct seeds *seeds, uint32_t id, const struct exec_result *run,
+                        const struct news *news) {
     if (run->outcome == EXEC_CRASH)
-        objective_add_known(loading->objective, run, id);
-    else if (news->coverage != NOVELTY_NONE) /* It no longer crashes: queue its new coverage. */
-        calibration_hold(loading->calibration, run,
+        objective_add_known(seeds->objective, run, id);
+    /* It ran ahead of the queue, so its coverage now counts as known, and an entry must hold it. */
+    else if (news->coverage != NOVELTY_NONE)
+        calibration_hold(seeds->calibration, run,
                          &(struct origin){.parent = NO_PARENT, .operation = "mended"}, 1, true);
 }
 
-static void begin(struct loading *loading, evaluator_listener *listen) {
-    evaluator_begin(loading->engine->evaluator, &(struct attempt){.operation = "seeds",
-                                                                  .activity = ACTIVITY_SEEDS,
-                                                                  .flags = EXEC_REPORT_ALL,
-                                                                  .listen = listen,
-                                                                  .context = loading});
+static void count_turn(struct seeds *seeds, const struct seed *seed) {
+    seeds->tally.first_run += seed->kind <= SEED_NEW;
+    seeds->tally.entries_left -= seed->kind == SEED_ENTRY;
 }
 
-static void replay_shelf(struct loading *loading, enum shelf shelf) {
-    const struct engine *engine = loading->engine;
-    uint32_t count = output_count(engine->output, shelf);
-    begin(loading, shelf == SHELF_QUEUE ? on_entry_result : on_crash_result);
-    for (uint32_t id = 0; id < count && !evaluator_stopped(engine->evaluator); id++) {
-        const char *path = output_path(engine->output, shelf, id);
-        if (path)
-            add_file(loading, path, id);
-    }
-    evaluator_end(engine->evaluator);
-    if (shelf == SHELF_QUEUE) {
-        fill_gaps(loading, count);
-        calibration_settle(loading->calibration);
+static void on_result(void *context, const struct exec_result *run, uint64_t index,
+                      const struct news *news) {
+    struct seeds *seeds = context;
+    const struct seed *seed = &seeds->list.items[index];
+    count_turn(seeds, seed);
+    if (run->at_exit && run->outcome != EXEC_OK)
+        return;
+    if (seed->kind == SEED_CRASH)
+        judge_crash(seeds, seed->id, run, news);
+    else if (seed->kind == SEED_ENTRY)
+        judge_entry(seeds, seed->id, run, news);
+    else
+        judge_seed(seeds, seed, run, news);
+    /* One that crashes stays new, so that it runs first again and is queued once it is mended. */
+    if (seed->kind == SEED_NEW && run->outcome != EXEC_CRASH) {
+        seeds->read =
+            grow(seeds->read, &seeds->read_capacity, seeds->read_count + 1, sizeof(uint64_t));
+        seeds->read[seeds->read_count++] = seed->hash;
     }
 }
 
-static void run_folder(struct loading *loading, const char *dir) {
-    struct evaluator *evaluator = loading->engine->evaluator;
-    char *inner = xformat("%s/queue", dir);
-    bool listed = dir_walk(inner, &loading->paths) || dir_walk(dir, &loading->paths);
-    if (!listed && !loading->resumed)
-        die("Cannot read the seed folder '%s': %s.\n"
-            "  Give -i a folder that holds at least one small, valid input.",
-            dir, strerror(errno));
-    free(inner);
-    begin(loading, on_seed_result);
-    for (size_t i = 0; i < loading->paths.count && !evaluator_stopped(evaluator); i++)
-        if (strcmp(base_name(loading->paths.items[i]), "README.txt") != 0)
-            add_file(loading, loading->paths.items[i], i);
+static void add_file(struct seeds *seeds, size_t index) {
+    const struct engine *engine = seeds->engine;
+    struct seed *seed = &seeds->list.items[index];
+    const char *path =
+        seed->path ? seed->path
+                   : output_path(engine->output,
+                                 seed->kind == SEED_CRASH ? SHELF_CRASHES : SHELF_QUEUE, seed->id);
+    size_t size = 0;
+    bool cut = false;
+    uint8_t *data =
+        path ? file_read(path, evaluator_max_size(engine->evaluator), &size, &cut) : NULL;
+    if (path && seed->kind != SEED_CHECK) {
+        if (!data && seeds->notes++ < NOTE_LIMIT)
+            note("Skipping '%s', which cannot be read: %s.", path, strerror(errno));
+        seeds->unreadable += !data;
+        seeds->empty += data && !size && seed->kind != SEED_CRASH;
+        seeds->cut += cut;
+    }
+    if (data && (size || seed->kind == SEED_CRASH)) {
+        seed->hash = index_hash((struct bytes){data, size});
+        evaluator_add(engine->evaluator, (struct bytes){data, size}, index);
+    } else {
+        count_turn(seeds, seed);
+    }
+    free(data);
+}
+
+static void begin(struct seeds *seeds, evaluator_listener *listen, bool check_only) {
+    evaluator_begin(seeds->engine->evaluator, &(struct attempt){.operation = "seeds",
+                                                                .activity = ACTIVITY_SEEDS,
+                                                                .flags = EXEC_REPORT_ALL,
+                                                                .check_only = check_only,
+                                                                .listen = listen,
+                                                                .context = seeds});
+}
+
+/* Between batches, when the seeds that ran are in the queue's folder. */
+static void record_read(struct seeds *seeds) {
+    if (seeds->read_count)
+        seed_list_mark_read(seeds->engine->output, seeds->read, seeds->read_count);
+    seeds->read_count = 0;
+}
+
+static void run_first(struct seeds *seeds) {
+    struct evaluator *evaluator = seeds->engine->evaluator;
+    begin(seeds, on_result, false);
+    while (seeds->next < seeds->list.first && !evaluator_stopped(evaluator)) {
+        add_file(seeds, seeds->next++);
+        record_read(seeds);
+    }
     evaluator_end(evaluator);
-    names_free(&loading->paths);
+    record_read(seeds);
+    if (seeds->tally.first_run == seeds->tally.first || !evaluator_stopped(evaluator))
+        seed_list_mark_done(seeds->engine->output);
 }
 
-static _Noreturn void die_without_seeds(const struct loading *loading) {
-    const struct options *options = loading->engine->options;
+static bool has_backlog(const struct seeds *seeds) {
+    return seeds->next < seeds->list.count && !evaluator_stopped(seeds->engine->evaluator);
+}
+
+/* One input at a time, since nothing tells how long the next will take. */
+static void run_backlog(struct seeds *seeds, uint64_t end_ns) {
+    const struct engine *engine = seeds->engine;
+    while (has_backlog(seeds) &&
+           (clock_now(engine->clock) < end_ns || !queue_counts(engine->queue)->usable)) {
+        begin(seeds, on_result, seeds->list.items[seeds->next].kind == SEED_CHECK);
+        add_file(seeds, seeds->next++);
+        evaluator_end(engine->evaluator);
+    }
+}
+
+static void on_made_up_result(void *context, const struct exec_result *run, uint64_t tag,
+                              const struct news *news) {
+    (void)tag;
+    struct seeds *seeds = context;
+    struct origin origin = {
+        .seed_name = run->input.size ? "start" : "empty", .parent = NO_PARENT, .new_edge = true};
+    if (!run->input.size)
+        keep_if_fault(seeds, run, &origin);
+    else if (vet(seeds, run, origin.seed_name, &origin, news))
+        calibration_hold(seeds->calibration, run, &origin, 1, true);
+}
+
+static void run_made_up(struct seeds *seeds, const char *text) {
+    begin(seeds, on_made_up_result, false);
+    evaluator_add(seeds->engine->evaluator, text_bytes(text), 0);
+    evaluator_end(seeds->engine->evaluator);
+}
+
+static char *explain_no_seeds(const struct seeds *seeds) {
+    const struct options *options = seeds->engine->options;
     const char *cure = "Put at least one small, valid input there, as in: echo a > seeds/a";
     if (options->explore_crashes)
         cure = "-C explores crashes, so give it inputs that crash the target.";
-    else if (loading->crashed)
-        cure = "Add a seed that does not crash. If every input does, run the target by hand to "
-               "see why, and check -m.";
-    else if (loading->slow)
-        cure = "Raise -t, or check that the target reads stdin or is given @@.";
-    die("No usable seed in '%s': %zu crashed, %zu timed out, %zu are empty, %zu unreadable.\n  %s",
-        options->seeds.dir ? options->seeds.dir : output_dir(loading->engine->output),
-        loading->crashed, loading->slow, loading->empty, loading->unreadable, cure);
+    else if (seeds->tally.crashed)
+        cure = "Add a seed that runs to a clean end. If none does, run the target by hand to see "
+               "why, and check -m.";
+    else if (seeds->tally.slow)
+        cure = "Raise -t, or check that the target reads stdin or is given @@. Threads that it "
+               "starts before the first input need AFL_EARLY_FORKSERVER=1.";
+    const struct string_list *dirs = &options->seeds.dirs;
+    return xformat("No usable seed in '%s': %zu crashed%s, %zu timed out, %zu are empty, %zu "
+                   "unreadable.\n  %s",
+                   dirs->count ? dirs->items[0] : output_dir(seeds->engine->output),
+                   seeds->tally.crashed,
+                   exec_info(seeds->engine->executor)->checked ? " or exited" : "",
+                   seeds->tally.slow, seeds->empty, seeds->unreadable, cure);
 }
 
 /* A harness may reject every seed, and an allow list may name code that none reaches. */
@@ -191,49 +286,79 @@ static void explain_no_hits(const struct engine *engine) {
          "harness accepts and that reaches instrumented code.");
 }
 
-static void sum_up(const struct loading *loading) {
-    const struct engine *engine = loading->engine;
-    if (!queue_counts(engine->queue)->usable)
-        die_without_seeds(loading);
-    if (!loading->saw_hits && !engine->options->target.uninstrumented)
+static void sum_up(const struct seeds *seeds) {
+    const struct engine *engine = seeds->engine;
+    if (!seeds->saw_hits && !engine->options->target.uninstrumented)
         explain_no_hits(engine);
-    if (loading->notes > NOTE_LIMIT)
-        note("%zu more inputs were left out for such reasons.", loading->notes - NOTE_LIMIT);
-    if (loading->empty)
-        note("Empty seeds were skipped: %zu.", loading->empty);
-    if (loading->cut)
+    if (seeds->notes > NOTE_LIMIT)
+        note("%zu more inputs were left out for such reasons.", seeds->notes - NOTE_LIMIT);
+    if (seeds->empty)
+        note("Empty seeds were skipped: %zu.", seeds->empty);
+    if (seeds->cut)
         note("Seeds cut to the limit of %zu bytes (-G): %zu.",
-             evaluator_max_size(engine->evaluator), loading->cut);
+             evaluator_max_size(engine->evaluator), seeds->cut);
 }
 
-static uint32_t fitting_timeout(const struct loading *loading, uint32_t ceiling_ms) {
-    uint64_t mean_ns = loading->total_ns / MAX(loading->usable, 1);
-    uint64_t fitting_ms = MAX(5 * mean_ns, 2 * loading->slowest_ns) / NS_PER_MS;
-    return MIN(MAX(fitting_ms, LEAST_TIMEOUT_MS), ceiling_ms);
+static uint32_t fitting_timeout(const struct seeds *seeds) {
+    uint64_t mean_ns = seeds->total_ns / MAX(seeds->tally.usable, 1);
+    return MAX(MAX(5 * mean_ns, 2 * seeds->slowest_ns) / NS_PER_MS, LEAST_TIMEOUT_MS);
 }
 
-void seeds_run(const struct engine *engine, struct calibration *calibration,
-               struct objective *objective) {
+char *seeds_run(struct seeds *seeds) {
+    /* For a job that has no seed, or none of use: text, a lone byte, and binary. */
+    static const char *const starts[] = {"start 1\n", "0", "\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1"};
+    const struct engine *engine = seeds->engine;
     const struct options *options = engine->options;
-    struct totals earlier;
-    struct loading loading = {.engine = engine,
-                              .calibration = calibration,
-                              .objective = objective,
-                              .resumed = output_resumed(engine->output, &earlier)};
-    uint32_t given_ms = options->target.timeout_ms;
-    objective_set_timeout(objective, given_ms ? given_ms : DEFAULT_TIMEOUT_MS);
-    /* The queue comes first, as its entries must get the ids that their files have. */
-    if (loading.resumed) {
-        replay_shelf(&loading, SHELF_QUEUE);
-        replay_shelf(&loading, SHELF_CRASHES);
-    }
-    if (options->seeds.dir)
-        run_folder(&loading, options->seeds.dir);
+    const struct queue_counts *queue = queue_counts(engine->queue);
+    run_first(seeds);
+    if (options->ci && exec_info(engine->executor)->harness)
+        run_made_up(seeds, "");
+    uint64_t now_ns = clock_now(engine->clock), limit_ns = options->stop.after_ms * NS_PER_MS;
+    run_backlog(seeds, shares_time(options) && !engine->clock->counting
+                           ? now_ns + (limit_ns - MIN(now_ns, limit_ns)) / BACKLOG_PARTS
+                           : UINT64_MAX);
+    for (size_t i = 0; i < ARRAY_LEN(starts) && options->ci && !queue->usable; i++)
+        run_made_up(seeds, starts[i]);
     if (evaluator_stopped(engine->evaluator))
-        return;
-    sum_up(&loading);
-    /* Under -s with -E the long timeout stays: with a short one, machine load would change results.
-     */
-    if ((!given_ms || options->timeout_is_ceiling) && !engine->clock->counting)
-        objective_set_timeout(objective, fitting_timeout(&loading, objective_timeout(objective)));
+        return NULL;
+    if (!queue->usable)
+        return explain_no_seeds(seeds);
+    sum_up(seeds);
+    objective_fit_timeout(seeds->objective, fitting_timeout(seeds));
+    seeds->backlog_due_ns = clock_now(engine->clock) + 1;
+    return NULL;
+}
+
+const struct seed_tally *seeds_tally(const struct seeds *seeds) {
+    return &seeds->tally;
+}
+
+struct bytes seeds_take_bad_one(struct seeds *seeds) {
+    struct bytes input = seeds->bad_one;
+    seeds->bad_one = (struct bytes){0};
+    return input;
+}
+
+static bool backlog_is_due(void *self) {
+    const struct seeds *seeds = self;
+    return has_backlog(seeds) && clock_now(seeds->engine->clock) >= seeds->backlog_due_ns;
+}
+
+static void take_backlog_turn(void *self, uint64_t budget_ns) {
+    struct seeds *seeds = self;
+    uint64_t start_ns = clock_now(seeds->engine->clock);
+    /* The others' turns may have been far longer than they were meant to be. */
+    run_backlog(seeds,
+                start_ns + budget_ns + (start_ns - seeds->backlog_due_ns) / (BACKLOG_PARTS - 1));
+    uint64_t end_ns = clock_now(seeds->engine->clock);
+    seeds->backlog_due_ns = end_ns + (BACKLOG_PARTS - 1) * (end_ns - start_ns);
+}
+
+static void keep(void *self) {
+    (void)self;
+}
+
+struct stage backlog_stage(const struct engine *engine) {
+    return (struct stage){STAGE_ON_DEMAND, backlog_is_due, take_backlog_turn, .free = keep,
+                          .self = engine->seeds};
 }

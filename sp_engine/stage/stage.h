@@ -22,7 +22,9 @@ struct stage {
 
 /* Stages on demand are asked in this order. */
 #define FOR_EACH_STAGE(ROW)                                                                        \
+    ROW(exit_stage)                                                                                \
     ROW(checkpoint_stage)                                                                          \
+    ROW(backlog_stage)                                                                             \
     ROW(import_stage)                                                                              \
     ROW(trace_stage)                                                                               \
     ROW(sharing_stage)                                                                             \

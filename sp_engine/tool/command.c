@@ -3,14 +3,12 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/version.h"
-#include "sp_engine/options/options.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
 #define FLAG_LIMIT 32
-#define NO_TIMEOUT_MS 86400000 /* A day. */
 #define START_TIMEOUT_MS 30000
 
 #define COMMON_FLAGS "f:m:t:"
@@ -82,8 +80,13 @@ static void take_flag(struct command *command, const struct tool *tool, int lett
         die("-%c is not supported: there is no binary-only mode.\n"
             "  Build the target with afl-sp-cc, or use AFL++'s %s.",
             letter, tool->name);
-    if (command->flag[letter] && optarg)
+    struct string_list *list = &command->repeated;
+    if (letter == tool->repeatable) {
+        list->items = xrealloc(list->items, list->count + 1, sizeof *list->items);
+        list->items[list->count++] = optarg;
+    } else if (command->flag[letter] && optarg) {
         die("-%c was given twice.\n  Give it once.", letter);
+    }
     command->flag[letter] = optarg ? optarg : "";
 }
 
@@ -113,4 +116,8 @@ void command_parse(struct command *command, const struct tool *tool, int argc, c
         die("No target was named.\n  Usage: %s %s -- TARGET", tool->name, tool->arguments);
     read_target_options(command, tool);
     command->target.argv = argv + optind;
+    const char *suffix = command->flag[SUFFIX_FLAG];
+    if (suffix && (strchr(suffix, '/') || strlen(suffix) >= SUFFIX_SIZE))
+        die("Bad value for --suffix: '%.200s'.\n  Give a short one such as png, or '' for none.",
+            suffix);
 }

@@ -4,7 +4,15 @@
 #ifndef SP_ENGINE_TOOL_COMMAND_H
 #define SP_ENGINE_TOOL_COMMAND_H
 
-#include "sp_engine/exec/exec.h"
+#include "sp_engine/options/options.h"
+
+#define NO_TIMEOUT_MS 86400000 /* A day. */
+#define SUFFIX_SIZE 33         /* Holds any value of afl-fuzz -e. */
+
+/* A row for the table of a tool that names its input file through a session. */
+#define SUFFIX_FLAG 'E'
+#define SUFFIX_ROW                                                                                 \
+    { SUFFIX_FLAG, "suffix", "EXT", "suffix of the file behind @@ (default: each input's own)" }
 
 struct tool_flag {
     char letter;       /* 0 ends a table. */
@@ -21,13 +29,24 @@ struct tool {
     const char *environment; /* Variables of this tool alone. */
     const char *exit_status;
     const char *required; /* Letters of the flags that must be given. */
+    char repeatable;      /* The letter of a flag that may be given several times, or 0. */
     const struct tool_flag *flags;
     uint32_t timeout_ms; /* Without -t; 0 for none. */
 };
 
+/* How the campaign that the inputs came from ran, beyond what `target` holds. */
+struct campaign_habits {
+    bool known;
+    char suffix[SUFFIX_SIZE];
+    size_t min_size;
+    bool checks, uninstrumented;
+};
+
 struct command {
-    const char *flag[128];     /* By letter: the value, "" for a switch, NULL if not given. */
-    struct exec_config target; /* From -f, -m, -t, the environment and the last arguments. */
+    const char *flag[128];           /* By letter: the value, "" for a switch, NULL if not given. */
+    struct exec_config target;       /* From -f, -m, -t, the environment and the last arguments. */
+    struct string_list repeated;     /* The repeatable flag's values. The caller frees the list. */
+    struct campaign_habits campaign; /* Set by provenance_apply(). */
 };
 
 /* Borrows the arguments. Exits for --help and --version, and through die() for

@@ -18,6 +18,7 @@
 
 /* In the pipe, the hits follow. */
 struct run_head {
+    uint32_t number; /* Within the stretch. */
     uint32_t outcome, rejected, hit_count;
 };
 
@@ -27,34 +28,33 @@ struct task {
 };
 
 static void write_result(void *stream, size_t number, const struct exec_result *result) {
-    (void)number;
-    struct run_head head = {result->outcome, result->rejected, result->hit_count};
+    struct run_head head = {number, result->outcome, result->rejected, result->hit_count};
     fwrite(&head, sizeof head, 1, stream);
     if (result->hit_count)
         fwrite(result->hits, sizeof *result->hits, result->hit_count, stream);
 }
 
-static _Noreturn void work(struct exec_config config, const struct names *paths, size_t first,
+static _Noreturn void work(const struct command *command, const struct names *paths, size_t first,
                            size_t stride, int out) {
     signal(SIGPIPE, SIG_IGN);
-    struct executor *ex = session_open(&config);
-    uint32_t units = exec_info(ex)->unit_count;
+    struct session *session = session_open(command, paths->items[first]);
     bool going = true;
     for (size_t at = first; going && at < paths->count; at += stride) {
         char *results = NULL;
         size_t size = 0;
         FILE *stream = must(open_memstream(&results, &size));
         struct names stretch = {paths->items + at, MIN(STRETCH, paths->count - at)};
-        session_run_files(ex, &stretch, EXEC_REPORT_ALL, write_result, stream);
+        session_run_files(session, &stretch,
+                          &(struct session_job){EXEC_REPORT_ALL, write_result, stream, NULL});
         must(fclose(stream) == 0 ? results : NULL);
-        going = exec_info(ex)->unit_count == units && write_all(out, results, size);
+        going = !session_loaded_code(session) && write_all(out, results, size);
         free(results);
     }
-    exec_close(ex);
+    session_close(session);
     exit(0);
 }
 
-static void start(struct task *crew, size_t index, size_t tasks, const struct exec_config *config,
+static void start(struct task *crew, size_t index, size_t tasks, const struct command *command,
                   const struct names *paths) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -67,7 +67,7 @@ static void start(struct task *crew, size_t index, size_t tasks, const struct ex
         /* Or a task would not notice that the reader has gone. */
         for (size_t i = 0; i <= index; i++)
             fclose(crew[i].results);
-        work(*config, paths, index * STRETCH, tasks * STRETCH, ends[1]);
+        work(command, paths, index * STRETCH, tasks * STRETCH, ends[1]);
     }
     close(ends[1]);
 }
@@ -77,7 +77,8 @@ static bool read_result(FILE *stream, uint32_t *hits, struct exec_result *result
     if (fread(&head, sizeof head, 1, stream) != 1 || head.hit_count > SP_COUNTER_LIMIT ||
         fread(hits, sizeof *hits, head.hit_count, stream) != head.hit_count)
         return false;
-    *result = (struct exec_result){.outcome = head.outcome,
+    *result = (struct exec_result){.index = head.number,
+                                   .outcome = head.outcome,
                                    .rejected = head.rejected,
                                    .hits = hits,
                                    .hit_count = head.hit_count};
@@ -96,20 +97,24 @@ static void dismiss(struct task *crew, size_t tasks) {
         die("A task of -T failed.\n  If it gave no reason, it was killed: try fewer tasks.");
 }
 
-size_t crew_run_files(const struct exec_config *config, size_t tasks, const struct names *paths,
-                      session_callback *on_result, void *context) {
+size_t crew_run_files(const struct command *command, size_t tasks, const struct names *paths,
+                      const struct session_job *job) {
     tasks = MIN(tasks, (paths->count + STRETCH - 1) / STRETCH);
     if (tasks < 2)
         return 0;
     struct task crew[CREW_LIMIT];
     signal(SIGCHLD, SIG_DFL); /* If it was ignored, no status would be kept. */
     for (size_t i = 0; i < tasks; i++)
-        start(crew, i, tasks, config, paths);
+        start(crew, i, tasks, command, paths);
     uint32_t *hits = xcalloc(SP_COUNTER_LIMIT, sizeof *hits);
     struct exec_result result;
     size_t done = 0;
-    while (done < paths->count && read_result(crew[done / STRETCH % tasks].results, hits, &result))
-        on_result(context, done++, &result);
+    while (done < paths->count &&
+           read_result(crew[done / STRETCH % tasks].results, hits, &result)) {
+        job->on_result(job->context, done - done % STRETCH + result.index, &result);
+        progress_add(job->progress, 1);
+        done++;
+    }
     free(hits);
     dismiss(crew, tasks);
     return done;

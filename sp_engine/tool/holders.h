@@ -1,25 +1,26 @@
-/* holders.h: extends a choice of files until it reaches every state that the whole
- * corpus reaches, and every maximum. */
+/* holders.h: extends a choice of files with inputs that hold states. Every annotated state and
+ * maximum is kept. What campaigns inferred has no end, so it gets an allowance of files, which goes
+ * to the inputs that add most to the leading feedbacks. */
 #ifndef SP_ENGINE_TOOL_HOLDERS_H
 #define SP_ENGINE_TOOL_HOLDERS_H
 
 #include "sp_engine/tool/session.h"
 
 struct holder_search {
-    struct executor *ex;
+    struct session *session;
     const struct names *paths; /* Shortest first. */
     const bool *unfit;         /* By file, as is `chosen`. */
     bool *chosen;
-    /* Or NULL. Its feedbacks count beside the target's annotations. Its inputs are in
-     * no queue, so those that are needed are written to `output_dir`. */
-    const char *checkpoint;
-    const char *output_dir;
+    struct names checkpoints;
 };
 
-struct holder_counts {
-    size_t feedbacks, cells, files_written;
+/* A checkpoint's inputs are in no file, so those that are chosen are returned. */
+struct pooled_inputs {
+    struct bytes *items; /* The caller frees each, and the list. */
+    size_t count;
 };
 
-struct holder_counts holders_choose(const struct holder_search *search);
+/* Prints what it finds under each feedback. */
+struct pooled_inputs holders_choose(const struct holder_search *search);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,7 +23,11 @@
     "handle_sigbus=1:handle_sigfpe=1:handle_abort=0:handle_sigill=0:"                              \
     "verify_asan_link_order=0:" REPORT_FRAME_OPTION
 
-/* Address space for the hook and the unwinder that it loads. */
+/* Some crashes depend on the address layout, which only a new start changes. */
+#define TRIES_PER_LAYOUT 10
+#define LEAST_TRIES 3
+
+/* Address space for the hook. */
 #define HOOK_MEMORY (4U << 20)
 
 __asm__(".pushsection .rodata\n"
@@ -41,7 +46,9 @@ struct examiner {
     struct exec_config config;
     bool (*keep_going)(void *context);
     void *context;
-    char *preload, *target_env;
+    const char *users_env;
+    char *target_env;
+    enum { HOOK_HIDDEN, HOOK_STAYS, HOOK_MUST_HIDE } hook_mode;
     struct memory_file hook, errors;
     struct executor *ex;
     struct symbols *symbols;
@@ -74,6 +81,20 @@ static bool keep_going(void *context) {
     return !examiner->abandoned;
 }
 
+/* The driver must not take the report elsewhere, but its variables are left as they are if the
+ * user has not set them. */
+static void set_variables(struct examiner *examiner) {
+    const char *path = examiner->errors.path, *users = examiner->users_env;
+    const char *log = "AFL_DRIVER_STDERR_DUPLICATE_FILENAME", *mask = "AFL_DRIVER_CLOSE_FD_MASK";
+    char *diverted = getenv(log) || strstr(users, log) ? xformat("%s=%s", log, path) : xstrdup("");
+    free(examiner->target_env);
+    examiner->config.target_env = examiner->target_env =
+        xformat("%s " HOOK_FILE_VARIABLE "=%s %s %s %s", users, path, diverted,
+                getenv(mask) || strstr(users, mask) ? "AFL_DRIVER_CLOSE_FD_MASK=0" : "",
+                examiner->hook_mode == HOOK_STAYS ? HOOK_STAYS_VARIABLE "=1" : "");
+    free(diverted);
+}
+
 struct examiner *examiner_open(const struct exec_config *target) {
     struct examiner *examiner = xcalloc(1, sizeof *examiner);
     examiner->keep_going = target->keep_going;
@@ -81,23 +102,19 @@ struct examiner *examiner_open(const struct exec_config *target) {
     examiner->hook = make_memory_file(triage_hook_begin,
                                       (uintptr_t)triage_hook_end - (uintptr_t)triage_hook_begin);
     examiner->errors = make_memory_file("", 0);
-    const char *preload = target->preload ? target->preload : getenv("LD_PRELOAD");
-    examiner->preload = xformat("%s %s", preload ? preload : "", examiner->hook.path);
-    examiner->target_env = xformat(
-        "%s " HOOK_FILE_VARIABLE "=%s AFL_DRIVER_STDERR_DUPLICATE_FILENAME=%s "
-        "AFL_DRIVER_CLOSE_FD_MASK=0",
-        target->target_env ? target->target_env : "", examiner->errors.path, examiner->errors.path);
+    examiner->users_env = target->target_env ? target->target_env : "";
 
     struct exec_config *config = &examiner->config;
     *config = *target;
-    config->preload = examiner->preload;
-    config->target_env = examiner->target_env;
+    config->own_preload = examiner->hook.path;
     config->error_path = examiner->errors.path;
     config->sanitizer_options = SANITIZER_OPTIONS;
     config->memory_limit += config->memory_limit ? HOOK_MEMORY : 0;
+    config->kill_signal = HOOK_HANG_SIGNAL;
     config->show_output = false;
     config->keep_going = keep_going;
     config->context = examiner;
+    set_variables(examiner);
     return examiner;
 }
 
@@ -114,90 +131,158 @@ void examiner_close(struct examiner *examiner) {
         symbols_close(examiner->symbols);
     close(examiner->hook.fd);
     close(examiner->errors.fd);
-    free(examiner->preload);
     free(examiner->target_env);
     free(examiner);
 }
 
-void examiner_set_timeout(struct examiner *examiner, uint32_t timeout_ms) {
-    examiner->config.timeout_ms = timeout_ms;
-}
-
 static bool take_result(void *context, const struct exec_result *result) {
     struct examiner *examiner = context;
-    if (result->outcome == EXEC_OK)
+    /* A process that is slow to leave says nothing of its inputs. */
+    if (result->outcome == EXEC_OK || (result->outcome == EXEC_TIMEOUT && result->at_exit))
         return true;
     examiner->outcome = result->outcome;
     examiner->exit_code = result->exit_code;
     examiner->finding.signal = result->signal;
+    examiner->finding.at_exit = result->at_exit;
     examiner->finding.inputs_run += result->index + 1;
     return false;
 }
 
 /* Batches are cut where they are full; one process runs them all. */
-static void run_inputs(struct examiner *examiner, const struct bytes *inputs, size_t count) {
+static void run_inputs(struct examiner *examiner, struct examination run) {
+    bool exits = !run.skips_exit && exec_info(examiner->ex)->judges_exits;
     examiner->outcome = EXEC_OK;
-    for (size_t next = 0; next < count && examiner->outcome == EXEC_OK && keep_going(examiner);) {
+    for (size_t next = 0;
+         next < run.count && examiner->outcome == EXEC_OK && keep_going(examiner);) {
         size_t first = examiner->finding.inputs_run = next;
-        while (next < count && exec_add(examiner->ex, inputs[next]))
+        while (next < run.count && exec_add(examiner->ex, run.inputs[next]))
             next++;
-        if (next == first)
-            return; /* It is longer than any input that the target is given. */
-        exec_run(examiner->ex, first ? 0 : EXEC_FRESH, take_result, examiner);
+        exec_run(examiner->ex,
+                 (first ? 0 : EXEC_FRESH) | (exits && next == run.count ? EXEC_THEN_EXIT : 0),
+                 take_result, examiner);
     }
 }
 
-static void read_finding(struct examiner *examiner) {
-    struct finding *finding = &examiner->finding;
-    struct report *report = &finding->report;
+static void read_report(struct examiner *examiner) {
     uint8_t *text = xcalloc(REPORT_TEXT_LIMIT, 1);
     ssize_t size = pread(examiner->errors.fd, text, REPORT_TEXT_LIMIT, start_of_tail(examiner));
-    report_parse(report, (struct bytes){text, (size_t)MAX(size, 0)});
+    report_parse(&examiner->finding.report, (struct bytes){text, (size_t)MAX(size, 0)});
     free(text);
-    if (!*report->kind && finding->signal) {
-        snprintf(report->kind, sizeof report->kind, "signal-%d", finding->signal);
-        snprintf(report->message, sizeof report->message, "%s", strsignal(finding->signal));
-    } else if (!*report->kind) {
+}
+
+/* For a run that printed no kind. */
+static void name_ending(struct examiner *examiner) {
+    struct report *report = &examiner->finding.report;
+    int signal = examiner->finding.signal;
+    if (signal) {
+        snprintf(report->kind, sizeof report->kind, "signal-%d", signal);
+        snprintf(report->message, sizeof report->message, "%s", strsignal(signal));
+    } else if (exec_info(examiner->ex)->checked && !examiner->finding.at_exit) {
+        snprintf(report->kind, sizeof report->kind, REPORT_EXIT_KIND);
+        snprintf(report->message, sizeof report->message, "fuzz target called _exit(%d)",
+                 examiner->exit_code);
+    } else {
         snprintf(report->kind, sizeof report->kind, "exit-%d", examiner->exit_code);
         snprintf(report->message, sizeof report->message,
                  "an exit code or a limit made it a crash");
     }
+}
+
+static void read_finding(struct examiner *examiner) {
+    struct report *report = &examiner->finding.report;
+    read_report(examiner);
+    if (examiner->outcome == EXEC_TIMEOUT) {
+        snprintf(report->kind, sizeof report->kind, HOOK_HANG_KIND);
+        snprintf(report->message, sizeof report->message, "the run did not end");
+    } else if (!*report->kind) {
+        name_ending(examiner);
+    }
     if (!examiner->symbols)
         examiner->symbols = symbols_open(keep_going, examiner);
     symbols_look_up(examiner->symbols, report, report->crash_depth);
-    finding->signature = stack_signature(report);
+    examiner->finding.signature = stack_signature(report);
 }
 
-enum rerun examiner_run(struct examiner *examiner, const struct bytes *inputs, size_t count) {
+static enum rerun run_once(struct examiner *examiner, struct examination run) {
     forget_finding(examiner);
     examiner->abandoned = false;
     if (!examiner->ex && !(examiner->ex = exec_open(&examiner->config)))
         return RERUN_ABANDONED;
-    exec_set_timeout(examiner->ex, examiner->config.timeout_ms);
+    exec_set_timeout(examiner->ex, run.timeout_ms);
     if (ftruncate(examiner->errors.fd, 0) != 0)
         return RERUN_ABANDONED;
     uint64_t began = monotonic_ns();
-    run_inputs(examiner, inputs, count);
+    run_inputs(examiner, run);
     examiner->finding.run_ms = (monotonic_ns() - began) / NS_PER_MS;
-    if (examiner->outcome == EXEC_CRASH)
+    if (examiner->outcome != EXEC_OK)
         read_finding(examiner);
     if (examiner->abandoned)
         return RERUN_ABANDONED;
-    return examiner->outcome == EXEC_CRASH ? RERUN_CRASH : RERUN_CLEAN;
+    return examiner->outcome == EXEC_OK      ? RERUN_CLEAN
+           : examiner->outcome == EXEC_CRASH ? RERUN_CRASH
+                                             : RERUN_HANG;
+}
+
+static void set_hook_mode(struct examiner *examiner, int mode) {
+    exec_close(examiner->ex);
+    examiner->ex = NULL;
+    examiner->hook_mode = mode;
+    set_variables(examiner);
+}
+
+enum rerun examiner_run(struct examiner *examiner, struct examination run) {
+    enum rerun rerun = run_once(examiner, run);
+    bool was_signal = rerun == RERUN_HANG || (rerun == RERUN_CRASH && examiner->finding.signal);
+    if (!was_signal || examiner->finding.report.frame_count || examiner->hook_mode != HOOK_HIDDEN)
+        return rerun;
+    /* The hook may have been lost at an exec, as behind a script. */
+    struct finding stackless = examiner->finding;
+    examiner->finding = (struct finding){0};
+    set_hook_mode(examiner, HOOK_STAYS);
+    if (run_once(examiner, run) == rerun && examiner->finding.report.frame_count) {
+        report_free(&stackless.report);
+        free(stackless.signature);
+        return rerun;
+    }
+    forget_finding(examiner);
+    examiner->finding = stackless;
+    set_hook_mode(examiner, HOOK_MUST_HIDE);
+    return rerun;
+}
+
+enum rerun examiner_insist(struct examiner *examiner, struct examination run, unsigned *tries,
+                           uint64_t until_ns) {
+    unsigned most = *tries;
+    enum rerun rerun = RERUN_CLEAN;
+    for (*tries = 0; rerun == RERUN_CLEAN && *tries < most &&
+                     (*tries < LEAST_TRIES || monotonic_ns() < until_ns);
+         ++*tries) {
+        if (*tries && *tries % TRIES_PER_LAYOUT == 0)
+            exec_restart(examiner->ex);
+        rerun = examiner_run(examiner, run);
+    }
+    return rerun;
 }
 
 const struct finding *examiner_finding(const struct examiner *examiner) {
     return &examiner->finding;
 }
 
+const struct exec_info *examiner_target(const struct examiner *examiner) {
+    return exec_info(examiner->ex);
+}
+
 char *examiner_explain(struct examiner *examiner) {
     struct report *report = &examiner->finding.report;
-    symbols_look_up(examiner->symbols, report, report->frame_count);
+    if (examiner->finding.signature)
+        symbols_look_up(examiner->symbols, report, report->frame_count);
+    else if (!report->text)
+        read_report(examiner);
     char *text;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
     report_render(report, out);
-    if (!report->frame_count)
+    if (examiner->finding.signature && !report->frame_count)
         fprintf(out, "%s: %s; no stack was printed.\n", report->kind, report->message);
     fclose(out);
     char *clean = escape_to_utf8(must(text));

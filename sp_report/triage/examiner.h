@@ -6,15 +6,30 @@
 #include "sp_engine/exec/exec.h"
 #include "sp_report/triage/report.h"
 
-enum rerun { RERUN_CLEAN, RERUN_CRASH, RERUN_ABANDONED };
+enum rerun { RERUN_CLEAN, RERUN_CRASH, RERUN_HANG, RERUN_ABANDONED };
 
-/* The last crash. */
+/* The last crash or hang. */
 struct finding {
     int signal;
-    size_t inputs_run; /* The last of them crashed. */
+    size_t inputs_run; /* The last of them failed. */
+    bool at_exit;
     uint64_t run_ms;
     struct report report; /* It always names a kind. */
     char *signature;
+};
+
+/* The timeout for explaining a crash, given that of fuzzing: writing a report takes a sanitizer far
+ * longer than a plain run. */
+static inline uint32_t examination_timeout_ms(uint32_t timeout_ms) {
+    return 2 * timeout_ms + 3000;
+}
+
+/* What to run, in order, up to the first input that fails. */
+struct examination {
+    const struct bytes *inputs;
+    size_t count;
+    uint32_t timeout_ms; /* For each. */
+    bool skips_exit;     /* A persistent process need not exit, which saves its search for leaks. */
 };
 
 struct examiner;
@@ -23,16 +38,23 @@ struct examiner;
  * first needed. */
 struct examiner *examiner_open(const struct exec_config *target);
 void examiner_close(struct examiner *examiner);
-void examiner_set_timeout(struct examiner *examiner, uint32_t timeout_ms);
 
-/* Runs the inputs in order, up to the first that crashes. A hang counts as clean. */
-enum rerun examiner_run(struct examiner *examiner, const struct bytes *inputs, size_t count);
+enum rerun examiner_run(struct examiner *examiner, struct examination run);
 
-/* Borrowed until the next run. Its signature is NULL unless there was a crash. After
- * RERUN_ABANDONED there may have been one, whose frames then lack their names. */
+/* Repeats the run until it fails, at most `*tries` times and, after the first few, not beyond
+ * `until_ns`. Sets `*tries` to how many were made. */
+enum rerun examiner_insist(struct examiner *examiner, struct examination run, unsigned *tries,
+                           uint64_t until_ns);
+
+/* Borrowed until the next run. Its signature is NULL unless the run failed. After
+ * RERUN_ABANDONED it may have, and its frames then lack their names. */
 const struct finding *examiner_finding(const struct examiner *examiner);
 
-/* The finding's report for people, as valid UTF-8, for the caller to free. */
+/* Of the target, after a clean run. */
+const struct exec_info *examiner_target(const struct examiner *examiner);
+
+/* The finding's report for people, as valid UTF-8, for the caller to free. After a clean run,
+ * the last lines of the target's stderr. */
 char *examiner_explain(struct examiner *examiner);
 
 #endif

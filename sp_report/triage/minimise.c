@@ -10,7 +10,9 @@
 
 struct attempt {
     struct examiner *examiner;
-    const char *signature;
+    char *signature;
+    uint32_t timeout_ms;
+    bool skips_exit;
     size_t runs_left;
     bool stopped;
     struct bytes *inputs; /* The candidate; it borrows its bytes. */
@@ -21,7 +23,9 @@ static enum shrink_verdict judge(struct attempt *attempt) {
     enum rerun rerun = RERUN_ABANDONED;
     if (attempt->runs_left && !attempt->stopped) {
         attempt->runs_left -= MIN(attempt->runs_left, 1 + attempt->count / INPUTS_PER_RUN);
-        rerun = examiner_run(attempt->examiner, attempt->inputs, attempt->count);
+        rerun = examiner_run(attempt->examiner,
+                             (struct examination){attempt->inputs, attempt->count,
+                                                  attempt->timeout_ms, attempt->skips_exit});
     }
     attempt->stopped = rerun == RERUN_ABANDONED;
     if (rerun != RERUN_CRASH)
@@ -30,10 +34,11 @@ static enum shrink_verdict judge(struct attempt *attempt) {
     return strcmp(signature, attempt->signature) == 0 ? SHRINK_SAME : SHRINK_DIFFERENT;
 }
 
-/* Drops runs of `length` inputs; the last input is the one that crashes. */
+/* Drops runs of `length` inputs. The last is the one that crashes, unless that comes at exit. */
 static void drop_inputs(struct attempt *attempt, struct sequence *sequence, size_t length) {
-    for (size_t at = 0; at + 1 < sequence->count && !attempt->stopped;) {
-        size_t cut = MIN(length, sequence->count - 1 - at);
+    size_t fixed = attempt->skips_exit;
+    for (size_t at = 0; at + fixed < sequence->count && sequence->count > 1 && !attempt->stopped;) {
+        size_t cut = MIN(MIN(length, sequence->count - 1), sequence->count - fixed - at);
         attempt->count = sequence->count - cut;
         for (size_t i = 0; i < attempt->count; i++)
             attempt->inputs[i] = sequence->inputs[i < at ? i : i + cut];
@@ -54,10 +59,12 @@ static enum shrink_verdict try_input(void *context, struct bytes candidate) {
     return judge(attempt);
 }
 
-bool minimise(struct examiner *examiner, struct sequence *sequence, const char *signature,
-              size_t runs) {
-    struct attempt attempt = {examiner, signature, runs,
-                              .inputs = xcalloc(sequence->count, sizeof(struct bytes))};
+bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
+              uint32_t timeout_ms) {
+    const struct finding *finding = examiner_finding(examiner);
+    struct attempt attempt = {examiner,   xstrdup(finding->signature),
+                              timeout_ms, !finding->at_exit,
+                              runs,       .inputs = xcalloc(sequence->count, sizeof(struct bytes))};
     for (size_t length = sequence->count; length > 1;) {
         length = (length + 1) / 2;
         drop_inputs(&attempt, sequence, length);
@@ -71,5 +78,6 @@ bool minimise(struct examiner *examiner, struct sequence *sequence, const char *
         attempt.inputs[i] = *input;
     }
     free(attempt.inputs);
+    free(attempt.signature);
     return !attempt.stopped;
 }

@@ -5,9 +5,10 @@
 #include "sp_report/triage/examiner.h"
 #include "sp_report/triage/sequence.h"
 
-/* Works in place, keeping the crash's signature, in at most `runs` runs. Returns
+/* Call when the sequence has just crashed. Works in place, keeping the crash's signature, in at
+ * most `runs` runs of `timeout_ms` each. Returns
  * false if that limit or the examiner's keep_going() stopped it early. */
-bool minimise(struct examiner *examiner, struct sequence *sequence, const char *signature,
-              size_t runs);
+bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
+              uint32_t timeout_ms);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define UBSAN_ERROR ": runtime error: "
+#define OUT_OF_MEMORY "out-of-memory"
 #define CONTEXT_LINES 10
 #define CONTEXT_BYTES 4096
 
@@ -31,18 +32,40 @@ static void copy_until(char *to, size_t room, const char *from, const char *stop
     snprintf(to, room, "%.*s", (int)strcspn(from, stops), from);
 }
 
+/* What our runtime says before it ends a run that has broken a rule. */
+static const struct breach {
+    const char *lead, *words, *kind;
+} breaches[] = {
+    {"ERROR: libFuzzer: ", "fuzz target exited", REPORT_EXIT_KIND},
+    {"ERROR: libFuzzer: ", "fuzz target overwrites", "overwrites-const-input"},
+    {"ERROR: libFuzzer: ", OUT_OF_MEMORY, OUT_OF_MEMORY},
+    {"afl-sp: ", "out of memory", OUT_OF_MEMORY},
+};
+
 /* The last line of each sort. */
 struct landmarks {
     const char *sanitizer, *sanitizer_says, *summary_says, *hook, *assertion;
+    const char *breach, *breach_says, *breach_kind;
 };
+
+static void find_breach(const char *line, size_t length, struct landmarks *found) {
+    for (const struct breach *breach = breaches; breach < breaches + ARRAY_LEN(breaches);
+         breach++) {
+        const char *says = find_in(line, length, breach->lead);
+        if (says && strncmp(says, breach->words, strlen(breach->words)) == 0)
+            *found = (struct landmarks){.breach = line, says, breach->kind};
+    }
+}
 
 static struct landmarks find_landmarks(const char *text) {
     struct landmarks found = {0};
     for (const char *line = text; *line;) {
         size_t length = strcspn(line, "\n");
         const char *says = sanitizer_error(line, length);
+        find_breach(line, length, &found);
         if (says)
-            found = (struct landmarks){.sanitizer = line, .sanitizer_says = says};
+            found = (struct landmarks){line, says, .breach = found.breach, found.breach_says,
+                                       found.breach_kind};
         else if (strncmp(line, "SUMMARY: ", 9) == 0)
             found.summary_says = find_in(line, length, "Sanitizer: ");
         else if (strncmp(line, HOOK_HEADER, strlen(HOOK_HEADER)) == 0)
@@ -52,6 +75,13 @@ static struct landmarks find_landmarks(const char *text) {
         line += length + (line[length] != 0);
     }
     return found;
+}
+
+/* ThreadSanitizer's kinds are phrases, such as "data race (pid=7)". */
+static void join_words(char *kind, size_t room, const char *phrase) {
+    copy_until(kind, room, phrase, "(\n");
+    for (char *at = kind; (at = strchr(at, ' '));)
+        *at = at[1] ? '-' : 0;
 }
 
 /* Finds the error among the rest of the text, and cuts off what would confuse. */
@@ -76,8 +106,30 @@ static void read_error(struct report *report) {
         kind = hook_says;
         message = found.assertion ? found.assertion : hook_says;
     }
+    if (found.breach) {
+        report->begin = (size_t)(found.breach - report->text);
+        kind = found.breach_kind;
+        message = found.breach_says;
+    }
     copy_until(report->kind, sizeof report->kind, kind, " :\n");
+    if (message == found.sanitizer_says &&
+        find_in(found.sanitizer, (size_t)(message - found.sanitizer), "WARNING: ThreadSanitizer"))
+        join_words(report->kind, sizeof report->kind, message);
+    report->by_sanitizer = message == found.sanitizer_says;
     copy_until(report->message, sizeof report->message, message, "\n");
+}
+
+enum finding_class report_class(const char *kind) {
+    if (strcmp(kind, "memory-leak") == 0)
+        return CLASS_LEAK;
+    if (strcmp(kind, REPORT_EXIT_KIND) == 0)
+        return CLASS_EXIT;
+    if (strcmp(kind, HOOK_HANG_KIND) == 0)
+        return CLASS_HANG;
+    bool is_oom = strcmp(kind, OUT_OF_MEMORY) == 0 ||
+                  strcmp(kind, "allocation-size-too-big") == 0 ||
+                  strcmp(kind, "rss-limit-exceeded") == 0;
+    return is_oom ? CLASS_OOM : CLASS_CRASH;
 }
 
 /* Reads "    #3 0x55d0 (/path/module+0x1f2e)". The path may hold anything. */

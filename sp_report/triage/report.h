@@ -3,13 +3,15 @@
 #ifndef SP_REPORT_TRIAGE_REPORT_H
 #define SP_REPORT_TRIAGE_REPORT_H
 
-#include "sp_mutate/bytes.h"
+#include "sp_engine/options/options.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 
 /* The sanitizer option for the one form of frame that is understood. */
 #define REPORT_FRAME_OPTION "stack_trace_format=\"    #%n %p (%m+%o)\""
+
+#define REPORT_EXIT_KIND "fuzz-target-exited"
 
 /* Only the end of a longer text is read, and only so many frames are kept. */
 #define REPORT_TEXT_LIMIT (256U << 10)
@@ -32,10 +34,11 @@ struct frame {
 };
 
 struct report {
-    char *text;           /* NULs are replaced; nothing else is. */
-    size_t begin;         /* Of the error's own first line. */
-    char kind[48];        /* Such as "heap-buffer-overflow" or "SEGV"; empty if none is named. */
-    char message[256];    /* The line that says most about it. */
+    char *text;        /* NULs are replaced; nothing else is. */
+    size_t begin;      /* Of the error's own first line. */
+    char kind[48];     /* Such as "heap-buffer-overflow" or "SEGV"; empty if none is named. */
+    char message[256]; /* The line that says most about it. */
+    bool by_sanitizer;
     bool recoverable;     /* UBSan's: outside the fuzzer the program may carry on. */
     struct frame *frames; /* Of all stacks: where the memory was freed, and so on. */
     size_t frame_count;
@@ -44,6 +47,8 @@ struct report {
 
 void report_parse(struct report *report, struct bytes text);
 void report_free(struct report *report);
+
+enum finding_class report_class(const char *kind);
 
 /* Writes the text from a few lines before the error, with what is known of each frame. */
 void report_render(const struct report *report, FILE *out);

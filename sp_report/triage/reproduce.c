@@ -2,8 +2,9 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
-#include "sp_engine/exec/program.h"
+#include "sp_engine/exec/sanitizers.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -18,7 +19,27 @@ static void put_word(FILE *out, const char *before, const char *word) {
     free(quoted);
 }
 
-static void put_direct(FILE *out, const struct exec_config *target, const char *path) {
+static void put_sanitizer_options(FILE *out, bool recoverable) {
+    for (int i = 0; i < SANITIZERS; i++) {
+        const char *users = getenv(sanitizer_variables[i]);
+        users = users ? users : "";
+        const char *ours = i == UBSAN && recoverable        ? "halt_on_error=1:print_stacktrace=1"
+                           : strstr(users, "halt_on_error") ? "halt_on_error=1"
+                                                            : "";
+        char *value = xformat("%s%s%s", users, *users && *ours ? ":" : "", ours);
+        /* An equals sign means nothing to a shell after the first. */
+        bool is_plain = fnmatch("*[!A-Za-z0-9_=:,./+-]*", value, 0) != 0;
+        if (*value)
+            fprintf(out, is_plain ? "%s=%s " : "%s=", sanitizer_variables[i], value);
+        if (!is_plain)
+            put_word(out, "", value);
+        free(value);
+    }
+}
+
+static void put_direct(FILE *out, const struct exec_config *target,
+                       const struct reproduction *how) {
+    const char *path = how->path;
     bool named = false;
     for (char *const *word = target->argv; *word; word++) {
         const char *mark = word == target->argv ? NULL : strstr(*word, "@@");
@@ -28,10 +49,11 @@ static void put_direct(FILE *out, const struct exec_config *target, const char *
         free(filled);
         named |= mark != NULL;
     }
-    if (named)
-        return;
     struct program program = program_examine(target);
-    put_word(out, program.harness ? "" : "< ", path);
+    if (how->hang_ms && program.harness && program.native)
+        fprintf(out, "-timeout=%" PRIu32 " ", (how->hang_ms + 999) / 1000);
+    if (!named)
+        put_word(out, program.harness ? "" : "< ", path);
     free(program.path);
 }
 
@@ -44,8 +66,8 @@ static void put_replay_tool(FILE *out) {
     free(self);
 }
 
-static void put_replay(FILE *out, const struct exec_config *target, const char *path,
-                       bool is_sequence) {
+static void put_replay(FILE *out, const struct exec_config *target,
+                       const struct reproduction *how) {
     if (target->preload)
         put_word(out, "AFL_PRELOAD=", target->preload);
     if (target->target_env)
@@ -61,24 +83,25 @@ static void put_replay(FILE *out, const struct exec_config *target, const char *
     if (target->input_path_fixed)
         put_word(out, "-f ", target->input_path);
     fputs(target->uninstrumented ? "-n " : "", out);
-    put_word(out, is_sequence ? "-s " : "-i ", path);
+    fputs(target->checks ? "--ci " : "", out);
+    if (how->hang_ms)
+        fprintf(out, "-t %" PRIu32 " ", how->hang_ms);
+    if (how->flaky)
+        fprintf(out, "-r %d ", FLAKY_TRIES);
+    put_word(out, how->is_sequence ? "-s " : "-i ", how->path);
     for (char *const *word = target->argv; *word; word++)
         put_word(out, word == target->argv ? "-- " : "", *word);
 }
 
-char *reproduce_command(const struct exec_config *target, const char *path, bool is_sequence,
-                        bool recoverable) {
-    bool direct = !is_sequence && !target->preload && !target->target_env &&
-                  !target->memory_limit && !target->input_path_fixed && !target->skip_binary_check;
+char *reproduce_command(const struct exec_config *target, const struct reproduction *how) {
+    bool direct = !how->is_sequence && !how->flaky && !how->silent && !target->preload &&
+                  !target->target_env && !target->memory_limit && !target->input_path_fixed &&
+                  !target->skip_binary_check;
     char *command;
     size_t size;
     FILE *out = must(open_memstream(&command, &size));
-    if (direct && recoverable)
-        fputs("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 ", out);
-    if (direct)
-        put_direct(out, target, path);
-    else
-        put_replay(out, target, path, is_sequence);
+    put_sanitizer_options(out, direct && how->recoverable);
+    (direct ? put_direct : put_replay)(out, target, how);
     fclose(out);
     command[size - 1] = 0; /* The space after the last word. */
     return command;

@@ -2,7 +2,9 @@
 
 #include "sp_base/alloc.h"
 
+#include <dlfcn.h>
 #include <fnmatch.h>
+#include <gnu/lib-names.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -57,6 +59,18 @@ static bool matches(const char *text, const char *const *patterns, size_t count)
     return false;
 }
 
+/* A sanitizer links its own strstr() and the like into the program, under their usual names. */
+static bool is_interceptor(struct call call) {
+    const char *name = call.place->function;
+    if (call.place->line || !*name)
+        return false;
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    bool found = libc && dlsym(libc, name);
+    if (libc)
+        dlclose(libc);
+    return found || strstr(name, "__interceptor_");
+}
+
 static bool is_library(struct call call) {
     const struct source_place *place = call.place;
     /* A function with a source line of the user's is theirs, whatever its name. */
@@ -69,12 +83,18 @@ static bool is_library(struct call call) {
 void stack_of_user(const struct report *report, struct stack *stack) {
     static const struct source_place unknown = {"", "", 0};
     stack->count = 0;
+    size_t certain = 0; /* The calls after these may turn out to be an interceptor's helpers. */
     for (size_t depth = 0; depth < report->crash_depth; depth++) {
         const struct frame *frame = &report->frames[depth];
         for (size_t i = 0; i < MAX(frame->place_count, 1) && stack->count < STACK_LIMIT; i++) {
             struct call call = {frame, frame->place_count ? &frame->places[i] : &unknown};
-            if (!is_library(call))
+            if (call.place->line || (depth && strcmp(frame->module, frame[-1].module) != 0))
+                certain = stack->count;
+            if (report->by_sanitizer && is_interceptor(call))
+                stack->count = certain;
+            else if (!is_library(call))
                 stack->calls[stack->count++] = call;
+            certain = call.place->line ? stack->count : certain;
             /* What lies below a harness is the driver. */
             if (strcmp(call.place->function, "LLVMFuzzerTestOneInput") == 0)
                 return;
@@ -118,6 +138,12 @@ static void write_innermost(struct call top, char *const *names, size_t count, F
         }
 }
 
+static void write_outermost(char *const *names, size_t count, FILE *out) {
+    fputs("hang", out);
+    for (size_t i = count - MIN(count, SIGNATURE_DEPTH); i < count; i++)
+        fprintf(out, " < %s", names[i]);
+}
+
 char *stack_signature(const struct report *report) {
     struct stack stack;
     stack_of_user(report, &stack);
@@ -129,6 +155,8 @@ char *stack_signature(const struct report *report) {
     const char *cycle = recurring_name(names, stack.count);
     if (cycle && strcmp(report->kind, "stack-overflow") == 0)
         fprintf(out, "recursion in %s", cycle);
+    else if (report_class(report->kind) == CLASS_HANG)
+        write_outermost(names, stack.count, out);
     else if (stack.count)
         write_innermost(stack.calls[0], names, stack.count, out);
     else

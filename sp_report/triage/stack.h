@@ -24,7 +24,8 @@ void stack_of_user(const struct report *report, struct stack *stack);
 /* The line of the innermost call and the names of the innermost three functions.
  * The kind of crash plays no part, because one stray pointer shows as several.
  * For a stack overflow it is the functions that recur, since the stack may run
- * out in any of them. Without a stack it is the kind. The caller frees it. */
+ * out in any of them. For a hang, which may be caught anywhere in its loop, it is the outermost
+ * three. Without a stack it is the kind. The caller frees it. */
 char *stack_signature(const struct report *report);
 
 /* Such as "SEGV in parse_header (reader.c:41)". The caller frees it. */

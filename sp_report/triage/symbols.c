@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
+#include "sp_engine/exec/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,29 +37,17 @@ struct symbols {
     void *context;
 };
 
-static char *find_in_path(const char *name) {
-    for (const char *rest = getenv("PATH"); rest && *rest;) {
-        int length = (int)strcspn(rest, ":");
-        char *path = xformat("%.*s/%s", length, rest, name);
-        if (access(path, X_OK) == 0)
-            return path;
-        free(path);
-        rest += length + (rest[length] == ':');
-    }
-    return NULL;
-}
-
 static char *find_program(void) {
     const char *named = getenv("ASAN_SYMBOLIZER_PATH");
     if (named && access(named, X_OK) == 0)
         return xstrdup(named);
-    char *program = find_in_path("llvm-symbolizer");
+    char *program = program_find_in_path("llvm-symbolizer");
     for (int major = NEWEST_LLVM; !program && major >= OLDEST_LLVM; major--) {
         char name[32];
         snprintf(name, sizeof name, "llvm-symbolizer-%d", major);
-        program = find_in_path(name);
+        program = program_find_in_path(name);
     }
-    return program ? program : find_in_path("addr2line");
+    return program ? program : program_find_in_path("addr2line");
 }
 
 struct symbols *symbols_open(bool (*keep_going)(void *context), void *context) {

@@ -1,6 +1,6 @@
-/* triage.h: turns a campaign's crashes into a few groups that a person can act
- * on, and gives --ci its verdict. Each crash is run again in a fresh process and
- * grouped by its stack; each group keeps a report and a minimised input.
+/* triage.h: turns a campaign's crashes into a few groups that a person can act on. Each crash is
+ * run again in a fresh process and grouped by its stack; each group keeps a report and a minimised
+ * input. Under --ci hangs get groups too.
  *
  * It takes at most about a tenth of a campaign's time. What does not fit waits,
  * and what is still waiting at the end is taken up when the campaign resumes. */
@@ -10,21 +10,31 @@
 #include "sp_engine/evaluate/observer.h"
 #include "sp_engine/output/output.h"
 
+struct triage_tally {
+    unsigned open_classes; /* A bit for each finding_class that has an open group. */
+    size_t unconfirmed;    /* Crashes of this run that did not come again. */
+    size_t
+        unexamined; /* Faults that may fail the job, and earlier groups, left for lack of time. */
+    size_t unexamined_hangs; /* The other faults that were left. */
+};
+
 struct triage;
 
 /* Under --ci this also runs the input of every earlier group, to see which are fixed. */
 struct triage *triage_open(const struct options *options, const struct output *output);
 
-void triage_crash(struct triage *triage, const struct crash_event *crash);
+/* Returns whether crashes that look like earlier ones should be shown too. */
+bool triage_fault(struct triage *triage, const struct fault_event *fault);
 
 /* Call a few times a second. */
 void triage_progress(struct triage *triage, const struct status *status, bool last);
 
-/* True under --ci once a crash is confirmed: the campaign should stop. */
-bool triage_failed(const struct triage *triage);
+unsigned triage_open_classes(const struct triage *triage);
 
-/* Does what time allows, prints the groups, and under --ci writes the files for
- * the CI system. Returns what triage_failed() then says. */
-bool triage_close(struct triage *triage);
+/* What the target prints for the input, for the caller to free. */
+char *triage_last_words(struct triage *triage, struct bytes input);
+
+/* Does what time allows, and saves the summary. */
+struct triage_tally triage_close(struct triage *triage);
 
 #endif

@@ -1,5 +1,5 @@
 /* The input is a triage/summary.json out of a cache, which a job then reports on. */
-#include "sp_report/triage/ci_files.h"
+#include "sp_report/ci/files.h"
 
 #include <stdlib.h>
 
@@ -10,11 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct summary summary = {.root = root,
                               .groups = json_object_get(root, "groups"),
                               .dir = "/nonexistent",
-                              .target = &(struct exec_config){.argv = (char *[]){"target", NULL}}};
-    const struct ci_job job = {.name = "target", .finished = true};
+                              .options = &(struct options){.fail_on = 1U << CLASS_CRASH}};
+    const struct ci_suite suite = {"target", "target", {.ruling = RULING_FOUND}, &summary};
     summary_group(&summary, "a signature");
-    free(ci_junit(&summary, &job));
-    free(ci_sarif(&summary, &job));
+    free(ci_junit(&suite, 1));
+    free(ci_sarif(&suite, 1));
     json_decref(root);
     return 0;
 }

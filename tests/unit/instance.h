@@ -9,10 +9,11 @@
 /* Without `resume`, an earlier run of that name is set aside. */
 static inline struct options instance_options(const char *id, bool resume) {
     static char *words[] = {"/bin/sh", NULL};
+    static const char *seeds[] = {"seeds"};
     assert_true(dir_make("seeds"));
     return (struct options){
         .target = {.argv = words, .max_input_size = 64, .uninstrumented = true},
-        .seeds = {.dir = "seeds", .auto_resume = resume},
+        .seeds = {.dirs = {seeds, 1}, .auto_resume = resume},
         .output = {.dir = "out", .id = id, .banner = "program", .command_line = words},
         .jobs = 1};
 }

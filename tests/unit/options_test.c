@@ -40,7 +40,7 @@ static void assert_holds(const char *text, const char *part) {
 TEST(values_may_be_glued_and_the_target_ends_the_flags) {
     accept(WORDS("afl-fuzz", "-Sone", "-i-", "-oD", "-mnone", "-dNt5000+", "t", "-x", "-5"),
            NOTHING);
-    assert_null(options.seeds.dir);
+    assert_true(options.seeds.must_resume);
     assert_string_equal(options.output.id, "one");
     assert_true(options.target.keep_input_file && options.timeout_is_ceiling);
     assert_int_equal(options.target.timeout_ms, 5000);

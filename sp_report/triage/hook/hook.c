@@ -2,7 +2,9 @@
  * ruined, so it allocates nothing after its constructor. */
 #include "sp_report/triage/hook.h"
 
-#include <execinfo.h>
+#include "sp_abi/raw.h"
+#include "sp_report/triage/hook/hiding.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -13,12 +15,13 @@
 #include <stdlib.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #define NEAR_STACK (256 << 10)
 
 static const char *const kinds[] = {
     [SIGSEGV] = "SEGV", [SIGBUS] = "BUS",   [SIGABRT] = "ABRT", [SIGFPE] = "FPE",
-    [SIGILL] = "ILL",   [SIGTRAP] = "TRAP", [SIGSYS] = "SYS",
+    [SIGILL] = "ILL",   [SIGTRAP] = "TRAP", [SIGSYS] = "SYS",   [HOOK_HANG_SIGNAL] = HOOK_HANG_KIND,
 };
 
 static char report_path[PATH_MAX], program_path[PATH_MAX];
@@ -32,7 +35,8 @@ static struct {
     int signal;
     const char *kind;
     uintptr_t address, pc;
-    void *frames[HOOK_FRAME_LIMIT];
+    uintptr_t frames[HOOK_FRAME_LIMIT];
+    size_t depth;
 } crash;
 
 struct place {
@@ -64,20 +68,26 @@ static void write_report(void) {
 
     /* Before the interrupted instruction come our own frames. */
     int first = 0;
-    while (first < HOOK_FRAME_LIMIT && (uintptr_t)crash.frames[first] != crash.pc)
+    while (first < HOOK_FRAME_LIMIT && crash.frames[first] != crash.pc)
         first++;
     first = crash.pc && first < HOOK_FRAME_LIMIT ? first : 2;
     for (int i = first; i < HOOK_FRAME_LIMIT && crash.frames[i] && size < sizeof text; i++) {
         /* A return address may already belong to the line after the call. */
-        struct place place = {(uintptr_t)crash.frames[i] - (i > first), 0, "<null>"};
+        struct place place = {crash.frames[i] - (i > first), 0, "<null>"};
         dl_iterate_phdr(find_module, &place);
         size += (size_t)snprintf(text + size, sizeof text - size, "    #%d 0x%zx (%s+0x%zx)\n",
                                  i - first, (size_t)place.address, place.module,
                                  (size_t)(place.address - place.base));
     }
-    int fd = open(report_path, O_WRONLY | O_APPEND);
-    if (fd >= 0 && write(fd, text, size < sizeof text ? size : sizeof text) >= 0)
-        close(fd);
+    /* The target may have moved its stderr, or shut itself away from the file. */
+    long fd = SP_RAW(openat, AT_FDCWD, report_path, O_WRONLY | O_APPEND);
+    SP_RAW(write, fd < 0 ? STDERR_FILENO : fd, text, size < sizeof text ? size : sizeof text);
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *unused) {
+    (void)unused;
+    crash.frames[crash.depth++] = _Unwind_GetIP(frame);
+    return crash.depth < HOOK_FRAME_LIMIT ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /* Both are 0 on a CPU that we do not know. */
@@ -120,21 +130,20 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         crash.pc = read_registers(context, bad_call).pc;
         if (number == SIGSEGV && at.sp && crash.address - at.sp + NEAR_STACK < 2 * NEAR_STACK)
             crash.kind = "stack-overflow";
-        backtrace(crash.frames, HOOK_FRAME_LIMIT);
+        _Unwind_Backtrace(add_frame, NULL);
     }
     signal(number, SIG_DFL);
     signal(crash.signal, SIG_DFL);
     write_report();
-    raise(crash.signal);
+    SP_RAW(tgkill, SP_RAW(getpid, 0), SP_RAW(gettid, 0), crash.signal);
 }
 
 __attribute__((constructor)) static void install(void) {
-    const char *path = getenv(HOOK_FILE_VARIABLE);
-    if (!path || readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
+    const char *path = take_variables();
+    if (!path ||
+        SP_RAW(readlinkat, AT_FDCWD, "/proc/self/exe", program_path, sizeof program_path - 1) < 0)
         return;
     snprintf(report_path, sizeof report_path, "%s", path);
-    void *unused;
-    backtrace(&unused, 1); /* The first call loads the unwinder. */
 
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)

@@ -1,0 +1,176 @@
+#include "sp_engine/stage/seed_list.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/output/disk.h"
+#include "sp_engine/output/earlier.h"
+#include "sp_engine/output/index.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RECORD_LIMIT (256U << 20)
+
+struct maker {
+    const struct options *options;
+    const char *dir;
+    bool resumed;
+    uint64_t *hashes; /* Sorted; NULL if the folder has no record. */
+    size_t hash_count;
+    uint32_t files;
+    struct seed_list list;
+};
+
+static uint8_t *read_record(const char *dir, const char *name, size_t *size) {
+    char *path = xformat("%s/%s", dir, name);
+    uint8_t *data = file_read(path, RECORD_LIMIT, size, NULL);
+    free(path);
+    return data;
+}
+
+static int by_value(const void *left, const void *right) {
+    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static void load_hashes(struct maker *maker) {
+    size_t size = 0;
+    if (!maker->resumed)
+        disk_replace(maker->dir, READ_SEEDS_FILE, text_bytes(""));
+    if (!(maker->hashes = (uint64_t *)read_record(maker->dir, READ_SEEDS_FILE, &size)))
+        return;
+    maker->hash_count = size / sizeof(uint64_t);
+    if (size % sizeof(uint64_t)) /* A kill cut the last one short. */
+        disk_replace(maker->dir, READ_SEEDS_FILE,
+                     (struct bytes){(uint8_t *)maker->hashes, size - size % sizeof(uint64_t)});
+    qsort(maker->hashes, maker->hash_count, sizeof(uint64_t), by_value);
+}
+
+/* AFL's folders have no record, and mostly hold their seeds already. */
+static bool is_old(const struct maker *maker, const char *path) {
+    if (!maker->hashes || !maker->hash_count)
+        return !maker->hashes;
+    size_t size;
+    uint8_t *data = file_read(path, maker->options->mutation.max_size, &size, &(bool){false});
+    if (!data)
+        return false;
+    uint64_t hash = index_hash((struct bytes){data, size});
+    free(data);
+    return bsearch(&hash, maker->hashes, maker->hash_count, sizeof hash, by_value);
+}
+
+static void add(struct maker *maker, enum seed_kind kind, uint32_t id, const char *path) {
+    struct seed_list *list = &maker->list;
+    list->items = grow(list->items, &list->capacity, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = (struct seed){kind, id, .path = path ? xstrdup(path) : NULL};
+    list->first += kind <= SEED_NEW;
+}
+
+/* Of an instance's folder only the queue is wanted, not its crashes and statistics. */
+static bool list_folder(const char *dir, struct names *paths) {
+    char *inner = xformat("%s/queue", dir);
+    bool is_instance = disk_has(dir, "fuzzer_stats") || disk_has(dir, "crashes");
+    bool listed = (is_instance && dir_walk(inner, paths)) || dir_walk(dir, paths);
+    free(inner);
+    return listed;
+}
+
+static void add_folder(struct maker *maker, const char *dir) {
+    struct names paths;
+    if (maker->resumed && earlier_is_queue(maker->dir, dir))
+        return;
+    if (!list_folder(dir, &paths))
+        die("Cannot read the seed folder '%s': %s.\n"
+            "  Give -i a folder that holds at least one small, valid input.",
+            dir, strerror(errno));
+    for (size_t i = 0; i < paths.count; i++) {
+        uint32_t id = maker->files++;
+        if (strcmp(basename(paths.items[i]), "README.txt") == 0)
+            continue;
+        bool old = is_old(maker, paths.items[i]);
+        add(maker, old ? SEED_OLD : SEED_NEW, id, paths.items[i]);
+        if (old && maker->options->ci)
+            add(maker, SEED_CHECK, id, paths.items[i]);
+    }
+    names_free(&paths);
+}
+
+static void add_given_folders(struct maker *maker) {
+    const struct string_list *dirs = &maker->options->seeds.dirs;
+    struct draft draft;
+    FILE *out = draft_begin(&draft);
+    for (size_t i = 0; i < dirs->count; i++) {
+        add_folder(maker, dirs->items[i]);
+        char *path = realpath(dirs->items[i], NULL);
+        fprintf(out, "%s%c", path ? path : "", 0);
+        free(path);
+    }
+    draft_replace(&draft, maker->dir, UNREAD_SEEDS_FILE);
+}
+
+static void add_unread_folders(struct maker *maker) {
+    size_t size = 0;
+    char *text = (char *)read_record(maker->dir, UNREAD_SEEDS_FILE, &size);
+    for (char *dir = text; text && dir < text + size; dir += strlen(dir) + 1) {
+        if (access(dir, R_OK | X_OK) == 0)
+            add_folder(maker, dir);
+        else
+            note(
+                "The last run ended before all seeds in '%s' were read, and the folder is gone. To "
+                "add the rest, name it with -i and set AFL_AUTORESUME=1.",
+                dir);
+    }
+    free(text);
+}
+
+static int by_turn(const void *left, const void *right) {
+    const struct seed *a = left, *b = right;
+    return a->kind != b->kind ? ORDER(a->kind, b->kind) : ORDER(a->id, b->id);
+}
+
+static void shuffle_queue(struct seed_list *list, struct rng *rng) {
+    size_t first = 0;
+    while (first < list->count && list->items[first].kind != SEED_ENTRY)
+        first++;
+    for (size_t i = first; i < list->count && list->items[i].kind == SEED_ENTRY; i++) {
+        struct seed *other = &list->items[first + rng_below(rng, i - first + 1)], seed = *other;
+        *other = list->items[i];
+        list->items[i] = seed;
+    }
+}
+
+struct seed_list seed_list_make(const struct options *options, const struct output *output,
+                                struct rng *rng) {
+    struct totals earlier;
+    struct maker maker = {options, output_dir(output), .resumed = output_resumed(output, &earlier)};
+    load_hashes(&maker);
+    if (options->seeds.must_resume)
+        add_unread_folders(&maker);
+    else
+        add_given_folders(&maker);
+    for (uint32_t id = 0; id < output_count(output, SHELF_CRASHES); id++)
+        add(&maker, SEED_CRASH, id, NULL);
+    for (uint32_t id = 0; id < output_count(output, SHELF_QUEUE); id++)
+        add(&maker, SEED_ENTRY, id, NULL);
+    if (maker.list.count)
+        qsort(maker.list.items, maker.list.count, sizeof(struct seed), by_turn);
+    if (rng)
+        shuffle_queue(&maker.list, rng);
+    free(maker.hashes);
+    return maker.list;
+}
+
+void seed_list_free(struct seed_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+}
+
+void seed_list_mark_read(const struct output *output, const uint64_t *hashes, size_t count) {
+    disk_append(output_dir(output), READ_SEEDS_FILE,
+                (struct bytes){(const uint8_t *)hashes, count * sizeof *hashes});
+}
+
+void seed_list_mark_done(const struct output *output) {
+    disk_remove(output_dir(output), UNREAD_SEEDS_FILE);
+}

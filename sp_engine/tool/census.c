@@ -1,0 +1,44 @@
+#include "sp_engine/tool/census.h"
+
+#include "sp_base/fail.h"
+
+static size_t clean_runs(const struct census *census) {
+    return census->runs - census->timeouts - census->crashes;
+}
+
+void census_add(struct census *census, const struct exec_result *result) {
+    census->runs++;
+    census->timeouts += result->outcome == EXEC_TIMEOUT;
+    census->crashes += result->outcome == EXEC_CRASH;
+    if (result->outcome != EXEC_OK || census->paths_differ)
+        return;
+    uint64_t path = 0;
+    for (size_t i = 0; i < result->hit_count; i++)
+        path = sp_mix(path ^ result->hits[i]);
+    if (clean_runs(census) == 1)
+        census->path = path;
+    census->paths_differ = path != census->path;
+}
+
+static void take_empty_run(void *context, size_t number, const struct exec_result *result) {
+    (void)number;
+    census_add(context, result);
+}
+
+void census_judge(const struct census *census, struct session *session, bool quiet) {
+    if (census->timeouts == census->runs)
+        die("All %zu inputs timed out.\n"
+            "  Raise -t, or check that the target reads stdin or is given @@.",
+            census->runs);
+    if (census->runs < 2 || clean_runs(census) < census->runs || census->paths_differ)
+        return;
+    struct census with_empty = *census;
+    session_run_inputs(session, &(struct bytes){(const uint8_t *)"", 0}, 1,
+                       &(struct session_job){EXEC_REPORT_ALL, take_empty_run, &with_empty, NULL});
+    if (clean_runs(&with_empty) == with_empty.runs && !with_empty.paths_differ)
+        die("All %zu inputs take the same path as an empty one, so they seem not to be read.\n"
+            "  " CENSUS_UNREAD_CURE,
+            census->runs);
+    if (!quiet)
+        note("All %zu inputs take the same path. " CENSUS_UNREAD_CURE, census->runs);
+}

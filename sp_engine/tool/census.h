@@ -1,0 +1,24 @@
+/* census.h: notices that a tool's runs showed nothing of their inputs, as when the command lacks
+ * its "@@", so that the tool does not report success. */
+#ifndef SP_ENGINE_TOOL_CENSUS_H
+#define SP_ENGINE_TOOL_CENSUS_H
+
+#include "sp_engine/tool/session.h"
+
+#define CENSUS_UNREAD_CURE                                                                         \
+    "Check the target's command: it may need @@ or -f, or a --suffix on the file's name."
+
+/* Starts as zeros. */
+struct census {
+    size_t runs, timeouts, crashes;
+    uint64_t path; /* A hash of the first run that ended normally. */
+    bool paths_differ;
+};
+
+void census_add(struct census *census, const struct exec_result *result);
+
+/* Ends the program if every run timed out, or if several inputs all did just what an empty one
+ * does. Unless `quiet`, notes if they all took some other single path. */
+void census_judge(const struct census *census, struct session *session, bool quiet);
+
+#endif
