@@ -7,7 +7,7 @@ BUILD_PACKAGES += help2man dpkg-dev
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++ python3-yaml nlohmann-json3-dev
-TEST_PACKAGES += gnuplot-nox groff-base tmux ccache
+TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip
 TEST_PACKAGES += git lld cmake meson ninja-build autoconf automake libtool binutils-source xz-utils
 TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
 # The tests run with every LLVM that is installed.

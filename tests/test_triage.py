@@ -4,11 +4,11 @@ import json
 import shutil
 import signal
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 import yaml
 
+from ci_support import ci, shell
 from support import (CC, FUZZ, ROOT, TARGETS, build, environment, fuzz, make_seeds, run, saved,
                      state, wait_until)
 
@@ -36,20 +36,6 @@ def triage(folder, target, *crashes, env=None):
     done = fuzz(folder, target, executions=1, seeds=[b"x", *crashes],
                 env={**SEEDS_COUNT, **(env or {})})
     return summary(done.instance)["groups"]
-
-
-def shell(command, **keywords):
-    return run("sh", "-c", command, status=None, **keywords)
-
-
-def ci(folder, *target, status, seeds=(), executions=2000, flags=(), env=None):
-    done = fuzz(folder, *target, executions=executions, seeds=seeds, flags=["--ci", *flags],
-                status=status, env=env)
-    done.junit = ElementTree.parse(done.instance / "triage" / "junit.xml").getroot()[0]
-    done.sarif, = json.loads((done.instance / "triage" / "crashes.sarif").read_bytes())["runs"]
-    assert int(done.junit.get("tests")) == len(done.junit)
-    assert int(done.junit.get("failures")) == len(done.sarif["results"])
-    return done
 
 
 @pytest.mark.parametrize("flags, compiler", [((), CC), (("-fsanitize=address",), CC),
@@ -170,13 +156,12 @@ def test_a_job_that_cannot_run_says_so_in_its_files(bugs, tmp_path):
     ci(tmp_path, bugs("-DFIXED"), status=0)
     broken = ci(tmp_path, tmp_path / "missing", status=1)
     assert broken.junit.get("errors") == "1"
-    assert broken.sarif["invocations"] == [{"executionSuccessful": False}]
+    assert not broken.sarif["invocations"][0]["executionSuccessful"]
 
 
 def test_several_instances_share_one_verdict(bugs, tmp_path):
-    done = run(FUZZ, "--ci", "-j", 2, "-i", make_seeds(tmp_path, b"x", b"!a"), "-o",
-               tmp_path / "out", bugs(), status=2)
-    assert "check_balance" in done.stdout and "To reproduce it" in done.stdout
+    done = ci(tmp_path, bugs(), seeds=[b"x", b"!a"], flags=["-j", 2], status=2)
+    assert "check_balance" in done.stdout and done.stdout.count("To reproduce it") == 1
 
 
 def test_a_damaged_summary_is_made_anew(bugs, tmp_path):
@@ -243,7 +228,7 @@ def test_triage_waits_while_the_target_has_the_file_of_dash_f(tmp_path):
     """The fifth run crashes, and those after it are slow. A real symboliser would take so long
     that minimising came before them."""
     script = """
-        if [ -n "$AFL_DRIVER_STDERR_DUPLICATE_FILENAME" ]; then
+        if [ "${ASAN_OPTIONS#*print_summary}" != "$ASAN_OPTIONS" ]; then
             [ -e busy ] && touch clash
             kill -SEGV $$
         fi

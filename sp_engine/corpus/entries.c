@@ -42,8 +42,11 @@ static double promise_of(const struct entry_schedule *schedule, const struct ent
 static void rate(const struct entry_schedule *schedule, struct standing *standing) {
     const struct entry *entry = standing->entry;
     double promise = promise_of(schedule, entry);
-    standing->priority = promise * (1 + sqrt(standing->yield)) /
-                         (standing->spent_ns + ASSUMED_MUTANTS * (double)entry->cost_ns);
+    uint64_t assumed_ns = ASSUMED_MUTANTS * entry->cost_ns;
+    if (entry->favoured)
+        assumed_ns = MIN(assumed_ns, MOST_ASSUMED_NS + entry->cost_ns);
+    standing->priority =
+        promise * (1 + sqrt(standing->yield)) / (standing->spent_ns + (double)assumed_ns);
 }
 
 static void sink(struct entry_schedule *schedule, size_t at) {

@@ -146,9 +146,6 @@ static size_t max_size_of(const struct options *options) {
 
 static const char *conflict_in(const struct options *options) {
     bool blind = options->target.uninstrumented;
-    if (options->seeds.must_resume && options->seeds.dirs.count)
-        return "-i - resumes without seeds, yet a folder of them was named too.\n"
-               "    To add seeds to a run, give only the folder, and set AFL_AUTORESUME=1.";
     if (!options->seeds.dirs.count && !options->seeds.must_resume && !options->ci)
         return "No seeds were named.\n    Give -i and a folder of inputs, or -i - to resume.";
     if (!options->output.dir)

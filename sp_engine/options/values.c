@@ -142,10 +142,13 @@ char *parse_stop_count(const struct option_def *def, const char *text, struct op
 
 char *parse_seed_dir(const struct option_def *def, const char *text, struct options *options) {
     (void)def;
-    if (strcmp(text, "-") == 0)
-        options->seeds.must_resume = true;
-    else
-        append(&options->seeds.dirs, text, strlen(text));
+    /* Scripts add "-i -" to a command to resume it, so the last word stands. */
+    struct string_list *dirs = &options->seeds.dirs;
+    options->seeds.must_resume = strcmp(text, "-") == 0;
+    while (options->seeds.must_resume && dirs->count)
+        free((void *)dirs->items[--dirs->count]);
+    if (!options->seeds.must_resume)
+        append(dirs, text, strlen(text));
     return *text ? NULL : xstrdup("a folder of seeds, or - to resume");
 }
 

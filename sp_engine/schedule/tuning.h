@@ -105,6 +105,9 @@
 
 /* An untried entry counts as having had this many mutants, so quick ones go first. */
 #define ASSUMED_MUTANTS 256
+/* But a favoured one is the only way to some code, which must not wait for a minute because a key
+ * derivation comes before it. Entries that take less than 0.5 ms are not affected. */
+#define MOST_ASSUMED_NS (128 * NS_PER_MS)
 #define FAVOURED_PROMISE 0.5 /* Before its rare edges are added. */
 #define UNFAVOURED_PROMISE 0.1
 #define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */

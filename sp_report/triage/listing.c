@@ -41,7 +41,9 @@ void listing_print(const struct summary *summary, const struct triage_tally *tal
     print_groups(summary, summary->options->fail_on, &count);
     print_groups(summary, ~summary->options->fail_on, &count);
     if (count)
-        note("Crash groups: %zu. Their reports are in %s/triage.", count, summary->dir);
+        note("%s groups: %zu. Their reports are in %s/triage.",
+             groups_open_classes(summary) == 1U << CLASS_HANG ? "Hang" : "Crash", count,
+             summary->dir);
     if (tally->unconfirmed)
         note("Crashes that did not come again in a fresh process: %zu.", tally->unconfirmed);
     if (tally->unexamined)
