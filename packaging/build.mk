@@ -1,4 +1,4 @@
-# make install, uninstall, man and deb.
+# make install, uninstall, man, flat and deb.
 #
 # Everything lives in PREFIX/lib/afl-sp, whose bin/ has AFL's names. PREFIX/bin gets only
 # names that begin with afl-sp-, so AFL++ can share the prefix. All links are relative, so
@@ -12,8 +12,9 @@ own_name = $(patsubst afl-%,afl-sp-%,$(patsubst afl-sp-%,afl-%,$1))
 REAL_PROGRAMS := afl-fuzz afl-sp-cc $(TOOLS)
 OWN_NAMES := $(call own_name,$(REAL_PROGRAMS) afl-sp-c++)
 PLUGINS = $(sort $(PLUGIN) $(wildcard build/lib/afl-sp-llvm*.so))
+OTHER_RUNTIMES = $(wildcard build/lib/*-linux-*.[ao])
 
-.PHONY: install uninstall man deb
+.PHONY: install uninstall man deb flat
 
 summary.afl-sp-cc := compile C and C++ for afl-sp
 summary.afl-showmap := show the coverage of inputs
@@ -61,7 +62,7 @@ install: all man
 	done
 	ln -s ../lib/afl-sp/bin/afl-sp-c++ "$$top/bin"
 	ln -s afl-sp-cc.1 $(manual)/afl-sp-c++.1
-	install -m 644 $(sort $(filter build/lib/%,$(SUPPORT_FILES)) $(PLUGINS)) $(home)/lib
+	install -m 644 $(sort $(filter build/lib/%,$(SUPPORT_FILES)) $(PLUGINS) $(OTHER_RUNTIMES)) $(home)/lib
 	cp -R $(wildcard README.md LICENSE) docs $(documents)
 	cp -R testcases/challenges $(documents)/examples
 	chmod -R u=rwX,go=rX $(documents)
@@ -69,6 +70,11 @@ install: all man
 
 uninstall:
 	$(remove_installed)
+
+# OSS-Fuzz's layout: programs, plugins and runtime in one folder.
+flat: all
+	rm -rf build/flat && mkdir build/flat
+	cp -a $(PROGRAMS) build/lib/* build/flat
 
 DEB_STAGE := build/deb/debian/afl-sp
 PLUGIN_MAJORS = $(patsubst build/lib/afl-sp-llvm%.so,%,$(PLUGINS))
@@ -86,6 +92,13 @@ deb: all man
 	printf 'afl-sp (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
 	    $(VERSION) "$$(sed -n 's/^Maintainer: //p' packaging/control)" \
 	    "$$(date -Rud @$$SOURCE_DATE_EPOCH)" > build/deb/debian/changelog
+	install -m 644 build/deb/debian/changelog $(DEB_STAGE)/usr/share/doc/afl-sp
+	gzip -9n $(DEB_STAGE)/usr/share/doc/afl-sp/changelog
+	cd $(DEB_STAGE)/usr && for link in $$(find share/man lib/afl-sp/man -type l); do \
+	    ln -s $$(readlink $$link).gz $$link.gz && rm $$link || exit; \
+	done && find share/man -type f -exec gzip -9n {} +
+	cd $(DEB_STAGE) && find usr -type f -print0 | sort -z | xargs -0 md5sum > DEBIAN/md5sums
+	chmod 644 $(DEB_STAGE)/DEBIAN/md5sums
 	cd build/deb && dpkg-shlibdeps $(REAL_PROGRAMS:%=debian/afl-sp/usr/lib/afl-sp/bin/%)
 	cd build/deb && dpkg-gencontrol -Pdebian/afl-sp '-Vllvm:Clang=$(call any_plugin_of,clang-%)' \
 	    '-Vllvm:Runtime=$(call any_plugin_of,libclang-rt-%-dev)'

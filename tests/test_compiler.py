@@ -318,7 +318,8 @@ def test_files_are_found_in_a_flat_folder_or_through_afl_path(tmp_path):
 
 
 def test_a_harness_is_built_and_fuzzed_in_oss_fuzzs_layout(tmp_path):
-    run("sh", "-c", 'cp -a afl-* build/lib/* "$0"', tmp_path, cwd=ROOT)
+    run("make", "-C", ROOT, "flat")
+    shutil.copytree(ROOT / "build/flat", tmp_path, symlinks=True, dirs_exist_ok=True)
     shutil.copy("libAFLDriver.a", "libFuzzingEngine.a")
     run("./afl-clang-fast", "-fsanitize=fuzzer-no-link", "-c", TARGETS / "front" / "gate.c")
     run("./afl-clang-fast++", "gate.o", "libFuzzingEngine.a", "-o", "gate")

@@ -83,6 +83,11 @@ def test_the_debian_package(public):
     ours = {f"/{path.relative_to(root)}".removesuffix(".gz") for path in files_in(root)}
     theirs = {path.removesuffix(".gz") for path in run("dpkg", "-L", "afl++").stdout.splitlines()}
     assert "/usr/bin/afl-fuzz" in theirs and not ours & theirs
+    assert all(path.exists() for path in files_in(root)), "a link is broken"
+    assert all(page.suffix == ".gz" for page in root.rglob("man1/*"))
+    assert (root / "usr/share/doc/afl-sp/changelog.gz").exists()
+    run("dpkg-deb", "--control", package, public / "control")
+    run("md5sum", "--check", "--quiet", public / "control/md5sums", cwd=root)
     solve_the_maze(public, root / "usr/bin/afl-sp-cc", root / "usr/bin/afl-sp-fuzz")
 
 

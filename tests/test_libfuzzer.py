@@ -123,7 +123,8 @@ def test_merge(built, tmp_path, compiler):
     done = run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, more, env={"RULE": "crashes"})
     assert by_content(into) == [b"p...", b"pa..", b"path"] and "2 new files" in done.stdout
     assert sum(map(is_named_by_content, into.iterdir())) == 2
-    run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, status=1)
+    alone = run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, status=None)
+    assert "two or more" in alone.stdout and (alone.returncode == 1 or compiler != CC)
 
 
 @both

@@ -185,6 +185,77 @@ def test_cmin_keeps_the_states_that_a_campaign_inferred(tmp_path):
     assert reaches_goal("states", "--state") and not reaches_goal("edges")
 
 
+def test_cmin_with_state_merges_campaigns_and_does_not_grow_them(tmp_path):
+    walker, outs = build(tmp_path, SOURCES / "walker.c"), []
+    for seed in (1, 2):
+        (tmp_path / str(seed)).mkdir()
+        fuzz(tmp_path / str(seed), walker, executions=300_000, seed=seed, flags=["-G", "48"])
+        outs += ["-i", tmp_path / str(seed) / "out"]
+    run(CMIN, *outs, "-o", tmp_path / "edges", walker)
+    printed = run(CMIN, "--state", *outs, "-o", tmp_path / "states", walker).stdout
+    edges, states = (len(contents(tmp_path / name)) for name in ("edges", "states"))
+    assert edges < states <= edges + 16 and "position" in printed
+    assert f"for {len(list(tmp_path.glob('?/out/default/queue/id*')))} input files" in printed
+
+
+@pytest.fixture
+def picky(tmp_path):
+    """Reads only files named *.png."""
+    (tmp_path / "picky.c").write_text("""#include <stdio.h>
+        #include <string.h>
+        int main(int argc, char **argv) {
+            if (strstr(argv[1], ".png") && getc(fopen(argv[1], "r")) == 'b')
+                puts("b");
+        }""")
+    return build(tmp_path, tmp_path / "picky.c", harness=False)
+
+
+def test_tools_give_a_file_its_own_suffix_or_the_campaigns(picky, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for name in "ab":
+        (tmp_path / "corpus" / f"{name}.png").write_text(name)
+    run(CMIN, "-i", tmp_path / "corpus", "-o", tmp_path / "kept", picky, "@@")
+    assert contents(tmp_path / "kept") == [b"a", b"b"]
+    fuzz(tmp_path, picky, "@@", executions=1, seeds=[b"aa", b"bb"], flags=["-e", "png", "-t", 7777])
+    printed = run(CMIN, "-i", tmp_path / "out", "-o", tmp_path / "again", picky, "@@").stdout
+    assert contents(tmp_path / "again") == [b"aa", b"bb"] and "-t 7777 --suffix png" in printed
+
+
+def test_tools_refuse_inputs_that_were_not_read(picky, tmp_path):
+    seeds = make_seeds(tmp_path, b"aa", b"bb")
+    for tool, source in (CMIN, seeds), (SHOWMAP, seeds), (TMIN, seeds / "seed1"):
+        assert "not to be read" in run(tool, "-i", source, "-o", tmp_path / tool.name, picky, "@@",
+                                       status=1).stdout
+
+
+def test_tmin_keeps_an_annotated_maximum(tmp_path):
+    (tmp_path / "count.c").write_text("""int LLVMFuzzerTestOneInput(char *data, unsigned long size) {
+        int count = 0;
+        for (unsigned long i = 0; i < size; i++)
+            count += data[i] == 'q';
+        IJON_MAX(count);
+        return 0;
+    }""")
+    seed = make_seeds(tmp_path, b"qa" * 10) / "seed0"
+    run(TMIN, "-i", seed, "-o", tmp_path / "small", build(tmp_path, tmp_path / "count.c"))
+    assert (tmp_path / "small").read_bytes().count(b"q") == 10
+
+
+def test_tmin_takes_a_least_cut_and_a_mask(words, tmp_path):
+    seed = make_seeds(tmp_path, b"one crash two", b"banana left") / "seed0"
+    run(TMIN, "-l", 100, "-i", seed, "-o", tmp_path / "coarse", words())
+    assert (tmp_path / "coarse").read_bytes() == b"0000crash0000"
+    run(SHOWMAP, "-b", "-C", "-i", make_seeds(tmp_path, b"banana", b"aaa x"), "-o", tmp_path / "mask", words())
+    seed.write_bytes(b"banana left")
+    run(TMIN, "-e", "-B", tmp_path / "mask", "-i", seed, "-o", tmp_path / "masked", words())
+    assert (tmp_path / "masked").read_bytes() == b"left"
+
+
+def test_only_q_hides_showmaps_summary(words):
+    assert "Captured" in run(SHOWMAP, "-o", "/dev/null", words(), env={"AFL_QUIET": "1"}).stdout
+    assert "Captured" not in run(SHOWMAP, "-q", "-o", "/dev/null", words()).stdout
+
+
 @both_compilers
 @pytest.mark.parametrize("flags, text, left", [
     ((), "one two crash three four", "crash"),

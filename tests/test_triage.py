@@ -194,6 +194,7 @@ def test_the_templates_commands_work(template, tmp_path):
         steps = text["jobs"]["fuzz"]["steps"]
         script = [step["run"] for step in steps if step.get("run", "").startswith("afl-")]
         result = steps[-1]["with"]["sarif_file"]
+        assert "vars." not in str(text), "they are empty in pull requests from forks"
     else:
         script, result = text["fuzz"]["script"], text["fuzz"]["artifacts"]["reports"]["junit"]
     (tmp_path / "fuzz").mkdir()

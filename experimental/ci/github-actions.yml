@@ -1,13 +1,18 @@
 # Fuzzes one harness for a minute on every push and pull request.
-# Copy it to .github/workflows/fuzz.yml, set the repository variable AFL_SP_GIT_URL
-# to where afl-sp can be cloned from, and edit the step "Build the harness".
+# Copy it to .github/workflows/fuzz.yml, write below where afl-sp can be cloned from,
+# and edit the step "Build the harness".
 name: Fuzz
 
 on:
   push:
   pull_request:
 
+# Not a repository variable, which is empty in a pull request from a fork.
+env:
+  AFL_SP_GIT_URL: ""
+
 permissions:
+  actions: read # For code scanning in a private repository.
   contents: read
   security-events: write
 
@@ -19,12 +24,9 @@ jobs:
       - uses: actions/checkout@v4
 
       - name: Build afl-sp
-        env:
-          AFL_SP_GIT_URL: ${{ vars.AFL_SP_GIT_URL }}
         run: |
-          git clone --depth 1 "$AFL_SP_GIT_URL" "$RUNNER_TEMP/afl-sp"
-          make -C "$RUNNER_TEMP/afl-sp" deps
-          make -C "$RUNNER_TEMP/afl-sp" -j"$(nproc)"
+          git clone --depth 1 "${AFL_SP_GIT_URL:?set it at the top of this file}" "$RUNNER_TEMP/afl-sp"
+          make -C "$RUNNER_TEMP/afl-sp" deps all
           echo "$RUNNER_TEMP/afl-sp" >> "$GITHUB_PATH"
 
       - name: Build the harness
@@ -62,6 +64,6 @@ jobs:
       - name: Show crashes in code scanning
         if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
         continue-on-error: true
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: fuzz-out/default/triage/crashes.sarif

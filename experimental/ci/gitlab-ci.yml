@@ -7,7 +7,7 @@ fuzz:
   before_script:
     - apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
     - git clone --depth 1 "$AFL_SP_GIT_URL" /opt/afl-sp
-    - make -C /opt/afl-sp deps && make -C /opt/afl-sp -j"$(nproc)"
+    - make -C /opt/afl-sp deps all
     - export PATH="/opt/afl-sp:$PATH"
   script:
     - afl-sp-cc -O2 -g -fsanitize=fuzzer,address,undefined fuzz/harness.c -o harness
@@ -16,6 +16,9 @@ fuzz:
     key: fuzz-$CI_COMMIT_REF_SLUG
     fallback_keys:
       - fuzz-$CI_DEFAULT_BRANCH
+    # Without this, a branch never finds the cache of a protected default branch. With it, whoever
+    # can push a branch can also write to that cache; docs/ci.md says what that allows.
+    unprotect: true
     paths:
       - fuzz-out
     # After a failure too: that is how a crash fails the next job, until it is fixed.
