@@ -48,7 +48,8 @@ def finds_the_bug(folder, program, env=None):
 
 
 def test_each_installed_llvm_has_a_plugin():
-    assert set(MAJORS) >= {major for major in ("14", "19", "22") if shutil.which(f"llvm-config-{major}")}
+    assert set(MAJORS) >= {major
+                           for major in ("14", "19", "22") if shutil.which(f"llvm-config-{major}")}
 
 
 @pytest.mark.parametrize("question", ["--version", "-dumpversion", "-dumpmachine", "-v",

@@ -6,10 +6,11 @@ import signal
 
 import pytest
 
-from ci_support import ASAN, PLAIN, SOURCES, built  # noqa: F401
+from ci_support import ASAN, PLAIN, SOURCES
 from front_support import Running
 from support import CC, FUZZ, ROOT, fuzz, run, saved
 
+pytest_plugins = ["ci_support"]
 both = pytest.mark.parametrize("compiler", [CC, "clang"], ids=["ours", "libfuzzer"])
 
 
@@ -82,14 +83,16 @@ def test_fuzzing_adds_to_the_first_folder(built, tmp_path, compiler):
     assert all(is_named_by_content(file) and file.stat().st_size <= 6 for file in first.iterdir())
     runs = int(re.search(r"^stat::number_of_executed_units: (\d+)$", done.stdout, re.M)[1])
     assert 20000 <= runs < 22000 and f"Done {runs} runs in" in done.stdout
-    assert "INFO: Seed: 3\n" in done.stdout and re.search(r"^#\d+\tINITED cov: \d+", done.stdout, re.M)
+    assert "INFO: Seed: 3\n" in done.stdout and re.search(r"^#\d+\tINITED cov: \d+", done.stdout,
+                                                          re.M)
     assert not list(tmp_path.glob("[!fs]*"))
 
 
 def test_a_seed_repeats_a_run_and_nothing_is_left_behind(built, tmp_path):
     temporary = folder(tmp_path / "tmp")
     for name in "ab":
-        run(built("rules", PLAIN), "-runs=5000", "-seed=5", folder(tmp_path / name), env={"TMPDIR": temporary})
+        run(built("rules", PLAIN), "-runs=5000", "-seed=5", folder(tmp_path / name),
+            env={"TMPDIR": temporary})
     assert by_content(tmp_path / "a") == by_content(tmp_path / "b") != []
     assert not list(temporary.iterdir())
 
@@ -97,7 +100,8 @@ def test_a_seed_repeats_a_run_and_nothing_is_left_behind(built, tmp_path):
 @both
 def test_time_limit_dictionary_and_leak_switch(built, tmp_path, compiler):
     (tmp_path / "words").write_text('"crash"\n')
-    run(built("hidden", PLAIN, compiler=compiler), "-dict=words", "-runs=5000000", "-seed=1", status=77)
+    run(built("hidden", PLAIN, compiler=compiler), "-dict=words", "-runs=5000000", "-seed=1",
+        status=77)
     assert "Done " in run(built("rules", PLAIN, compiler=compiler), "-max_total_time=2").stdout
     run(built("rules", ASAN, compiler=compiler), "-detect_leaks=0", "-runs=5000",
         env={"RULE": "leaks", **({} if compiler == CC else {"ASAN_OPTIONS": "detect_leaks=0"})})
@@ -120,7 +124,8 @@ def test_mistakes_on_the_command_line(built, tmp_path, compiler):
 def test_merge(built, tmp_path, compiler):
     into = folder(tmp_path / "into", b"p...")
     more = folder(tmp_path / "more", b"p....", b"pa..", b"pa......", b"X", b"path")
-    done = run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, more, env={"RULE": "crashes"})
+    done = run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, more,
+               env={"RULE": "crashes"})
     assert by_content(into) == [b"p...", b"pa..", b"path"] and "2 new files" in done.stdout
     assert sum(map(is_named_by_content, into.iterdir())) == 2
     alone = run(built("rules", PLAIN, compiler=compiler), "-merge=1", into, status=None)
@@ -129,10 +134,12 @@ def test_merge(built, tmp_path, compiler):
 
 @both
 def test_minimize_crash(built, tmp_path, compiler):
-    program, inputs = built("rules", ASAN, compiler=compiler), folder(tmp_path / "in", b"X" + b"x" * 99, b"ok")
+    program, inputs = built("rules", ASAN, compiler=compiler), folder(tmp_path / "in",
+                                                                      b"X" + b"x" * 99, b"ok")
     flags = ["-minimize_crash=1", "-runs=2000", "-exact_artifact_path=small"]
     run(program, *flags, inputs / "file0", env={"RULE": "overflows"})
-    assert (tmp_path / "small").read_bytes()[:1] == b"X" and (tmp_path / "small").stat().st_size <= 2
+    assert (tmp_path / "small").read_bytes()[:1] == b"X" and (tmp_path / "small").stat().st_size \
+        <= 2
     assert "did not crash" in run(program, *flags, inputs / "file1", status=1).stdout
 
 
@@ -166,7 +173,8 @@ def test_an_interrupt(built, tmp_path, compiler):
 
 
 def test_a_harness_that_cannot_be_fuzzed_does_not_pass(built):
-    assert "was not fuzzed" in run(built("rules", PLAIN), "-runs=100", env={"RULE": "rejects"}, status=1).stdout
+    assert "was not fuzzed" in run(built("rules", PLAIN), "-runs=100", env={"RULE": "rejects"},
+                                   status=1).stdout
 
 
 def test_only_fuzzing_needs_afl_fuzz_and_only_ours_will_do(tmp_path):
@@ -174,7 +182,8 @@ def test_only_fuzzing_needs_afl_fuzz_and_only_ours_will_do(tmp_path):
     run(shutil.copy(CC, kit), "-w", PLAIN, SOURCES / "hidden.c", "-o", "harness")
     corpus, peers_only = folder(tmp_path / "corpus", b"a"), {"PATH": "/usr/bin"}
     assert "Done 2 runs" in run("./harness", "-runs=0", corpus, env=peers_only).stdout
-    assert "needs the afl-fuzz of afl-sp" in run("./harness", corpus, env=peers_only, status=1).stdout
+    assert "needs the afl-fuzz of afl-sp" in run("./harness", corpus, env=peers_only,
+                                                 status=1).stdout
     run("./harness", "-runs=9", corpus, env={"PATH": f"/usr/bin:{ROOT}"})
     shutil.copy(FUZZ, tmp_path)
     run("./harness", "-runs=9", corpus, env=peers_only)

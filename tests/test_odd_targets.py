@@ -16,7 +16,8 @@ WRAPPED = "open write pwrite read close unlink stat mmap fork kill syscall clock
 def odd(tmp_path_factory):
     @functools.cache
     def built(*flags):
-        return build(tmp_path_factory.mktemp("odd"), ODD, "-w", *flags, harness="-DHARNESS" in flags)
+        return build(tmp_path_factory.mktemp("odd"), ODD, "-w", *flags,
+                     harness="-DHARNESS" in flags)
     return built
 
 
@@ -35,7 +36,8 @@ def crash_of(folder, *target, env=None):
     ("forbids_writing", ["-DDEFERRED"], []),
     ("forbids_writing", ["-DDEFERRED"], ["@@"]),
     ("forbids_opening", ["-DDEFERRED"], []),
-    ("", ["-DWRAPPED", *(f"-Wl,--wrap={name}" for name in WRAPPED.split())], ["@@"]),
+    ("", ["-DWRAPPED", *(f"-Wl,--wrap={name},--defsym=__wrap_{name}=refuse"
+                         for name in WRAPPED.split())], ["@@"]),
     ("", ["-DHARNESS"], []),
 ])
 def test_inputs_and_coverage_get_through(odd, tmp_path, oddity, flags, arguments):
@@ -71,15 +73,18 @@ def test_a_limit_that_afls_protocol_cannot_meet_is_named(tmp_path):
     run("/usr/bin/afl-clang-fast", "-w", ODD, "-o", tmp_path / "peer")
     command = [FUZZ, "-E", 1, "-i", make_seeds(tmp_path), "-o", tmp_path / "out", tmp_path / "peer"]
     run("sh", "-c", 'ulimit -Sn 150 && exec "$@"', "sh", *command)
-    assert "ulimit -n" in run("sh", "-c", 'ulimit -n 150 && exec "$@"', "sh", *command, status=1).stdout
+    assert "ulimit -n" in run("sh", "-c", 'ulimit -n 150 && exec "$@"', "sh", *command,
+                              status=1).stdout
 
 
 def test_settings_that_have_no_effect_are_named(odd, tmp_path):
     names = ["AFL_SHA1_FILENAMES", "AFL_PERSISTENT_RECORD", "AFL_NOT_A_THING"]
     printed = fuzz(tmp_path, odd(), executions=1, env=dict.fromkeys(names, "1")).stdout
     assert all(name in printed for name in names)
-    assert "/no/such.so" in fuzz(tmp_path, odd(), executions=1, status=1, env={"AFL_PRELOAD": "/no/such.so"}).stdout
-    assert "AFL_LLVM_INJECTIONS_SQL" in run(CC, "-w", ODD, "-o", tmp_path / "x", env={"AFL_LLVM_INJECTIONS_SQL": "1"}).stdout
+    assert "/no/such.so" in fuzz(tmp_path, odd(), executions=1, status=1,
+                                 env={"AFL_PRELOAD": "/no/such.so"}).stdout
+    assert "AFL_LLVM_INJECTIONS_SQL" in run(CC, "-w", ODD, "-o", tmp_path / "x",
+                                            env={"AFL_LLVM_INJECTIONS_SQL": "1"}).stdout
 
 
 def test_resuming_removes_the_file_that_afl_would_trust(odd, tmp_path):
@@ -96,15 +101,18 @@ def test_annotations_are_announced(tmp_path):
 
 
 def test_our_macros_show_neither_in_stability_nor_among_the_variables(tmp_path):
-    done = fuzz(tmp_path, build(tmp_path, TARGETS / "wrapper" / "loop.c", harness=False), executions=50_000)
+    done = fuzz(tmp_path, build(tmp_path, TARGETS / "wrapper" / "loop.c", harness=False),
+                executions=50_000)
     assert stats(done.instance)["stability"] == "100.00%"
     names = [variable["name"] for variable in state(done.instance)["variables"]]
     assert "depth" in names and not any("__" in name for name in names)
 
 
 def test_probes_change_no_floating_point_flag(tmp_path):
-    done = fuzz(tmp_path, build(tmp_path, TARGETS / "plugin" / "floats.c", "-lm"), executions=50_000)
-    assert {"level", "ratio"} <= {variable["name"] for variable in state(done.instance)["variables"]}
+    done = fuzz(tmp_path, build(tmp_path, TARGETS / "plugin" / "floats.c", "-lm"),
+                executions=50_000)
+    assert {"level", "ratio"} <= {variable["name"]
+                                  for variable in state(done.instance)["variables"]}
     assert not saved(done.instance, "crashes")
 
 
@@ -113,7 +121,8 @@ def test_a_target_of_another_abi_is_fuzzed_with_one_note(odd, tmp_path):
     older.write_bytes(odd().read_bytes().replace(b"AFL_SP_ABI_2", b"AFL_SP_ABI_1"))
     older.chmod(0o755)
     done = fuzz(tmp_path, older, executions=2000, seeds=[b"stea"])
-    assert done.stdout.count("[!]") - done.stdout.count("[!] Crash") == done.stdout.count("rebuild it") == 1
+    assert done.stdout.count("[!]") - done.stdout.count("[!] Crash") \
+        == done.stdout.count("rebuild it") == 1
     assert len(saved(done.instance, "queue")) > 1
 
 

@@ -23,7 +23,8 @@ def linked_tree(path):
                  ROOT / "Makefile"]:
         (path / part.name).symlink_to(part)
     shutil.copytree(ROOT / "build", path / "build",
-                    ignore=shutil.ignore_patterns("smoke", "deb", "*.deb", "tests", "bench*", "yard"))
+                    ignore=shutil.ignore_patterns("smoke", "deb", "*.deb", "tests", "bench*",
+                                                  "yard"))
     return path
 
 
@@ -44,7 +45,8 @@ def test_an_unsupported_clang_is_named(tmp_path, major):
     assert "supports 14 to 22" in run(CC, "-c", PARTS, env={"AFL_CC": clang}, status=1).stdout
 
 
-@pytest.mark.parametrize("flag", ["--target=bpf", "--target=wasm32", "--target=thumbv7m-none-eabi", "-m32"])
+@pytest.mark.parametrize("flag",
+                         ["--target=bpf", "--target=wasm32", "--target=thumbv7m-none-eabi", "-m32"])
 def test_code_for_a_foreign_machine_passes_through(tmp_path, flag):
     (tmp_path / "f.c").write_text("int x; int f(int a) { if (a == 77) x = a; return x; }\n")
     run(CC, flag, "-O2", "-c", "f.c")
@@ -80,7 +82,8 @@ def test_linking_needs_no_flag_that_ld_2_34_lacks(tmp_path):
         case "$*" in *--export-dynamic-symbol*) exit 1 ;; esac
         exec /usr/bin/ld.bfd "$@" """)
     (tmp_path / "ld").chmod(0o755)
-    run(CC, f"--ld-path={tmp_path}/ld", "-w", "-DHARNESS", "-fsanitize=fuzzer", ODD, "-o", "harness")
+    run(CC, f"--ld-path={tmp_path}/ld", "-w", "-DHARNESS", "-fsanitize=fuzzer", ODD, "-o",
+        "harness")
     assert "__sp_register_unit" in run("nm", "-D", "harness").stdout
     run(FUZZ, "-E", 1, "-i", make_seeds(tmp_path), "-o", "out", "./harness")
 
@@ -88,7 +91,8 @@ def test_linking_needs_no_flag_that_ld_2_34_lacks(tmp_path):
 @pytest.mark.parametrize("flags", ["-MD -MF deps -c", "-M -o deps", "-Wp,-MD,deps -c"])
 def test_the_prelude_is_in_no_dependency_file(tmp_path, flags):
     run(CC, *flags.split(), TARGETS / "wrapper" / "loop.c")
-    assert "loop.c" in (tmp_path / "deps").read_text() and "afl-sp" not in (tmp_path / "deps").read_text()
+    assert "loop.c" in (tmp_path / "deps").read_text() and "afl-sp" not \
+        in (tmp_path / "deps").read_text()
 
 
 @pytest.mark.parametrize("place", ["in front", "behind"])

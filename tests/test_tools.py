@@ -229,7 +229,8 @@ def test_tools_refuse_inputs_that_were_not_read(picky, tmp_path):
 
 
 def test_tmin_keeps_an_annotated_maximum(tmp_path):
-    (tmp_path / "count.c").write_text("""int LLVMFuzzerTestOneInput(char *data, unsigned long size) {
+    (tmp_path / "count.c").write_text("""
+    int LLVMFuzzerTestOneInput(char *data, unsigned long size) {
         int count = 0;
         for (unsigned long i = 0; i < size; i++)
             count += data[i] == 'q';
@@ -245,7 +246,8 @@ def test_tmin_takes_a_least_cut_and_a_mask(words, tmp_path):
     seed = make_seeds(tmp_path, b"one crash two", b"banana left") / "seed0"
     run(TMIN, "-l", 100, "-i", seed, "-o", tmp_path / "coarse", words())
     assert (tmp_path / "coarse").read_bytes() == b"0000crash0000"
-    run(SHOWMAP, "-b", "-C", "-i", make_seeds(tmp_path, b"banana", b"aaa x"), "-o", tmp_path / "mask", words())
+    run(SHOWMAP, "-b", "-C", "-i", make_seeds(tmp_path, b"banana", b"aaa x"), "-o",
+        tmp_path / "mask", words())
     seed.write_bytes(b"banana left")
     run(TMIN, "-e", "-B", tmp_path / "mask", "-i", seed, "-o", tmp_path / "masked", words())
     assert (tmp_path / "masked").read_bytes() == b"left"

@@ -6,10 +6,11 @@ import zipfile
 
 import pytest
 
-from ci_support import ASAN, PLAIN, SOURCES, built, ci, groups, read_reports, shell  # noqa: F401
+from ci_support import ASAN, PLAIN, SOURCES, ci, groups, read_reports, shell
 from front_support import Running, contents
 from support import CC, FUZZ, fuzz, make_seeds, run, saved
 
+pytest_plugins = ["ci_support"]
 BAD_SEED = [b"a", b"X and more"]
 
 
@@ -52,7 +53,9 @@ def test_a_program_that_ignores_its_input_fails(built, tmp_path, arguments, env,
 @pytest.mark.parametrize("arguments", [[], ["@@"]])
 def test_a_program_of_one_path_that_reads_its_input_passes(tmp_path, arguments):
     (tmp_path / "flat.c").write_text("""#include <stdio.h>
-        int main(int argc, char **argv) { return getc(argc > 1 ? fopen(argv[1], "r") : stdin) < -1; }""")
+        int main(int argc, char **argv) {
+            return getc(argc > 1 ? fopen(argv[1], "r") : stdin) < -1;
+        }""")
     run(CC, tmp_path / "flat.c", "-o", tmp_path / "flat")
     ci(tmp_path, tmp_path / "flat", *arguments, status=0, executions=100)
 
@@ -64,10 +67,12 @@ def test_a_refusal_quotes_the_target(built, tmp_path, flags):
     assert ("| settings.ini is missing" if flags else "{braces}") in done.stdout
 
 
-@pytest.mark.parametrize("limit, jobs, status", [(["-V", 9999], 1, 1), (["-V", 9999], 2, 1), ([], 1, 0)])
+@pytest.mark.parametrize("limit, jobs, status",
+                         [(["-V", 9999], 1, 1), (["-V", 9999], 2, 1), ([], 1, 0)])
 def test_a_signal_before_the_limit_fails(built, tmp_path, limit, jobs, status):
     out = tmp_path / "out"
-    with Running(tmp_path / "log", "--ci", *limit, "-j", jobs, "-o", out, built("rules", PLAIN)) as job:
+    with Running(tmp_path / "log", "--ci", *limit, "-j", jobs, "-o", out,
+                 built("rules", PLAIN)) as job:
         job.wait_for(lambda: "[*]" in job.printed(), "some fuzzing")
         job.stop(signal.SIGTERM)
     assert read_reports(job, out / "default").returncode == status
@@ -124,7 +129,8 @@ def test_a_seed_folder_may_have_a_part_named_queue(built, tmp_path):
     ("races", "-fsanitize=fuzzer,thread", [], "data-race", "add_one"),
     ("vanishes", PLAIN, [], "fuzz-target-exited", None),
 ])
-def test_what_libfuzzer_reports_is_a_finding(built, tmp_path, name, build, arguments, kind, function):
+def test_what_libfuzzer_reports_is_a_finding(built, tmp_path, name, build, arguments, kind,
+                                             function):
     done = ci(tmp_path, built("rules", build), *arguments, status=2, seeds=BAD_SEED, env=rule(name))
     group, = groups(done.instance)
     assert group["kind"] == kind == done.sarif["results"][0]["ruleId"]
@@ -135,7 +141,8 @@ def test_what_libfuzzer_reports_is_a_finding(built, tmp_path, name, build, argum
 
 
 def test_a_leak_that_a_mutant_causes_is_traced_to_it(built, tmp_path):
-    done = ci(tmp_path, built("rules", ASAN), status=2, seeds=None, executions=20_000, env=rule("leaks"))
+    done = ci(tmp_path, built("rules", ASAN), status=2, seeds=None, executions=20_000,
+              env=rule("leaks"))
     assert (done.instance / groups(done.instance)[0]["input"]).read_bytes() == b"X"
 
 
@@ -170,16 +177,19 @@ def test_a_job_that_cannot_look_for_leaks_says_so(built, tmp_path):
     done = run("strace", "-f", "-e", "trace=none", "-o", "/dev/null", FUZZ, "--ci", "-E", 100, "-o",
                tmp_path / "out", built("rules", ASAN))
     assert "Leaks were not looked for" in done.stdout
-    assert "ptrace" in read_reports(done, tmp_path / "out/default").junit.find("*/skipped").get("message")
+    read_reports(done, tmp_path / "out/default")
+    assert "ptrace" in done.junit.find("*/skipped").get("message")
 
 
 @pytest.mark.parametrize("name, build, variable, value", [
     ("overflows_an_int", "-fsanitize=fuzzer,undefined", "UBSAN_OPTIONS", "halt_on_error=0"),
     ("uses_after_return", ASAN, "ASAN_OPTIONS", "detect_stack_use_after_return=1"),
 ])
-def test_the_users_sanitizer_options_hide_nothing_and_are_in_the_command(built, tmp_path, name, build,
+def test_the_users_sanitizer_options_hide_nothing_and_are_in_the_command(built, tmp_path, name,
+                                                                         build,
                                                                          variable, value):
-    done = ci(tmp_path, built("rules", build), status=2, seeds=BAD_SEED, env=rule(name, **{variable: value}))
+    done = ci(tmp_path, built("rules", build), status=2, seeds=BAD_SEED,
+              env=rule(name, **{variable: value}))
     command = groups(done.instance)[0]["command"]
     assert value in command and shell(command, env=rule(name)).returncode != 0
 
@@ -196,7 +206,8 @@ def test_hangs_pass_with_a_stack_unless_they_are_chosen(built, tmp_path):
     assert shell(groups(done.instance)[0]["command"], env=env).returncode == 70
 
 
-@pytest.mark.parametrize("kinds, status", [("leak,oom", 0), ("none", 0), ("exit", 2), ("all", 2), ("bogus", 1)])
+@pytest.mark.parametrize("kinds, status",
+                         [("leak,oom", 0), ("none", 0), ("exit", 2), ("all", 2), ("bogus", 1)])
 def test_fail_on_chooses_the_kinds(built, tmp_path, kinds, status):
     done = ci(tmp_path, built("rules", PLAIN), status=status, seeds=BAD_SEED, env=rule("exits"),
               flags=["--fail-on", kinds], executions=200)
@@ -214,7 +225,8 @@ def test_a_crash_that_comes_one_time_in_twenty_is_confirmed_and_stays(built, tmp
 
 def test_a_crash_that_only_the_campaign_meets_fails_by_its_repeats(built, tmp_path):
     program = built("rules", PLAIN)
-    done = ci(tmp_path, program, status=2, seeds=BAD_SEED, executions=100_000, env=rule("needs_the_campaign"))
+    done = ci(tmp_path, program, status=2, seeds=BAD_SEED, executions=100_000,
+              env=rule("needs_the_campaign"))
     assert [group["status"] for group in groups(done.instance)] == ["repeated"]
     assert "Fixed" not in ci(tmp_path, program, status=0).stdout
 
@@ -227,7 +239,8 @@ def test_code_behind_a_slow_step_is_fuzzed(built, tmp_path):
 
 
 def test_two_bugs_inside_one_interceptor_are_two_groups(built, tmp_path):
-    done = fuzz(tmp_path, built("reader", "-fsanitize=address"), executions=1, seeds=[b"x", b"A", b"B"],
+    done = fuzz(tmp_path, built("reader", "-fsanitize=address"), executions=1,
+                seeds=[b"x", b"A", b"B"],
                 env={"AFL_CRASHING_SEEDS_AS_NEW_CRASH": "1"})
     assert [group["frames"][0]["function"] for group in groups(done.instance)] == ["main", "main"]
 
@@ -235,7 +248,8 @@ def test_two_bugs_inside_one_interceptor_are_two_groups(built, tmp_path):
 @pytest.mark.parametrize("script", [False, True])
 def test_triage_shows_the_target_nothing_new_and_reaches_through_a_script(built, tmp_path, script):
     launcher = ["sh", "-c", '"$0" "$1"'] if script else []
-    done = ci(tmp_path, *launcher, built("reader"), "@@", status=2, seeds=[b"x", b"A" if script else b"W"],
+    done = ci(tmp_path, *launcher, built("reader"), "@@", status=2,
+              seeds=[b"x", b"A" if script else b"W"],
               env={"AFL_SKIP_BIN_CHECK": "1"} if script else {})
     assert groups(done.instance)[0]["frames"][0]["function"] == "main"
 
@@ -257,8 +271,9 @@ def lose_colons(instance):
         path.unlink()
 
 
-@pytest.mark.parametrize("damage", ["input", "empty input", "colons", "summary", "colons and summary",
-                                    "renamed", "both inputs"])
+@pytest.mark.parametrize("damage",
+                         ["input", "empty input", "colons", "summary", "colons and summary",
+                                   "renamed", "both inputs"])
 def test_a_damaged_cache_does_not_fix_a_crash(built, tmp_path, red, damage):
     instance = red()
     if damage in ("input", "both inputs"):
@@ -282,8 +297,9 @@ def test_a_crash_that_became_a_hang_is_not_fixed(built, tmp_path, red):
     assert "its input now hangs" in done.stdout and "Fixed" not in done.stdout
 
 
-@pytest.mark.parametrize("change, said", [("name", "another command"), ("source", "another harness"),
-                                          ("sanitizer", "lacks the sanitizer")])
+@pytest.mark.parametrize("change, said",
+                         [("name", "another command"), ("source", "another harness"),
+                                         ("sanitizer", "lacks the sanitizer")])
 def test_another_harness_does_not_fix_a_crash(built, tmp_path, red, change, said):
     red(ASAN)
     other = built("hidden", PLAIN, "-DHARMLESS") if change == "sanitizer" else built("rules", ASAN)
@@ -301,10 +317,13 @@ def test_another_harness_does_not_fix_a_crash(built, tmp_path, red, change, said
 # Reports.
 
 def test_instances_share_one_report(built, tmp_path):
-    done = ci(tmp_path, built("reader"), "@@", status=2, seeds=[b"x", b"S"], executions=None,
-              flags=["-j", 2, "--fail-on", "crash", "-V", 9999], env={"AFL_SP_FEEDBACK": "none"})
-    assert any((done.instance / group["input"]).read_bytes()[:1] in b"SAB" for group in groups(done.instance))
-    assert list((tmp_path / "out").glob("*/triage/junit.xml")) == [done.instance / "triage/junit.xml"]
+    done = ci(tmp_path, built("reader", "-DSECOND_ONLY"), "@@", status=2, seeds=[b"x", b"S"],
+              executions=None, flags=["-j", 2])
+    group, = groups(done.instance)
+    assert (done.instance / group["input"]).read_bytes() == b"S" and not saved(done.instance,
+                                                                               "crashes")
+    assert list((tmp_path / "out").glob("*/triage/junit.xml")) \
+        == [done.instance / "triage/junit.xml"]
 
 
 def test_a_run_without_ci_leaves_no_stale_report(built, tmp_path):
@@ -323,16 +342,19 @@ def test_reports_suit_the_services_that_read_them(built, tmp_path, monkeypatch):
     assert re.fullmatch(r"[0-9a-f]{16}:1", result["partialFingerprints"]["primaryLocationLineHash"])
     place = result["locations"][0]["physicalLocation"]
     region, line = place["region"], "    abort();"
-    assert (SOURCES / place["artifactLocation"]["uri"]).read_text().splitlines()[region["endLine"] - 1] == line
+    source = SOURCES / place["artifactLocation"]["uri"]
+    assert source.read_text().splitlines()[region["endLine"] - 1] == line
     assert (region["startColumn"], region["endColumn"]) == (5, len(line) + 1)
     flow = result["codeFlows"][0]["threadFlows"][0]["locations"]
-    assert [step["location"]["message"]["text"] for step in flow] == ["LLVMFuzzerTestOneInput", "crashes"]
+    assert [step["location"]["message"]["text"] for step in flow] == ["LLVMFuzzerTestOneInput",
+                                                                      "crashes"]
     definition, = done.sarif["tool"]["driver"]["rules"]
     assert definition["fullDescription"]["text"] and definition["help"]["text"]
 
 
 def test_groups_of_one_title_are_cases_of_two_names(built, tmp_path):
-    instance = ci(tmp_path, built("rules", PLAIN), status=2, seeds=BAD_SEED, env=rule("crashes")).instance
+    instance = ci(tmp_path, built("rules", PLAIN), status=2, seeds=BAD_SEED,
+                  env=rule("crashes")).instance
     text = (instance / "triage/summary.json").read_text()
     group = re.search(r'"groups": \[(.*?\n  \})\n \]', text, re.S)[1]
     (instance / "triage/summary.json").write_text(
@@ -353,8 +375,8 @@ def test_companion_files_are_read(built, tmp_path, companion):
     else:
         (tmp_path / ("hidden.dict" if companion == "dict" else "my words")).write_text('"crash"\n')
     if companion == "options":
-        (tmp_path / "hidden.options").write_bytes(
-            "[libfuzzer]\r\n# Words.\r\ndict = my words\r\nMax_Len=5\r\nonly_ascii = 1\r\n".encode("utf-8-sig"))
+        text = "[libfuzzer]\r\n# Words.\r\ndict = my words\r\nMax_Len=5\r\nonly_ascii = 1\r\n"
+        (tmp_path / "hidden.options").write_bytes(text.encode("utf-8-sig"))
     done = ci(tmp_path, program, status=2, seeds=None, executions=500_000)
     assert ("no effect: only_ascii" in done.stdout) == (companion == "options")
 

@@ -14,6 +14,11 @@ int main(int argc, char **argv) {
     char text[16] = "";
     if (!in || !fgets(text, sizeof text, in))
         return 0;
+#ifdef SECOND_ONLY /* As if only one instance had the luck to find it. */
+    if (*text == 'S' && strstr(argv[1], "default-2"))
+        abort();
+    return 0;
+#endif
     if (*text == 'A')
         puts(strstr(strstr(text, "<head>"), "</head>") ? "head" : "none");
     if (*text == 'B')
@@ -21,9 +26,6 @@ int main(int argc, char **argv) {
     if (*text == 'L')
         kept = malloc(100);
     kept = NULL;
-    /* As if only one instance had the luck to find it. */
-    if (*text == 'S' && argc > 1 && strstr(argv[1], "default-2"))
-        abort();
     /* Only while nothing shows that it is being watched. */
     if (*text == 'W' && !getenv("LD_PRELOAD") && !getenv("AFL_DRIVER_CLOSE_FD_MASK") && argc > 1 &&
         strcmp(strrchr(argv[1], '/'), "/.cur_input") == 0)

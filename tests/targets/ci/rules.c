@@ -12,7 +12,6 @@
 
 static char *volatile kept;
 static volatile int shared, doomed;
-static const char *rule = "";
 
 #ifdef OWN_OPTIONS
 const char *__asan_default_options(void) {
@@ -120,7 +119,8 @@ RULE(races) {
 
 /* Stands for a crash that no fresh process shows: triage gives the sanitizers other options. */
 RULE(needs_the_campaign) {
-    if (!strstr(getenv("ASAN_OPTIONS"), "print_summary"))
+    const char *options = getenv("ASAN_OPTIONS");
+    if (options && !strstr(options, "print_summary"))
         abort();
 }
 
@@ -159,7 +159,8 @@ static void say_goodbye(void) {
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    rule = getenv("RULE") ? getenv("RULE") : "";
+    const char *rule = getenv("RULE");
+    rule = rule ? rule : "";
     always = getenv("ALWAYS");
     rejects = strcmp(rule, "rejects") == 0;
     fears_empty = strcmp(rule, "fears_empty") == 0;
@@ -177,7 +178,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (breach && (always || (size && data[0] == 'X')))
         breach(data, size);
     for (size_t i = 0; i < size && i < 4; i++)
-        if (data[i] == "path"[i])
+        if (data[i] == (uint8_t) "path"[i])
             shared++;
     return rejects ? -1 : 0;
 }

@@ -16,7 +16,8 @@ static volatile int seen;
 static sem_t work, done;
 
 static int is(const char *oddity) {
-    return getenv("ODD") && strcmp(getenv("ODD"), oddity) == 0;
+    const char *chosen = getenv("ODD");
+    return chosen && strcmp(chosen, oddity) == 0;
 }
 
 static __attribute__((noinline)) void parse(const char *data, size_t size) {
@@ -26,19 +27,13 @@ static __attribute__((noinline)) void parse(const char *data, size_t size) {
 }
 
 #ifdef WRAPPED /* Linked with --wrap for each, as to keep the code under test off the system. */
-#define REFUSED(name)                                                                              \
-    long __wrap_##name(void) {                                                                     \
-        errno = EPERM;                                                                             \
-        return -1;                                                                                 \
-    }
-REFUSED(open)
-REFUSED(write)
-REFUSED(pwrite) REFUSED(read) REFUSED(close) REFUSED(unlink) REFUSED(stat) REFUSED(mmap)
-    REFUSED(fork) REFUSED(kill) REFUSED(syscall) REFUSED(clock_gettime) REFUSED(ftruncate)
-        REFUSED(lseek) REFUSED(fcntl)
+long refuse(void) {
+    errno = EPERM;
+    return -1;
+}
 #endif
 
-            static void *serve(void *unused) {
+static void *serve(void *unused) {
     for (;;) {
         sem_wait(&work);
         sem_post(&done);
