@@ -29,6 +29,8 @@
     NUMBER(detect_leaks, 1, "under LeakSanitizer, look for the input that leaks")                  \
     TEXT(artifact_prefix, "what precedes the name of a failing input's file (default ./)")         \
     TEXT(exact_artifact_path, "the whole path of that file")                                       \
+    NUMBER(create_missing_dirs, 0,                                                                 \
+           "make the folders for those files, and the first corpus folder")                        \
     NUMBER(error_exitcode, 77, "exit status of a failure that no sanitizer reported")              \
     NUMBER(timeout_exitcode, 70, "exit status of a timeout")                                       \
     NUMBER(merge, 0, "add to the first folder those files of the others that reach something new") \

@@ -112,12 +112,26 @@ static void fuzz_each(const struct stop_options *budget, struct harnesses *harne
     }
 }
 
+/* Those of a harness that is gone too. Groups of a job with one target have numbers for names. */
+static void withdraw_groups(const char *dir) {
+    char *triage = xformat("%s/triage", dir);
+    struct names names;
+    dir_list(triage, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = xformat("%s/%s", triage, names.items[i]);
+        if (names.items[i][strspn(names.items[i], "0123456789")])
+            temp_dir_remove(path);
+        free(path);
+    }
+    names_free(&names);
+    free(triage);
+}
+
 /* So that the one folder which a CI job publishes holds every input and report. */
 static void publish_groups(const char *dir, const struct ci_suite *suite) {
     char *copy = xformat("%s/triage/%s", dir, suite->name);
     char *source = suite->summary ? xformat("%s/triage", suite->summary->dir) : NULL;
     struct names files = {0};
-    temp_dir_remove(copy);
     if (source && suite->verdict.triage.open_classes)
         dir_walk(source, &files);
     for (size_t i = 0; i < files.count; i++) {
@@ -148,6 +162,7 @@ static struct job_verdict fuzz_folder(const struct options *options) {
     struct summary *summaries = xcalloc(count, sizeof *summaries);
     struct job_verdict sum = verdicts[0];
     char *dir = report_dir(options);
+    withdraw_groups(dir);
     for (size_t i = 0; i < count; i++) {
         suites[i] = open_suite(&harnesses.options[i], &verdicts[i], &summaries[i]);
         publish_groups(dir, &suites[i]);

@@ -69,6 +69,14 @@ static void tell_of_gaps(const struct options *options, const struct campaign_re
         note("%zu entries of the cached queue were not run, to leave time for fuzzing; each job "
              "takes another part. afl-cmin can make the queue smaller.",
              seeds->entries_left);
+    if (options->ci && record->target.harness && !record->target.checked &&
+        !record->target.other_abi)
+        note(
+            "Leaks, exits and excess memory may have been missed: those checks need a harness that "
+            "afl-sp-cc built, and its fork server.");
+    if (record->target.mutator_failed)
+        note("The harness's own mutator crashed or hung, and those inputs ran unchanged. Set "
+             "AFL_DEBUG_CHILD=1 to see what it prints.");
     if (record->target.leak_checks == LEAK_CHECKS_IMPOSSIBLE)
         note("Leaks were not looked for: LeakSanitizer needs ptrace(), which is forbidden here. "
              "Allow it, or set ASAN_OPTIONS=detect_leaks=0.");

@@ -117,6 +117,8 @@ def test_mistakes_on_the_command_line(built, tmp_path, compiler):
         named = [line for line in run(program, "-no_such_flag=1", *arguments).stdout.splitlines()
                  if "no_such_flag" in line]
         assert len(named) == 1
+    for arguments, status in ([], 1), (["-create_missing_dirs=1"], 0):
+        run(program, "-runs=10", "-artifact_prefix=a/b/", *arguments, "corpus", status=status)
     assert "max_total_time" in run(program, "-help=1").stdout
 
 

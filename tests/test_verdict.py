@@ -153,6 +153,17 @@ def test_the_empty_input_is_tried(built, tmp_path):
     ci(tmp_path, built("rules", PLAIN), status=2, env=rule("fears_empty"))
 
 
+@pytest.mark.parametrize("name, flags, status", [("fears_warm_up", [], 2),
+                                                 ("fears_empty", ["-g", 2], 0)])
+def test_the_warm_up_counts_and_a_least_length_is_kept(built, tmp_path, name, flags, status):
+    ci(tmp_path, built("rules", PLAIN), status=status, executions=1, flags=flags, env=rule(name))
+
+
+def test_a_harness_that_cannot_be_checked_is_named(built, tmp_path):
+    program = built("rules", PLAIN, compiler="/usr/bin/afl-clang-fast")
+    assert "may have been missed" in ci(tmp_path, program, status=0, executions=100).stdout
+
+
 @pytest.mark.parametrize("flags, arguments, env", [
     ([], [], {"ASAN_OPTIONS": "detect_leaks=0"}),
     ([], [], {"LSAN_OPTIONS": "detect_leaks=0"}),
@@ -273,7 +284,7 @@ def lose_colons(instance):
 
 @pytest.mark.parametrize("damage",
                          ["input", "empty input", "colons", "summary", "colons and summary",
-                                   "renamed", "both inputs"])
+                          "renamed", "both inputs"])
 def test_a_damaged_cache_does_not_fix_a_crash(built, tmp_path, red, damage):
     instance = red()
     if damage in ("input", "both inputs"):
@@ -299,7 +310,7 @@ def test_a_crash_that_became_a_hang_is_not_fixed(built, tmp_path, red):
 
 @pytest.mark.parametrize("change, said",
                          [("name", "another command"), ("source", "another harness"),
-                                         ("sanitizer", "lacks the sanitizer")])
+                          ("sanitizer", "lacks the sanitizer")])
 def test_another_harness_does_not_fix_a_crash(built, tmp_path, red, change, said):
     red(ASAN)
     other = built("hidden", PLAIN, "-DHARMLESS") if change == "sanitizer" else built("rules", ASAN)

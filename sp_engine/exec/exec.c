@@ -5,6 +5,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_base/monotonic.h"
 #include "sp_engine/exec/input_watch.h"
 #include "sp_engine/exec/native.h"
 #include "sp_engine/exec/serial.h"
@@ -14,6 +15,7 @@
 #define HISTORY_BYTES (16U << 20)
 #define BATCH_BYTES (256U << 10) /* Small enough to stay in cache until it is run. */
 #define INPUT_SIZE_LIMIT (1U << 30)
+#define TIME_PER_EXITS 50
 #define SHORTEST_START_TIMEOUT_MS 10000
 
 struct executor {
@@ -28,6 +30,8 @@ struct executor {
     uint32_t first_byte, end_byte;
     bool needs_new_process;
     size_t token_bytes;
+    uint64_t opened_ns,
+        exits_ns; /* The latter: spent on exits of processes whose history was full. */
 
     const struct job *job; /* While one runs. */
     struct bytes *history;
@@ -78,6 +82,7 @@ static bool open_backend(struct executor *ex) {
 struct executor *exec_open(const struct exec_config *config) {
     struct executor *ex = xcalloc(1, sizeof *ex);
     ex->config = with_defaults(*config);
+    ex->opened_ns = monotonic_ns();
     ex->launch = launch_open(&ex->config);
     ex->region = region_open(HISTORY_BYTES + BATCH_BYTES + ex->config.max_input_size);
     if (!open_backend(ex)) {
@@ -186,14 +191,24 @@ static uint32_t run_flags(unsigned flags) {
            (flags & EXEC_FRESH ? SP_RUN_NEW_PROCESS | SP_RUN_NO_WARM_UP : 0);
 }
 
+/* With long inputs a process's history is full after milliseconds, and an exit takes as long. */
+static bool can_afford_exit(const struct executor *ex, uint64_t now_ns) {
+    return ex->exits_ns <= (now_ns - ex->opened_ns) / TIME_PER_EXITS;
+}
+
 size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context) {
-    if (ex->info.judges_exits && history_is_full(ex))
+    bool is_last = ex->info.judges_exits && history_is_full(ex);
+    uint64_t began_ns = is_last ? monotonic_ns() : 0;
+    if (is_last && can_afford_exit(ex, began_ns))
         flags |= EXEC_THEN_EXIT;
     uint32_t stop =
         run_job(ex, (struct job){.flags = run_flags(flags),
                                  .sample = flags & EXEC_REPORT_FIRST ? ex->first : SP_NO_SAMPLE,
                                  .on_result = on_result,
                                  .context = context});
+    if (is_last && flags & EXEC_THEN_EXIT)
+        ex->exits_ns += monotonic_ns() - began_ns;
+    ex->info.lost_processes += stop < ex->end || (is_last && !(flags & EXEC_THEN_EXIT));
     size_t count = stop - ex->first;
     ex->info.executions += count;
     close_batch(ex, stop, flags & EXEC_THEN_EXIT);
@@ -321,6 +336,7 @@ size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
                              .on_result = keep_mutant,
                              .context = &mutants});
     ex->needs_new_process |= mutants.failed;
+    ex->info.mutator_failed |= mutants.failed;
     close_batch(ex, ex->first, false);
     ex->token_bytes = ex->region.shared->control.tokens[0] = 0;
     size_t count = run_mutants(ex, &mutants, (struct relay){on_result, context, 0, true});

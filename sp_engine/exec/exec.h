@@ -64,9 +64,11 @@ struct exec_info {
     bool judges_exits; /* A persistent process can fail as it exits, as after a leak. */
     bool other_abi;    /* Built by an afl-sp whose runtime speaks only AFL's protocol with ours. */
     enum leak_checks leak_checks;
-    bool custom_mutator; /* Has LLVMFuzzerCustomMutator or its CrossOver. */
-    uint32_t edge_count; /* Grows when the target loads a library. */
-    uint32_t unit_count; /* Likewise. */
+    bool custom_mutator;     /* Has LLVMFuzzerCustomMutator or its CrossOver. */
+    bool mutator_failed;     /* That has crashed or hung. */
+    uint64_t lost_processes; /* Rises when one that had not failed may have gone without an exit. */
+    uint32_t edge_count;     /* Grows when the target loads a library. */
+    uint32_t unit_count;     /* Likewise. */
     uint32_t annotation_count;
     uint64_t executions; /* Runs since exec_open(). */
     uint64_t peak_rss;   /* Bytes. */

@@ -23,6 +23,11 @@
 #define ORPHAN_CHECK_MS 500
 #define STOP_GRACE_MS 100
 
+/* The headers of Ubuntu 20.04 are older than this call, which has one number on all machines. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
 enum kind { SPAWN, SIGNAL, SWEEP, ENDED };
 
 struct request {

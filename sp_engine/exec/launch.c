@@ -128,8 +128,9 @@ bool launch_learn(struct launch *launch, uint32_t abilities, const char *own_opt
     program->harness = harness;
     program->persistent |= harness;
     program->starts_threads = threads;
-    program->shadow_memory |= sanitized && !program->sanitized;
-    program->sanitized |= sanitized;
+    /* One that a script has hidden is taken for ASan. */
+    if (sanitized && !program->sanitized)
+        program->sanitized = program->shadow_memory = program->leak_checker = true;
     snprintf(program->own_options, sizeof program->own_options, "%.*s", SP_OWN_OPTIONS_SIZE - 1,
              own_options);
     if (is_news) {

@@ -92,8 +92,9 @@ bool program_read_file(struct program *program, struct bytes file) {
     program->harness = holds(image, "AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
     program->shadow_memory =
         holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__tsan_init");
-    program->sanitized =
-        program->shadow_memory || holds(image, "__lsan_init") || holds(image, "LSAN_OPTIONS");
+    program->leak_checker =
+        holds(image, "__asan_init") || holds(image, "__lsan_init") || holds(image, "LSAN_OPTIONS");
+    program->sanitized = program->shadow_memory || program->leak_checker;
     return true;
 }
 

@@ -13,6 +13,7 @@ struct program {
     bool harness;              /* Its main() is a driver, which runs the files that it is given. */
     bool sanitized;
     bool shadow_memory; /* ASan, MSan or TSan. */
+    bool leak_checker;  /* ASan or LSan. */
     bool other_abi;     /* It has another version of our runtime. */
 
     /* Only its runtime can tell these. */

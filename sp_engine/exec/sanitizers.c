@@ -60,7 +60,7 @@ static bool may_trace(void) {
 static enum leak_checks choose_leak_checks(const char *chosen, const struct exec_config *config,
                                            const struct program *program) {
     const char *value = VALUE_IN(chosen, "detect_leaks");
-    if (!program->sanitized)
+    if (!program->leak_checker)
         return LEAK_CHECKS_OFF;
     if (value)
         return *value && strchr("1ty", *value) ? LEAK_CHECKS_ON : LEAK_CHECKS_OFF;

@@ -20,7 +20,7 @@ struct exits {
 
 static uint64_t count_deaths(const struct engine *engine) {
     const struct objective_counts *counts = objective_counts(engine->objective);
-    return counts->crashes + counts->timeouts;
+    return counts->crashes + counts->timeouts + exec_info(engine->executor)->lost_processes;
 }
 
 static bool ready(void *self) {
@@ -35,7 +35,7 @@ static void run(void *self, uint64_t budget_ns) {
     const struct engine *engine = exits->engine;
     uint32_t last = queue_counts(engine->queue)->usable - 1;
     uint64_t start_ns = engine_reading(engine).now_ns;
-    /* A process that crashed or hung took its leaks with it, so its finds are run again. */
+    /* A process that was lost took its leaks with it, so its finds are run again. */
     struct attempt attempt = {.operation = "exit", .activity = ACTIVITY_SEEDS, .check_only = true};
     evaluator_begin(engine->evaluator, &attempt);
     if (count_deaths(engine) != exits->deaths)

@@ -46,17 +46,21 @@ static void load_hashes(struct maker *maker) {
     qsort(maker->hashes, maker->hash_count, sizeof(uint64_t), by_value);
 }
 
-/* AFL's folders have no record, and mostly hold their seeds already. */
+/* A folder of AFL's, or of an earlier version, has no record, and mostly holds its seeds already.
+ * They are recorded now, so that the next run can tell which are new. */
 static bool is_old(const struct maker *maker, const char *path) {
-    if (!maker->hashes || !maker->hash_count)
-        return !maker->hashes;
+    if (maker->hashes && !maker->hash_count)
+        return false;
     size_t size;
     uint8_t *data = file_read(path, maker->options->mutation.max_size, &size, &(bool){false});
     if (!data)
         return false;
     uint64_t hash = index_hash((struct bytes){data, size});
     free(data);
-    return bsearch(&hash, maker->hashes, maker->hash_count, sizeof hash, by_value);
+    if (maker->hashes)
+        return bsearch(&hash, maker->hashes, maker->hash_count, sizeof hash, by_value);
+    disk_append(maker->dir, READ_SEEDS_FILE, (struct bytes){(const uint8_t *)&hash, sizeof hash});
+    return true;
 }
 
 static void add(struct maker *maker, enum seed_kind kind, uint32_t id, const char *path) {

@@ -1,5 +1,6 @@
 #include "sp_engine/stage/seeds.h"
 
+#include "sp_abi/shared.h"
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/files.h"
@@ -237,21 +238,38 @@ static void run_backlog(struct seeds *seeds, uint64_t end_ns) {
     }
 }
 
-static void on_made_up_result(void *context, const struct exec_result *run, uint64_t tag,
-                              const struct news *news) {
+static void on_start_result(void *context, const struct exec_result *run, uint64_t tag,
+                            const struct news *news) {
     (void)tag;
     struct seeds *seeds = context;
-    struct origin origin = {
-        .seed_name = run->input.size ? "start" : "empty", .parent = NO_PARENT, .new_edge = true};
-    if (!run->input.size)
-        keep_if_fault(seeds, run, &origin);
-    else if (vet(seeds, run, origin.seed_name, &origin, news))
+    struct origin origin = {.seed_name = "start", .parent = NO_PARENT, .new_edge = true};
+    if (vet(seeds, run, origin.seed_name, &origin, news))
         calibration_hold(seeds->calibration, run, &origin, 1, true);
 }
 
-static void run_made_up(struct seeds *seeds, const char *text) {
-    begin(seeds, on_made_up_result, false);
+static void run_start(struct seeds *seeds, const char *text) {
+    begin(seeds, on_start_result, false);
     evaluator_add(seeds->engine->evaluator, text_bytes(text), 0);
+    evaluator_end(seeds->engine->evaluator);
+}
+
+static void on_check_result(void *context, const struct exec_result *run, uint64_t tag,
+                            const struct news *news) {
+    (void)tag, (void)news;
+    const char *name = run->input.size ? "warm-up" : "empty";
+    if (!run->at_exit)
+        keep_if_fault(context, run, &(struct origin){.seed_name = name, .parent = NO_PARENT});
+}
+
+/* No mutant is empty, and a fault in a process's warm-up is blamed on no input. */
+static void check_unfuzzed_inputs(struct seeds *seeds) {
+    static const char *const inputs[] = {"", SP_WARM_UP_INPUT};
+    const struct mutation_options *sizes = &seeds->engine->options->mutation;
+    begin(seeds, on_check_result, true);
+    /* The harness may count on the lengths that the user has promised it. */
+    for (size_t i = 0; i < ARRAY_LEN(inputs); i++)
+        if (MAX(strlen(inputs[i]), 1) >= sizes->min_size)
+            evaluator_add(seeds->engine->evaluator, text_bytes(inputs[i]), 0);
     evaluator_end(seeds->engine->evaluator);
 }
 
@@ -312,13 +330,13 @@ char *seeds_run(struct seeds *seeds) {
     const struct queue_counts *queue = queue_counts(engine->queue);
     run_first(seeds);
     if (options->ci && exec_info(engine->executor)->harness)
-        run_made_up(seeds, "");
+        check_unfuzzed_inputs(seeds);
     uint64_t now_ns = clock_now(engine->clock), limit_ns = options->stop.after_ms * NS_PER_MS;
     run_backlog(seeds, shares_time(options) && !engine->clock->counting
                            ? now_ns + (limit_ns - MIN(now_ns, limit_ns)) / BACKLOG_PARTS
                            : UINT64_MAX);
     for (size_t i = 0; i < ARRAY_LEN(starts) && options->ci && !queue->usable; i++)
-        run_made_up(seeds, starts[i]);
+        run_start(seeds, starts[i]);
     if (evaluator_stopped(engine->evaluator))
         return NULL;
     if (!queue->usable)

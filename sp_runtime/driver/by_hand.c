@@ -5,6 +5,7 @@
 #include "sp_runtime/driver/replay.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,9 +28,37 @@ static const char *missing_path(const struct sp_command_line *line) {
     return NULL;
 }
 
+/* Returns the folder in which an artifact would go. */
+static char *artifact_folder(const struct sp_flags *flags) {
+    static char folder[PATH_MAX];
+    const char *path =
+        flags->exact_artifact_path ? flags->exact_artifact_path : flags->artifact_prefix;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0,
+             slash ? path : "");
+    return folder;
+}
+
+static void make_folder(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        SP_RAW(mkdirat, AT_FDCWD, path, 0777);
+    }
+    SP_RAW(mkdirat, AT_FDCWD, path, 0777);
+}
+
+void sp_by_hand_make_folders(const struct sp_command_line *line) {
+    if (!line->flags.create_missing_dirs)
+        return;
+    make_folder(artifact_folder(&line->flags));
+    if (line->path_count && **line->paths && strcmp(*line->paths, "-") != 0)
+        make_folder(*line->paths);
+}
+
 bool sp_by_hand_fuzzes(const struct sp_command_line *line) {
     const struct sp_flags *flags = &line->flags;
-    if (getenv(SP_REPLAY_VARIABLE) || flags->help || line->malformed || missing_path(line))
+    if (getenv(SP_REPLAY_VARIABLE) || flags->help || line->malformed || missing_path(line) ||
+        !is_folder(artifact_folder(flags)))
         return false;
     return flags->merge || flags->minimize_crash ||
            (flags->runs != 0 && count_folders(line) == line->path_count);
@@ -55,6 +84,11 @@ static bool is_refused(const struct sp_command_line *line, int log) {
     else if (missing_path(line))
         sp_say(log, "ERROR: '%s' does not exist. Name a file to run, or a folder of inputs.\n",
                missing_path(line));
+    else if (!is_folder(artifact_folder(&line->flags)))
+        sp_say(log,
+               "ERROR: There is no folder '%s' for artifacts. Make it, or add "
+               "-create_missing_dirs=1.\n",
+               artifact_folder(&line->flags));
     else if (count_folders(line) && line->flags.runs != 0)
         sp_say(log, "ERROR: Both files and folders are named. Give folders alone to fuzz, or add "
                     "-runs=0 to replay them all.\n");

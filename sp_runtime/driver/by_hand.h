@@ -8,6 +8,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Carries out -create_missing_dirs. */
+void sp_by_hand_make_folders(const struct sp_command_line *line);
+
 /* Whether the command is one for afl-fuzz. */
 bool sp_by_hand_fuzzes(const struct sp_command_line *line);
 

@@ -106,6 +106,14 @@ static int discard_output(int64_t mask, int log) {
     return log;
 }
 
+static int run_by_hand(sp_test *test, const struct sp_command_line *line, char **words,
+                       char **typed, int log) {
+    sp_by_hand_make_folders(line);
+    if (sp_by_hand_fuzzes(line))
+        return sp_hand_over(line, words, typed);
+    return sp_by_hand_replay(test, line, discard_output(line->flags.close_fd_mask, log));
+}
+
 static char **copy_words(int count, char **words) {
     char **copy = calloc(count > 0 ? (size_t)count + 1 : 1, sizeof *copy);
     for (int i = 0; copy && i < count; i++)
@@ -137,10 +145,8 @@ int LLVMFuzzerRunDriver(int *argc, char ***argv, sp_test *test) {
     int status = 0;
     if (__sp_harness_start())
         run_under_tool(test, &line, take_loop_count(&line, *argc, left));
-    else if (sp_by_hand_fuzzes(&line))
-        status = sp_hand_over(&line, left, typed);
     else
-        status = sp_by_hand_replay(test, &line, discard_output(line.flags.close_fd_mask, log));
+        status = run_by_hand(test, &line, left, typed, log);
     if (LLVMFuzzerCleanup)
         LLVMFuzzerCleanup();
     return status;

@@ -151,7 +151,12 @@ static const struct {
     ROW(needs_the_campaign),
 };
 static void (*breach)(const uint8_t *, size_t);
-static bool always, rejects, fears_empty;
+static bool always, rejects, fears_empty, fears_warm_up;
+
+/* Hidden from the fuzzer. */
+__attribute__((noinline, no_sanitize("coverage"))) static bool is_warm_up(const uint8_t *data) {
+    return data[0] == '#' && data[1] == '#' && data[2] == 'S' && data[3] == 'I';
+}
 
 static void say_goodbye(void) {
     if (doomed)
@@ -164,6 +169,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     always = getenv("ALWAYS");
     rejects = strcmp(rule, "rejects") == 0;
     fears_empty = strcmp(rule, "fears_empty") == 0;
+    fears_warm_up = strcmp(rule, "fears_warm_up") == 0;
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (strcmp(rule, rules[i].name) == 0)
             breach = rules[i].breach;
@@ -173,7 +179,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (fears_empty && !size)
+    if ((fears_empty && !size) || (fears_warm_up && size == 4 && is_warm_up(data)))
         abort();
     if (breach && (always || (size && data[0] == 'X')))
         breach(data, size);
