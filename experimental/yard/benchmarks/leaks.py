@@ -3,8 +3,8 @@ import argparse
 import re
 import shutil
 import tempfile
+import time
 from pathlib import Path
-from statistics import median
 
 from .. import report, stats
 from ..programs import EMPTY_HARNESS, REAL, Program
@@ -18,7 +18,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--programs", nargs="+", choices=PROGRAMS, metavar="NAME",
         default=["jsoncpp", "nlohmann_json", "libpng", "empty_harness"])
-    add("--seconds", type=int, default=10, help="length of a job (default: 10)")
+    add("--seconds", type=int, default=5, help="about how long a job is (default: 5)")
     add("--trials", type=int, default=7, help="pairs of jobs (default: 7)")
 
 
@@ -26,21 +26,24 @@ def measure(site: Site, program: Program, scratch: Path,
             options: argparse.Namespace) -> list[object]:
     target = site.our_build(program.with_asan())
 
-    def job(out: str, seeds: Path, seed: int, detect_leaks: int) -> float:
-        shutil.rmtree(scratch / out, ignore_errors=True)
-        command: list[Word] = [site.checkout / "afl-fuzz", "--ci", "--fail-on", "leak", "-s", seed,
-                               "-V", options.seconds, "-i", seeds, "-o", out, "--", target]
+    def job(seed: int, detect_leaks: int, *budget: Word) -> tuple[int, float]:
+        """Returns its runs and its seconds."""
+        shutil.rmtree(scratch / "out", ignore_errors=True)
+        command = [site.checkout / "afl-fuzz", "--ci", "--fail-on", "leak", "-s", str(seed), "-i",
+                   site.seeds(program), "-o", "out"]
         with site.core_to_ourselves():
-            log = run(*site.pinned(), *command, cwd=scratch,
+            began = time.monotonic()
+            log = run(*site.pinned(), *map(str, command), *budget, "--", target, cwd=scratch,
                       env={"ASAN_OPTIONS": f"detect_leaks={detect_leaks}"})
-        return float(re.findall(r"fuzzed with (\d+) runs", log)[0]) / float(options.seconds)
+            return int(re.findall(r"fuzzed with (\d+) runs", log)[0]), time.monotonic() - began
 
-    # From a grown corpus, two jobs run more alike inputs than they would from the seeds.
-    job("grown", site.seeds(program), 0, 0)
-    pairs = [[job("out", scratch / "grown/default/queue", seed, detect) for detect in (0, 1)]
+    # Under -s with -E both jobs of a pair run the same inputs. Timed jobs part ways, and their
+    # speeds then differ by far more than the checks cost.
+    runs, _ = job(0, 0, "-V", options.seconds)
+    pairs = [[job(seed, detect, "-E", runs)[1] for detect in (0, 1)]
              for seed in range(1, options.trials + 1)]
-    return [program.name, *map(stats.spread, zip(*pairs)),
-            f"{1 - median(on / off for off, on in pairs):+.1%}"]
+    return [program.name, f"{runs:,}", *map(stats.spread, zip(*pairs)),
+            stats.spread([on / off for off, on in pairs])]
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
@@ -48,5 +51,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
     for name in options.programs:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(site, PROGRAMS[name], Path(scratch), options))
-    header = ["Program", "detect_leaks=0, exec/s", "With leak checks", "Cost within a pair"]
+    header = ["Program", "Runs", "detect_leaks=0, s", "With leak checks, s", "Ratio in a pair"]
     report.publish(site, "leaks", report.table(header, rows), f"Commit: {site.commit()}")
