@@ -52,6 +52,14 @@ inline Attribute notCaptured(LLVMContext &Context) {
 #endif
 }
 
+/// LLVM 17 and 18 leave these behind when they strip variables, and with them a second unit.
+inline void dropAssignmentTracking([[maybe_unused]] Module &M) {
+#if LLVM_VERSION_MAJOR >= 16
+    for (Function &F : M)
+        at::deleteAll(&F);
+#endif
+}
+
 inline void moveBefore(Instruction &Moved, Instruction &Next) {
     Moved.moveBefore(*Next.getParent(), Next.getIterator());
 }

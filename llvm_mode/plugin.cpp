@@ -44,6 +44,7 @@ void keepOnlyLineTables(Module &M) {
             Others.push_back({&List, to_vector<4>(List.operands())});
             List.clearOperands();
         }
+    dropAssignmentTracking(M);
     stripNonLineTableDebugInfo(M);
     for (auto &[List, Operands] : Others)
         for (MDNode *Operand : Operands)
