@@ -13,7 +13,9 @@ TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
 # The tests run with every LLVM that is installed.
 TEST_PACKAGES += $(foreach v,19 22,'clang-$v?' 'llvm-$v-dev?' 'libclang-rt-$v-dev?' 'lld-$v?')
 
-LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy nlohmann-json3-dev
+LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
+# clang-tidy reads the headers that the tests and the harnesses include.
+LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev
 
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time
