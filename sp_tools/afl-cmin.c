@@ -237,7 +237,8 @@ int main(int argc, char **argv) {
     size_t kept = count_chosen(&corpus) + pooled.count;
     /* Inputs of one path that hold different states have been read. */
     corpus.census.paths_differ |= kept > 1;
-    census_judge(&corpus.census, session, false);
+    census_require_read(&corpus.census, session);
+    census_judge(&corpus.census, false);
     write_pooled(pooled, flag['o'], session_suffix(session));
     session_close(session);
     copy_chosen(&corpus, flag['o']);

@@ -235,7 +235,7 @@ static void run_many(struct showmap *map, struct command *command) {
         write_union(map);
     /* The scripts that give -Z judge the maps themselves; with no hit, the summary knows why. */
     if (!map->flag['Z'] && (map->reached_count || map->census.timeouts))
-        census_judge(&map->census, map->session, map->quiet);
+        census_judge(&map->census, map->quiet);
     if (!map->quiet)
         printf("[+] Processed %zu input files.\n", map->inputs.count);
 }

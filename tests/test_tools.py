@@ -223,9 +223,15 @@ def test_tools_give_a_file_its_own_suffix_or_the_campaigns(picky, tmp_path):
 
 def test_tools_refuse_inputs_that_were_not_read(picky, tmp_path):
     seeds = make_seeds(tmp_path, b"aa", b"bb")
-    for tool, source in (CMIN, seeds), (SHOWMAP, seeds), (TMIN, seeds / "seed1"):
+    for tool, source in (CMIN, seeds), (TMIN, seeds / "seed1"):
         assert "not to be read" in run(tool, "-i", source, "-o", tmp_path / tool.name, picky, "@@",
                                        status=1).stdout
+
+
+def test_showmap_maps_inputs_of_one_path_and_says_so(picky, tmp_path):
+    seeds = make_seeds(tmp_path, b"aa", b"bb")
+    printed = run(SHOWMAP, "-i", seeds, "-o", tmp_path / "maps", picky, "@@").stdout
+    assert "All 2 inputs take the same path" in printed and len(contents(tmp_path / "maps")) == 2
 
 
 def test_tmin_keeps_an_annotated_maximum(tmp_path):

@@ -6,6 +6,10 @@ static size_t clean_runs(const struct census *census) {
     return census->runs - census->timeouts - census->crashes;
 }
 
+static bool has_one_path(const struct census *census) {
+    return census->runs > 1 && clean_runs(census) == census->runs && !census->paths_differ;
+}
+
 void census_add(struct census *census, const struct exec_result *result) {
     census->runs++;
     census->timeouts += result->outcome == EXEC_TIMEOUT;
@@ -25,20 +29,23 @@ static void take_empty_run(void *context, size_t number, const struct exec_resul
     census_add(context, result);
 }
 
-void census_judge(const struct census *census, struct session *session, bool quiet) {
-    if (census->timeouts == census->runs)
-        die("All %zu inputs timed out.\n"
-            "  Raise -t, or check that the target reads stdin or is given @@.",
-            census->runs);
-    if (census->runs < 2 || clean_runs(census) < census->runs || census->paths_differ)
+void census_require_read(const struct census *census, struct session *session) {
+    if (!has_one_path(census))
         return;
     struct census with_empty = *census;
     session_run_inputs(session, &(struct bytes){(const uint8_t *)"", 0}, 1,
                        &(struct session_job){EXEC_REPORT_ALL, take_empty_run, &with_empty, NULL});
-    if (clean_runs(&with_empty) == with_empty.runs && !with_empty.paths_differ)
+    if (has_one_path(&with_empty))
         die("All %zu inputs take the same path as an empty one, so they seem not to be read.\n"
             "  " CENSUS_UNREAD_CURE,
             census->runs);
-    if (!quiet)
+}
+
+void census_judge(const struct census *census, bool quiet) {
+    if (census->timeouts == census->runs)
+        die("All %zu inputs timed out.\n"
+            "  Raise -t, or check that the target reads stdin or is given @@.",
+            census->runs);
+    if (!quiet && has_one_path(census))
         note("All %zu inputs take the same path. " CENSUS_UNREAD_CURE, census->runs);
 }

@@ -17,8 +17,11 @@ struct census {
 
 void census_add(struct census *census, const struct exec_result *result);
 
-/* Ends the program if every run timed out, or if several inputs all did just what an empty one
- * does. Unless `quiet`, notes if they all took some other single path. */
-void census_judge(const struct census *census, struct session *session, bool quiet);
+/* For a tool that would discard inputs: ends the program if several of them all did just what an
+ * empty one does. */
+void census_require_read(const struct census *census, struct session *session);
+
+/* Ends the program if every run timed out. Unless `quiet`, notes if they all took one path. */
+void census_judge(const struct census *census, bool quiet);
 
 #endif
