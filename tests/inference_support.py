@@ -1,6 +1,4 @@
 """What the tests of state inference share."""
-import signal
-
 from support import FUZZ, TARGETS, fuzz, run, saved, state
 
 STATE = TARGETS / "state"
@@ -14,7 +12,7 @@ def solve(folder, program, executions, env=None, seeds=()):
                 env={**UNTIL_CRASH, **(env or {})})
     crashes = saved(done.instance, "crashes")
     assert crashes, done.stdout
-    run(program, crashes[0], status=-signal.SIGABRT)
+    assert "deadly signal" in run(program, crashes[0], status=77).stdout
     return done
 
 

@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-import signal
 from html.parser import HTMLParser
 
 import pytest
@@ -104,7 +103,8 @@ def test_the_best_annotation_solves_the_target_without_inference(walk, tmp_path)
     program = build(tmp_path, shutil.copy(TESTCASES / "challenges" / "maze.c", tmp_path))
     instance = fuzz(tmp_path, program, executions=5_000_000,
                     env={**UNTIL_CRASH, "AFL_SP_FEEDBACK": "none"}).instance
-    run(program, next((instance / "crashes").glob("id:*")), status=-signal.SIGABRT, cwd=tmp_path)
+    crash = next((instance / "crashes").glob("id:*"))
+    assert "deadly signal" in run(program, crash, status=77, cwd=tmp_path).stdout
 
 
 def test_every_kind_of_annotation_compiles(walk, tmp_path):

@@ -130,9 +130,8 @@ TEST(conflicts_and_gaps_are_refused) {
 }
 
 TEST(what_has_no_effect_shares_one_line) {
-    accept(
-        BASIC("-c0", "-p", "rare", "-L", "-1", "-l2AT", "-Z", "t"),
-        WORDS("AFL_FAST_CAL=1", "AFL_STATSD_PORT=1", "AFL_SKIP_CPUFREQ=1", "AFL_NEVER_HEARD_OF=1"));
+    accept(BASIC("-c0", "-p", "rare", "-L", "-1", "-l2AT", "-Z", "t"),
+           WORDS("AFL_FAST_CAL=1", "AFL_STATSD_PORT=1", "AFL_SKIP_CPUFREQ=1"));
     assert_int_equal(result.notes.count, 1);
     assert_holds(result.notes.items[0], "AFL_FAST_CAL AFL_STATSD* -c -p -L -l -Z");
 }
@@ -152,6 +151,14 @@ TEST(mistyped_names_get_a_suggestion) {
     assert_holds(result.notes.items[0], "Did you mean AFL_SP_EPOCH?");
     assert_holds(result.notes.items[1], "Did you mean AFL_SP_FEEDBACK?");
     assert_holds(result.notes.items[2], "--help");
+}
+
+TEST(an_unknown_afl_variable_is_named_unless_that_is_turned_off) {
+    accept(BASIC("t"), WORDS("AFL_NEVER_HEARD_OF=1"));
+    assert_int_equal(result.notes.count, 1);
+    assert_holds(result.notes.items[0], "AFL_NEVER_HEARD_OF is not known");
+    accept(BASIC("t"), WORDS("AFL_NEVER_HEARD_OF=1", "AFL_IGNORE_UNKNOWN_ENVS=1"));
+    assert_int_equal(result.notes.count, 0);
 }
 
 /* The parsers trust the table to give them a field of the right width. */
@@ -174,6 +181,7 @@ int main(void) {
         cmocka_unit_test(what_has_no_effect_shares_one_line),
         cmocka_unit_test(what_is_refused_names_another_way),
         cmocka_unit_test(mistyped_names_get_a_suggestion),
+        cmocka_unit_test(an_unknown_afl_variable_is_named_unless_that_is_turned_off),
         cmocka_unit_test(every_number_fits_its_field),
     };
     return cmocka_run_group_tests(tests, NULL, forget);
