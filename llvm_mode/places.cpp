@@ -320,17 +320,26 @@ void Places::setReturnedRoot(CallBase &Call, Place &At, unsigned Depth) const {
     }
 }
 
-std::optional<Slot> Places::receiverOf(CallBase &Method, unsigned Depth) const {
+std::optional<Slot> Places::receiverOf(CallBase &Method, unsigned Depth, uint64_t Bits) const {
     const Function *Callee = Method.getCalledFunction();
     unsigned This = Method.hasStructRetAttr();
     if (!Callee || !isStandardLibrary(*Callee) || Method.arg_size() <= This ||
         !Method.getParamDereferenceableBytes(This)) // Only `this` and references are sure to be.
         return std::nullopt;
     auto Object =
-        Types.slotStartingAt(locate(Method.getArgOperand(This), Depth), [](const DIType *T) {
-            return asRecord(T) && isInStandardLibrary(asRecord(T));
+        Types.slotStartingAt(locate(Method.getArgOperand(This), Depth), [&](const DIType *T) {
+            return asRecord(T) && isInStandardLibrary(asRecord(T)) &&
+                   (!Bits || sizeInBits(T) == Bits);
         });
     return Object && Object->Names.size() == 1 ? Object : std::nullopt;
+}
+
+std::optional<Slot> Places::readableReceiverOf(CallBase &Method) const {
+    unsigned This = Method.hasStructRetAttr();
+    // The attribute leaves out the padding at the object's end.
+    uint64_t Bytes =
+        alignTo(Method.getParamDereferenceableBytes(This), Method.getParamAlign(This).valueOrOne());
+    return receiverOf(Method, 0, Bytes * 8);
 }
 
 std::optional<Slot> Places::cursorAt(Value *Address) const {

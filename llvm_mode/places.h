@@ -18,6 +18,10 @@ class Places {
     /// The standard library object that `Method` is called on.
     std::optional<Slot> receiverOf(CallBase &Method) const { return receiverOf(Method, 0); }
 
+    /// The same, but only one of just the size that `Method` is sure to be given. A pointer in a
+    /// union, or one that was cast, may lead to another type, which it is not safe to read.
+    std::optional<Slot> readableReceiverOf(CallBase &Method) const;
+
     /// The addresses that a pointer or reference to a scalar was taken from, if
     /// the function shows them all and they are few.
     SmallVector<Value *, 2> targetsOf(Value *Pointer) const;
@@ -27,7 +31,8 @@ class Places {
 
   private:
     Place locate(Value *Pointer, unsigned Depth) const;
-    std::optional<Slot> receiverOf(CallBase &Method, unsigned Depth) const;
+    /// If `Bits` is not 0, the object must have that size.
+    std::optional<Slot> receiverOf(CallBase &Method, unsigned Depth, uint64_t Bits = 0) const;
     bool addOffset(GEPOperator &Step, Place &At) const;
     void setLoadedRoot(LoadInst &Load, Place &At, unsigned Depth) const;
     bool setReferent(LoadInst &Reference, Place &At, unsigned Depth) const;

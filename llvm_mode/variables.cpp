@@ -282,7 +282,7 @@ class VariableMarker {
     /// The standard library has no probes, so its pairs, atomics and so on are
     /// read back after each call that may change them, as is the size of a container.
     bool readBackStandardObject(CallBase &Call) {
-        std::optional<Slot> Object = Pointers.receiverOf(Call);
+        std::optional<Slot> Object = Pointers.readableReceiverOf(Call);
         if (!Object || !isNamed(*Object))
             return false;
         Value *Address = Call.getArgOperand(Call.hasStructRetAttr());

@@ -128,6 +128,29 @@ void containers() {
     word += "abc"; // expect word.size()=3
     std::map<int, int> seen;
     seen.emplace(1, 2); // expect seen.size()=1
+    std::pair<std::vector<int>, std::string> both;
+    both.first.push_back(1); // expect both.first.size()=1
+}
+
+union Held {
+    std::map<int, int> *object;
+    std::vector<int> *array;
+};
+union Flag {
+    std::array<int, 3> *wide;
+    std::atomic<char> *narrow;
+};
+
+// Which member was used does not show in the IR. To read the first would run past the object.
+void unions() {
+    Held held;
+    held.array = new std::vector<int>;
+    held.array->push_back(1);
+    delete held.array;
+    Flag flag;
+    flag.narrow = new std::atomic<char>;
+    flag.narrow->store(1);
+    delete flag.narrow;
 }
 
 void fail(int &attempts) {
@@ -152,5 +175,6 @@ extern "C" void subject(const char *) {
     values();
     idioms(1);
     containers();
+    unions();
     exceptions();
 }
