@@ -146,6 +146,13 @@ def test_a_leak_that_a_mutant_causes_is_traced_to_it(built, tmp_path):
     assert (done.instance / groups(done.instance)[0]["input"]).read_bytes() == b"X"
 
 
+def test_a_repeatable_job_spaces_out_its_exits_too(built, tmp_path):
+    """Its clock counts work, and so does not see how long LeakSanitizer takes."""
+    done = ci(tmp_path, built("rules", ASAN), status=0, executions=60_000, flags=["-G", 8],
+              env={"SAYS_GOODBYE": "1", "AFL_DEBUG_CHILD": "1"})
+    assert done.stdout.count("goodbye") == 2  # One as fuzzing begins, and one at the end.
+
+
 def test_the_empty_input_is_tried(built, tmp_path):
     done = ci(tmp_path, built("rules", PLAIN), status=2, env=rule("fears_empty"))
     group, = groups(done.instance)

@@ -5,6 +5,8 @@
 
 /* An exit under LeakSanitizer takes tens of milliseconds. This keeps that to 2% of the time. */
 #define GAP_PER_COST 50
+/* A counting clock sees an exit as just another run, so there it is taken to cost this more. */
+#define COUNTED_EXIT_NS (10 * NS_PER_MS)
 /* Gaps grow with the run, as some bugs need a process that has lived long. But tracing a failure
  * takes twice its gap, and may come after the time limit. */
 #define RUN_PER_GAP 4
@@ -52,6 +54,7 @@ static void run(void *self, uint64_t budget_ns) {
     exits->checked = last + 1;
     exits->deaths = count_deaths(engine);
     uint64_t now_ns = clock_now(engine->clock), cost_ns = engine_reading(engine).now_ns - start_ns;
+    cost_ns += engine->clock->counting ? COUNTED_EXIT_NS : 0;
     uint64_t grown_ns = MIN(MAX(now_ns / RUN_PER_GAP, SHORTEST_GAP_NS), LONGEST_GAP_NS);
     exits->due_ns = now_ns + MAX(grown_ns, GAP_PER_COST * cost_ns);
 }

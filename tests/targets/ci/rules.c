@@ -161,6 +161,8 @@ __attribute__((noinline, no_sanitize("coverage"))) static bool is_warm_up(const 
 static void say_goodbye(void) {
     if (doomed)
         abort();
+    if (getenv("SAYS_GOODBYE"))
+        puts("goodbye");
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
