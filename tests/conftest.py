@@ -1,6 +1,8 @@
 """Starts the run the same way from any shell, and ends it with one line that any CI can read."""
 import signal
 
+from ci_support import built  # noqa: F401 (A fixture that several files use.)
+
 collect_ignore = ["targets"]
 
 

@@ -10,7 +10,6 @@ from ci_support import ASAN, PLAIN, SOURCES
 from front_support import Running
 from support import CC, FUZZ, ROOT, fuzz, run, saved
 
-pytest_plugins = ["ci_support"]
 both = pytest.mark.parametrize("compiler", [CC, "clang"], ids=["ours", "libfuzzer"])
 
 

@@ -10,7 +10,6 @@ from ci_support import ASAN, PLAIN, SOURCES, ci, groups, read_reports, shell
 from front_support import Running, contents
 from support import CC, FUZZ, fuzz, make_seeds, run, saved
 
-pytest_plugins = ["ci_support"]
 BAD_SEED = [b"a", b"X and more"]
 
 
