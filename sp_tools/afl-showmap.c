@@ -39,7 +39,7 @@ static const struct tool tool = {
                    "  AFL_PRINT_FILENAMES     print each file's name before it runs\n"
                    "  AFL_QUIET               like -q, but the summary is still shown\n",
     .exit_status = "0 normally and 1 for an error. For a single run, also 1 after a timeout and 2\n"
-                   "after a crash. For many, 1 if all timed out or none seems to have been read.\n",
+                   "after a crash. For many, 1 if all timed out.\n",
     .required = "o",
     .repeatable = 'i',
     .flags = flags,
