@@ -29,7 +29,7 @@ char *program_find_in_path(const char *name) {
     return NULL;
 }
 
-static char *locate(const char *name) {
+char *program_locate(const char *name) {
     if (strchr(name, '/')) {
         if (access(name, F_OK) != 0)
             die("Program '%s' not found: %s.\n  Check the path that follows '--'.", name,
@@ -130,7 +130,7 @@ static void check_preloads(const char *list) {
 }
 
 struct program program_examine(const struct exec_config *config) {
-    struct program program = {.path = locate(config->argv[0])};
+    struct program program = {.path = program_locate(config->argv[0])};
     bool is_elf = program_read_path(&program, program.path);
     check_preloads(config->preload);
     program.persistent |= config->force_persistent;

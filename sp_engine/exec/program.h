@@ -33,8 +33,10 @@ bool program_mentions(const char *path, const char *text);
 /* For the caller to free; NULL if there is no such program. */
 char *program_find_in_path(const char *name);
 
-/* Finds argv[0] as a shell would. Dies if it is missing, or is not instrumented
- * and the user has not waived that. */
+/* Finds a program as a shell would, for the caller to free. Dies if it is missing. */
+char *program_locate(const char *name);
+
+/* Locates argv[0] and reads it. Dies if it is not instrumented and the user has not waived that. */
 struct program program_examine(const struct exec_config *config);
 
 #endif

@@ -30,7 +30,7 @@ static const char *entry_source(const json_t *group) {
 }
 
 void build_marks_record(json_t *group, const struct exec_config *target, bool by_sanitizer) {
-    char *path = program_examine(target).path;
+    char *path = program_locate(target->argv[0]);
     json_t *sanitizers = json_array();
     for (size_t i = 0; by_sanitizer && i < ARRAY_LEN(sanitizer_marks); i++)
         if (program_mentions(path, sanitizer_marks[i]))
@@ -46,7 +46,7 @@ void build_marks_record(json_t *group, const struct exec_config *target, bool by
 const char *build_marks_differ(const json_t *group, const struct exec_config *target,
                                const struct exec_info *info) {
     const json_t *build = json_object_get(group, "build"), *mark;
-    char *path = program_examine(target).path;
+    char *path = program_locate(target->argv[0]);
     json_t *command = command_of(target);
     const char *difference = NULL;
     size_t index;
