@@ -40,6 +40,12 @@ char *xformat(const char *format, ...) {
     return must(length < 0 ? NULL : text);
 }
 
+void append_text(char **text, const char *separator, const char *more) {
+    char *before = *text;
+    *text = before ? xformat("%s%s%s", before, separator, more) : xstrdup(more);
+    free(before);
+}
+
 void *grow(void *array, size_t *capacity, size_t needed, size_t item_size) {
     if (array && needed <= *capacity)
         return array;

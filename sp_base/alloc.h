@@ -19,6 +19,9 @@ void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Adds `more` to the allocated `*text`, after the separator unless `*text` is still NULL. */
+void append_text(char **text, const char *separator, const char *more);
+
 /* Returns `array` with room for `needed` items, at least doubling `*capacity`
  * when it must move. New room is not cleared. */
 void *grow(void *array, size_t *capacity, size_t needed, size_t item_size)

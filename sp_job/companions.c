@@ -32,12 +32,6 @@ static void *keep(struct reading *reading, void *allocated) {
     return allocated;
 }
 
-static void append_text(char **text, const char *separator, const char *more) {
-    char *before = *text;
-    *text = xformat("%s%s%s", before ? before : "", before ? separator : "", more);
-    free(before);
-}
-
 static void append_to_list(struct reading *reading, struct string_list *list, const char *item) {
     const char **items = keep(reading, xcalloc(list->count + 1, sizeof *items));
     for (size_t i = 0; i < list->count; i++)

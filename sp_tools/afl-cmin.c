@@ -17,8 +17,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define COUNT_CLASSES 8
-
 static const struct tool_flag flags[] = {
     {'i', NULL, "DIR", "a corpus, or the output folder of a campaign; may be repeated"},
     {'o', NULL, "DIR", "an empty or new folder for the files that are kept"},
@@ -98,8 +96,8 @@ static void take_run(void *context, size_t file, const struct exec_result *resul
         uint32_t hit = result->hits[count], index = sp_hit_index(hit);
         if (index >= SP_STATE_BASE && !corpus->with_state)
             break;
-        int class = corpus->edges_only ? 0 : __builtin_ctz(sp_count_class(sp_hit_count(hit)));
-        corpus->features[count] = index * COUNT_CLASSES + (uint32_t) class;
+        uint8_t class = corpus->edges_only ? 1 : sp_count_class(sp_hit_count(hit));
+        corpus->features[count] = coverage_feature(index, class);
     }
     cover_add(corpus->cover, (uint32_t)file, corpus->features, count);
 }
@@ -222,7 +220,7 @@ int main(int argc, char **argv) {
         .any_outcome = flag['A'] || getenv("AFL_CMIN_ALLOW_ANY"),
         .wanted = crashes ? EXEC_CRASH : EXEC_OK,
         .paths = inputs_find(command.repeated, crashes),
-        .cover = cover_new(SP_COUNTER_LIMIT * COUNT_CLASSES),
+        .cover = cover_new(COVERAGE_FEATURES),
         .features = xcalloc(SP_COUNTER_LIMIT, sizeof(uint32_t)),
     };
     corpus.unfit = xcalloc(corpus.paths.count, sizeof(bool));

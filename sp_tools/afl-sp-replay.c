@@ -54,21 +54,15 @@ static void write_inputs(const struct sequence *sequence, const char *dir) {
     }
 }
 
-static unsigned count_tries(const char *text) {
-    char *end = NULL;
-    unsigned long tries = text ? strtoul(text, &end, 10) : 1;
-    if ((end && *end) || tries < 1 || tries > INT32_MAX)
-        die("-r takes a number of tries, not '%.200s'.\n  Give it 1 or more.", text);
-    return tries;
-}
-
 int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     struct sequence sequence = read_inputs(command.flag);
     if (command.flag['o'])
         write_inputs(&sequence, command.flag['o']);
-    unsigned tries = count_tries(command.flag['r']);
+    unsigned tries = command_count(&command, 'r', INT32_MAX);
+    if (!tries)
+        die("-r takes a number of tries, not '%.200s'.\n  Give it 1 or more.", command.flag['r']);
     const char *path = command.flag['i'] ? command.flag['i'] : command.flag['s'];
     provenance_apply(&command, (struct string_list){&path, 1}, true);
     command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;

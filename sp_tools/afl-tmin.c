@@ -158,14 +158,6 @@ static void choose_mode(struct trial *trial, struct bytes input) {
     fflush(stdout);
 }
 
-static size_t least_cut(const char *text) {
-    char *end = NULL;
-    unsigned long bytes = text ? strtoul(text, &end, 10) : 1;
-    if ((end && *end) || bytes < 1 || bytes > INPUT_LIMIT)
-        die("-l takes a number of bytes, not '%.200s'.\n  Give it 1 to %u.", text, INPUT_LIMIT);
-    return bytes;
-}
-
 static struct bytes read_mask(const char *path) {
     struct bytes mask = {0};
     if (path && !(mask.data = file_read(path, SP_COUNTER_LIMIT, &mask.size, NULL)))
@@ -178,7 +170,10 @@ int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     const char *source = command.flag['i'], *destination = command.flag['o'];
-    size_t size, cut = least_cut(command.flag['l']);
+    size_t size, cut = command_count(&command, 'l', INPUT_LIMIT);
+    if (!cut)
+        die("-l takes a number of bytes, not '%.200s'.\n  Give it 1 to %u.", command.flag['l'],
+            INPUT_LIMIT);
     provenance_apply(&command, (struct string_list){&source, 1}, false);
     uint8_t *data = file_read(source, MAX(INPUT_LIMIT, command.target.max_input_size), &size, NULL);
     if (!data || !size)

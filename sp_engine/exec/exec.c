@@ -30,8 +30,8 @@ struct executor {
     uint32_t first_byte, end_byte;
     bool needs_new_process;
     size_t token_bytes;
-    uint64_t opened_ns,
-        exits_ns; /* The latter: spent on exits of processes whose history was full. */
+    uint64_t opened_ns;
+    uint64_t exits_ns; /* Spent on exits of processes whose history was full. */
 
     const struct job *job; /* While one runs. */
     struct bytes *history;

@@ -12,8 +12,8 @@
 /* Reports are of no use while fuzzing, so they are made as cheap as can be.
  * Left to itself a sanitizer would also undo our limit on core dumps. */
 #define QUICK_DEATH                                                                                \
-    "disable_coredump=0:handle_segv=0:handle_sigbus=0:handle_abort=0:handle_sigfpe=0:handle_"      \
-    "sigill=0"
+    "disable_coredump=0:handle_segv=0:handle_sigbus=0:handle_abort=0:"                             \
+    "handle_sigfpe=0:handle_sigill=0"
 
 const char *const sanitizer_variables[SANITIZERS] = {"ASAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS",
                                                      "LSAN_OPTIONS", "UBSAN_OPTIONS"};

@@ -55,16 +55,14 @@ static void load(struct custom_library *library, const char *path, unsigned seed
 
 /* As in AFL++, a value that the user has set stays. */
 static void describe_campaign(const struct exec_config *target, const char *output_dir) {
-    char *arguments = xstrdup("");
+    char *arguments = NULL;
     for (char *const *word = target->argv + 1; *word; word++) {
         char *quoted = escape_for_shell(*word);
-        char *longer = xformat("%s%s%s", arguments, *arguments ? " " : "", quoted);
+        append_text(&arguments, " ", quoted);
         free(quoted);
-        free(arguments);
-        arguments = longer;
     }
     setenv("AFL_CUSTOM_INFO_PROGRAM", target->argv[0], false);
-    setenv("AFL_CUSTOM_INFO_PROGRAM_ARGV", arguments, false);
+    setenv("AFL_CUSTOM_INFO_PROGRAM_ARGV", arguments ? arguments : "", false);
     if (target->input_path)
         setenv("AFL_CUSTOM_INFO_PROGRAM_INPUT", target->input_path, false);
     setenv("AFL_CUSTOM_INFO_OUT", output_dir, false);

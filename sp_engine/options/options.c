@@ -59,9 +59,7 @@ static void apply(struct reader *reader, const struct option_def *def, const cha
             explained--;
         refuse(reader, xformat("%s is not supported: %s.", def->name, explained->help));
     } else if (def->effect == OPTION_IGNORED) {
-        char *before = reader->ignored;
-        reader->ignored = xformat("%s %s", before ? before : "", def->name);
-        free(before);
+        append_text(&reader->ignored, " ", def->name);
     } else if (def->parse) {
         char *expected = def->parse(def, text, reader->options);
         if (expected)
@@ -175,7 +173,7 @@ void options_set_max_size(struct options *options, size_t size) {
 /* Fills in what follows from the rest. */
 static void complete(struct options *options) {
     if (options->fail_on == NOT_GIVEN)
-        options->fail_on = options->ci ? ((1U << FINDING_CLASSES) - 1) & ~(1U << CLASS_HANG) : 0;
+        options->fail_on = options->ci ? ALL_FINDING_CLASSES & ~(1U << CLASS_HANG) : 0;
     if (options->ci)
         options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
     options->target.checks = options->ci;
@@ -214,7 +212,7 @@ struct options_reading options_read(struct options *options, int argc, char **ar
         complete(options);
     if (reader.ignored && !options->quiet)
         names_add(&reader.result.notes,
-                  xformat("Accepted, with no effect in afl-sp:%s", reader.ignored));
+                  xformat("Accepted, with no effect in afl-sp: %s", reader.ignored));
     free(reader.ignored);
     return reader.result;
 }

@@ -68,6 +68,7 @@ struct sync_options {
 
 /* What --fail-on chooses from. */
 enum finding_class { CLASS_CRASH, CLASS_LEAK, CLASS_EXIT, CLASS_OOM, CLASS_HANG, FINDING_CLASSES };
+#define ALL_FINDING_CLASSES ((1U << FINDING_CLASSES) - 1)
 extern const char *const finding_class_names[FINDING_CLASSES];
 
 struct options {

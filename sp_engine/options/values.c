@@ -267,7 +267,7 @@ static unsigned classes_named(const char *item, size_t length) {
             return 1U << class;
     if (is_word(item, length, "timeout")) /* libFuzzer's word. */
         return 1U << CLASS_HANG;
-    return is_word(item, length, "all") ? (1U << FINDING_CLASSES) - 1 : 0;
+    return is_word(item, length, "all") ? ALL_FINDING_CLASSES : 0;
 }
 
 char *parse_fail_on(const struct option_def *def, const char *text, struct options *options) {

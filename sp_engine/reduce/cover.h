@@ -4,9 +4,19 @@
 #ifndef SP_ENGINE_REDUCE_COVER_H
 #define SP_ENGINE_REDUCE_COVER_H
 
+#include "sp_abi/shared.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Coverage as features: one for each counter and each class that sp_count_class() gives. */
+#define COUNT_CLASSES 8
+#define COVERAGE_FEATURES (SP_COUNTER_LIMIT * COUNT_CLASSES)
+
+static inline uint32_t coverage_feature(uint32_t counter, uint8_t class) {
+    return counter * COUNT_CLASSES + (uint32_t)__builtin_ctz(class);
+}
 
 struct cover;
 

@@ -121,3 +121,11 @@ void command_parse(struct command *command, const struct tool *tool, int argc, c
         die("Bad value for --suffix: '%.200s'.\n  Give a short one such as png, or '' for none.",
             suffix);
 }
+
+size_t command_count(const struct command *command, int letter, size_t most) {
+    if (!command->flag[letter])
+        return 1;
+    char *end;
+    unsigned long count = strtoul(command->flag[letter], &end, 10);
+    return *end || count > most ? 0 : count;
+}

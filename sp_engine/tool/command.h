@@ -53,4 +53,8 @@ struct command {
  * anything malformed. */
 void command_parse(struct command *command, const struct tool *tool, int argc, char **argv);
 
+/* The value of a flag that takes a number from 1 to `most`: 1 if the flag was not given, and 0 if
+ * it is anything else. */
+size_t command_count(const struct command *command, int letter, size_t most);
+
 #endif

@@ -121,7 +121,7 @@ static struct names translate(const struct request *request, const char *out) {
 }
 
 static unsigned failing_classes(const struct sp_flags *flags) {
-    unsigned all = (1U << FINDING_CLASSES) - 1, hang = 1U << CLASS_HANG, oom = 1U << CLASS_OOM;
+    unsigned all = ALL_FINDING_CLASSES, hang = 1U << CLASS_HANG, oom = 1U << CLASS_OOM;
     if (flags->fork <= 0)
         return all;
     return (flags->ignore_timeouts ? 0 : hang) | (flags->ignore_ooms ? 0 : oom) |

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define COUNT_CLASSES 8
-
 struct merge {
     uint8_t *held, *reached; /* By counter: the first folder's count classes; those of all. */
     struct cover *cover;     /* NULL while the first folder runs. */
@@ -31,7 +29,7 @@ static void take_run(void *context, size_t file, const struct exec_result *resul
         if (!merge->cover)
             merge->held[index] |= class;
         else if (!(merge->held[index] & class))
-            merge->features[count++] = index * COUNT_CLASSES + (uint32_t)__builtin_ctz(class);
+            merge->features[count++] = coverage_feature(index, class);
         merge->new_edges += merge->cover && !merge->reached[index];
         merge->reached[index] |= class;
     }
@@ -74,7 +72,7 @@ int libfuzzer_merge(const struct request *request) {
     const struct session_job job = {EXEC_REPORT_ALL, take_run, &merge, &progress};
     struct session *session = session_open(&command, "");
     session_run_files(session, &present, &job);
-    merge.cover = cover_new(SP_COUNTER_LIMIT * COUNT_CLASSES);
+    merge.cover = cover_new(COVERAGE_FEATURES);
     session_run_files(session, &others, &job);
     session_close(session);
 

@@ -52,8 +52,8 @@ struct triage {
     struct triage_tally tally;
 
     struct line faults;
-    struct line
-        harmless; /* Hangs that fail no job. They wait for its end, and cost it no fuzzing. */
+    /* Hangs that fail no job. They wait for its end, and cost it no fuzzing. */
+    struct line harmless;
     size_t history_bytes;
 
     uint64_t began_ns, spent_ns, saved_ns;

@@ -13,8 +13,8 @@
 struct triage_tally {
     unsigned open_classes; /* A bit for each finding_class that has an open group. */
     size_t unconfirmed;    /* Crashes of this run that did not come again. */
-    size_t
-        unexamined; /* Faults that may fail the job, and earlier groups, left for lack of time. */
+    /* Faults that may fail the job, and earlier groups, left for lack of time. */
+    size_t unexamined;
     size_t unexamined_hangs; /* The other faults that were left. */
 };
 
