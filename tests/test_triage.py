@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from ci_support import ci, shell
+from front_support import Running
 from support import (CC, FUZZ, ROOT, TARGETS, build, environment, fuzz, make_seeds, run, saved,
                      state, wait_until)
 
@@ -223,6 +224,21 @@ def test_a_stuck_symboliser_does_not_hold_up_the_end(bugs, tmp_path):
 
     run(FUZZ, "-i", "-", "-o", tmp_path / "out", "-s", "1", "-E", "1", bugs())
     assert "check_balance" in summary(tmp_path / "out/default")["groups"][0]["title"]
+
+
+def test_a_job_that_is_stopped_while_it_names_a_stack_files_no_nameless_group(bugs, tmp_path):
+    """Under -j the instance that finishes first stops the others in this way."""
+    stuck = tmp_path / "llvm-symbolizer"
+    stuck.write_text(f"#!/bin/sh\n: > {tmp_path}/asked\nexec {shutil.which('sleep')} 10000\n")
+    stuck.chmod(0o755)
+    seeds = [b"x", b"!a"]
+    with Running(tmp_path / "log", "--ci", "-i", make_seeds(tmp_path, *seeds), "-o",
+                 tmp_path / "out", bugs(), env={"ASAN_SYMBOLIZER_PATH": str(stuck)}) as job:
+        job.wait_for((tmp_path / "asked").exists, "the symboliser")
+        assert job.stop(signal.SIGTERM) == 1
+    assert not summary(tmp_path / "out/default")["groups"]
+    group, = summary(ci(tmp_path, bugs(), seeds=seeds, status=2).instance)["groups"]
+    assert "check_balance" in group["title"]
 
 
 def test_triage_waits_while_the_target_has_the_file_of_dash_f(tmp_path):

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/evaluate/stopping.h"
 #include "sp_report/triage/build_marks.h"
 #include "sp_report/triage/minimise.h"
 #include "sp_report/triage/reproduce.h"
@@ -29,9 +30,11 @@ static uint32_t hang_timeout_ms(const struct inquest *inquest) {
 static enum rerun insist(const struct inquest *inquest, struct examination run, unsigned *tries,
                          uint64_t until_ns) {
     enum rerun rerun = examiner_insist(inquest->examiner, run, tries, until_ns);
-    /* A slow symboliser must not let a job pass. */
+    /* A slow symboliser must not keep a finding from a job. After a signal it waits for the next
+     * job instead: without names, it would not join the group that another instance has made. */
     const struct finding *finding = examiner_finding(inquest->examiner);
-    if (rerun == RERUN_ABANDONED && finding->signature && inquest->summary->options->ci)
+    if (rerun == RERUN_ABANDONED && finding->signature && inquest->summary->options->ci &&
+        !stopping_was_signalled())
         return report_class(finding->report.kind) == CLASS_HANG ? RERUN_HANG : RERUN_CRASH;
     return rerun;
 }
