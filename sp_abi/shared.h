@@ -47,9 +47,13 @@ enum {
     SP_RUN_COMPARES = 4,
     SP_RUN_NEW_PROCESS = 8,
     SP_RUN_NO_WARM_UP = 16,
-    SP_RUN_MUTATE = 32,     /* Report the target's own mutant of each input; run none. */
-    SP_RUN_THEN_EXIT = 64,  /* The last input's run includes the exit of a persistent process. */
-    SP_RUN_DELIVERED = 128, /* There is one input, and the fuzzer has written it to its file. */
+    SP_RUN_MUTATE = 32,        /* Report the target's own mutant of each input; run none. */
+    SP_RUN_THEN_EXIT = 64,     /* The last input's run includes the exit of a persistent process. */
+    SP_RUN_DELIVERED = 128,    /* There is one input, and the fuzzer has written it to its file. */
+    SP_RUN_REWIND = 256,       /* Use the process that rewinds, instead of a fresh one for each. */
+    SP_RUN_NEW_SNAPSHOT = 512, /* Replace that process first. */
+    SP_RUN_WHOLE = 1024,       /* It must not go on from the middle. */
+    SP_RUN_LOGS = SP_RUN_TRACE | SP_RUN_COMPARES,
 };
 
 #define SP_NO_SAMPLE UINT32_MAX
@@ -128,6 +132,14 @@ struct sp_registry {
 
 enum sp_ending { SP_RETURNED, SP_DIED, SP_KILLED };
 
+/* How far a run can be believed. */
+enum sp_footing {
+    SP_FRESH,
+    SP_REWOUND,  /* A fresh process should do the same. */
+    SP_IN_PARTS, /* Likewise; and it went on from the middle, or had a read cut short. */
+    SP_UNSOUND,  /* A crash is rewinding's own doing, and says nothing of the input. */
+};
+
 /* Followed by its events, compares, cells, hits and mutant, padded to 8 bytes. */
 struct sp_record {
     uint32_t input;
@@ -135,7 +147,7 @@ struct sp_record {
     uint8_t ending;
     uint8_t rejected;
     uint8_t at_exit; /* The input had returned, and the process was leaving its loop. */
-    uint8_t unused;
+    uint8_t footing;
     uint32_t event_count, compare_count, cell_count, hit_count, mutant_size;
     uint64_t run_ns;
     struct sp_steps steps;
@@ -204,6 +216,7 @@ struct sp_run {
     uint8_t before_loop; /* The process has not entered a persistent loop. */
     uint8_t after_loop;  /* It has left the loop to exit, and the run lasts until it has. */
     uint8_t warming_up;
+    uint8_t footing;
     uint32_t event_room; /* 0 unless a traced run is under way. */
     uint32_t event_count, compare_count, cell_count;
     uint32_t busy_place_count;
@@ -213,14 +226,49 @@ struct sp_run {
     struct sp_watch watch;
 };
 
-/* The runtime's own tables; the fuzzer only makes room for them. */
+/* Why a process could not be rewound. */
+enum sp_obstacle {
+    SP_NO_OBSTACLE,
+    SP_OBSTACLE_THREAD,
+    SP_OBSTACLE_CHILD,
+    SP_OBSTACLE_SIGNAL,
+    SP_OBSTACLE_CALL,
+    SP_OBSTACLE_MAPPING,
+    SP_OBSTACLE_MEMORY,
+    SP_OBSTACLE_NO_INPUT,
+    /* The rest hold whatever the input. */
+    SP_OBSTACLE_CPU,
+    SP_OBSTACLE_DISPATCH,
+    SP_OBSTACLE_PROC,
+    SP_OBSTACLE_SHADOW,
+    SP_OBSTACLES
+};
+
+/* Whether the program can tell that a read was cut short. */
+enum sp_cuts { SP_CUTS_UNTRIED, SP_CUTS_SAFE, SP_CUTS_SHOW };
+
+/* The counts only ever rise. */
+struct sp_rewinding {
+    uint64_t runs;        /* That ended with their process ready to be rewound. */
+    uint64_t resumed;     /* That went on from the middle. */
+    uint64_t start_up_ns; /* The longest that a process took to reach its snapshot. */
+    uint32_t births;
+    uint32_t cut_chances;
+    uint16_t call;    /* For SP_OBSTACLE_CALL. */
+    uint8_t obstacle; /* The latest. */
+    uint8_t cuts;
+};
+
+/* The runtime's own tables and snapshots; the fuzzer only makes room for them. */
 #define SP_SCRATCH_BYTES (32U << 20)
+#define SP_SNAPSHOT_BYTES (244U << 20)
 
 /* The counters begin in the page of the run's state: each further page that a
  * forked child touches is a fault. */
 struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     struct sp_progress progress;
     struct sp_run run;
+    struct sp_rewinding rewinding;
     uint32_t known_count[SP_CELL_SOURCES];
     _Alignas(SP_GROUP_SIZE) uint8_t counters[SP_COUNTER_LIMIT]; /* Edge map, then state map. */
     uint64_t maxima[SP_MAX_SLOTS];
@@ -236,6 +284,7 @@ struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 struct sp_shared {
     struct sp_control control;
     _Alignas(SP_PAGE) struct sp_registry registry;
+    _Alignas(SP_PAGE) uint8_t snapshots[SP_SNAPSHOT_BYTES]; /* Writable while a process rewinds. */
     _Alignas(SP_PAGE) struct sp_work work;
     _Alignas(SP_PAGE) uint8_t input_bytes[]; /* To the end of the file. */
 };

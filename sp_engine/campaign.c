@@ -144,6 +144,7 @@ static struct executor *start_target(struct campaign *campaign) {
     config.input_path = output_input_path(campaign->engine.output);
     config.max_input_size = options->mutation.max_size;
     config.keep_going = keep_waiting;
+    config.rewind = config.rewind ? config.rewind : REWIND_ON;
     if (campaign->engine.custom->watches_runs) {
         config.before_run = before_run;
         config.after_run = after_run;

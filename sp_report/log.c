@@ -38,7 +38,9 @@ void log_start(const struct options *options) {
 void log_ready(const struct status *status) {
     put("[+] %u in the queue, %u of %u edges, timeout %u ms, %s.", status->queue_size,
         status->edges_found, status->target.edge_count, status->timeout_ms,
-        status->target.persistent ? "persistent" : "one process for each input");
+        status->target.persistent ? "persistent"
+        : status->target.rewinds  ? "one process, which rewinds"
+                                  : "one process for each input");
     end_line();
     const struct exec_info *target = &status->target;
     if (target->annotation_count) {

@@ -79,7 +79,8 @@ static void put_label(struct canvas *canvas, const char *label) {
     (put_label(canvas, label), put(canvas, style, CELL_WIDTH - LABEL_WIDTH - 2, __VA_ARGS__))
 #define COUNT(number) (figure_count((double)(number)).text)
 
-static void put_title(struct canvas *canvas, const struct options *options) {
+static void put_title(struct canvas *canvas, const struct options *options,
+                      const struct status *status) {
     put(canvas, DIM, 0, "-- ");
     put(canvas, CYAN, 0, "afl-sp " AFL_SP_VERSION);
     put(canvas, BOLD, 0, "  %.40s", options->output.banner);
@@ -87,6 +88,7 @@ static void put_title(struct canvas *canvas, const struct options *options) {
         put(canvas, PLAIN, 0, " (%u instances)", options->jobs);
     else if (options->output.id)
         put(canvas, PLAIN, 0, " (%s)", options->output.id);
+    put(canvas, PLAIN, 0, "  %s", status_mode(&status->target));
     end_with_rule(canvas);
 }
 
@@ -156,7 +158,7 @@ int screen_render(FILE *out, const struct screen_frame *frame, int columns, int 
     /* In a low terminal, the figures leave the lower half to the feedbacks. */
     int for_state = frame->status->feedback_count ? rows / 2 : 0;
     canvas.height = rows - MIN(for_state, (int)frame->status->feedback_count + 2);
-    put_title(&canvas, frame->options);
+    put_title(&canvas, frame->options, frame->status);
     put_figures(&canvas, frame->status, frame->speed);
     canvas.height = rows;
     put_state_heading(&canvas, frame->status);

@@ -1,9 +1,10 @@
 #include "sp_runtime/native.h"
 
-#include "sp_abi/futex.h"
 #include "sp_abi/input_file.h"
+#include "sp_runtime/commands.h"
 #include "sp_runtime/greeting.h"
 #include "sp_runtime/memory.h"
+#include "sp_runtime/rewind/rewind.h"
 #include "sp_runtime/run.h"
 #include "sp_runtime/spawn.h"
 #include "sp_runtime/teardown.h"
@@ -18,6 +19,8 @@ struct ward {
     volatile pid_t child;
     volatile sig_atomic_t kills;
     volatile uint32_t killed_beat;
+    pid_t resting;       /* The process that rewinds, while it is stopped. */
+    bool owes_fresh_run; /* One ended between runs, as the next might, and so on for ever. */
 };
 
 static struct {
@@ -30,27 +33,6 @@ static struct {
     uint32_t born_for;      /* The command during which the loop was entered. */
     sp_mutator *mutate;
 } self;
-
-static void answer(void) {
-    sp_futex_post(&sp_rt.shared->work.progress.answered,
-                  sp_futex_read(&sp_rt.shared->control.command.serial));
-}
-
-/* Answers the command if it is carried out, and sleeps until there is an input. */
-static inline void await_input(void) {
-    const struct sp_command *command = &sp_rt.shared->control.command;
-    const struct sp_progress *progress = &sp_rt.shared->work.progress;
-    for (;;) {
-        uint32_t serial = sp_futex_read(&command->serial);
-        if (progress->answered == serial)
-            sp_futex_wait(&command->serial, serial, NULL);
-        else if (progress->cursor.next_input < command->end &&
-                 progress->cursor.record_bytes <= SP_RECORDS_FLUSH)
-            return;
-        else
-            sp_futex_post(&sp_rt.shared->work.progress.answered, serial);
-    }
-}
 
 /* The target gets a copy, at a fixed address, that it may write to. */
 static inline bool deliver_input(void) {
@@ -138,15 +120,16 @@ static void join_run(void) {
 }
 
 /* A death is an input's doing only if its run was under way. A crash is answered
- * at once, so that the fuzzer can still ask what that process had run. */
-static void bury(const struct ward *ward, int status) {
+ * at once, so that the fuzzer can still ask what that process had run. So is the end of one that
+ * rewound, so that it can decide whether another is worth having. */
+static void bury(struct ward *ward, int status, bool rewound) {
     struct sp_work *work = &sp_rt.shared->work;
     enum sp_ending ending = ward->kills ? SP_KILLED : SP_DIED;
     if (!sp_run_is_intact()) {
         work->progress.magic = 0;
         work->progress.last_status = status;
         work->progress.last_ending = ending;
-        answer();
+        sp_command_answer();
         return;
     }
     bool running = work->progress.beat & 1;
@@ -155,34 +138,64 @@ static void bury(const struct ward *ward, int status) {
         self.warm_up_is_fatal = true;
     if (!running || killed_too_late || work->run.warming_up)
         sp_run_cancel();
-    else if (!sp_run_finish(ending, status))
-        answer();
+    else if (!sp_run_finish(ending, status) || rewound)
+        sp_command_answer();
+    ward->owes_fresh_run = rewound && !running;
+}
+
+/* A process that rewinds stops itself, between runs, to let a fresh one have a turn. */
+static void watch_over(struct ward *ward, pid_t child, bool rewinds) {
+    struct sp_progress *progress = &sp_rt.shared->work.progress;
+    struct rusage usage = {0};
+    int status;
+    ward->child = child;
+    do
+        status = sp_spawn_wait(child, rewinds ? WUNTRACED : 0, &usage);
+    while (WIFSTOPPED(status) && progress->beat & 1);
+    ward->child = 0;
+    if (WIFSTOPPED(status)) {
+        ward->resting = child;
+        return;
+    }
+    if ((uint64_t)usage.ru_maxrss << 10 > progress->peak_rss)
+        progress->peak_rss = (uint64_t)usage.ru_maxrss << 10;
+    bury(ward, status, rewinds);
+}
+
+static void wake_rewinder(struct ward *ward) {
+    pid_t child = ward->resting;
+    ward->resting = ward->kills = 0;
+    SP_RAW(kill, child, SIGCONT);
+    watch_over(ward, child, true);
 }
 
 /* Returns true in the child. */
-static bool run_child(struct ward *ward) {
-    struct sp_progress *progress = &sp_rt.shared->work.progress;
-    progress->process_first = progress->cursor.next_input;
-    progress->warmed_up = false;
-    sp_rt.shared->work.run.before_loop = true;
+static bool run_child(struct ward *ward, bool rewinds) {
+    struct sp_work *work = &sp_rt.shared->work;
+    if (rewinds) {
+        sp_rewind_prepare();
+        sp_run_cancel();
+        work->rewinding.births++;
+    }
+    work->progress.process_first = work->progress.cursor.next_input;
+    work->progress.warmed_up = false;
+    work->run.before_loop = true;
+    work->run.footing = SP_FRESH;
     sp_run_begin();
     ward->kills = 0;
     pid_t child = sp_spawn();
-    if (child == 0)
+    if (child == 0) {
+        if (rewinds)
+            sp_rewind_begin(&self.file);
         return true;
-    if (child < 0) {
-        progress->fork_error = errno;
-        sp_run_cancel();
-        answer();
+    }
+    if (child > 0) {
+        watch_over(ward, child, rewinds);
         return false;
     }
-    struct rusage usage = {0};
-    ward->child = child;
-    int status = sp_spawn_wait(child, 0, &usage);
-    ward->child = 0;
-    if ((uint64_t)usage.ru_maxrss << 10 > progress->peak_rss)
-        progress->peak_rss = (uint64_t)usage.ru_maxrss << 10;
-    bury(ward, status);
+    work->progress.fork_error = errno;
+    sp_run_cancel();
+    sp_command_answer();
     return false;
 }
 
@@ -194,11 +207,14 @@ void sp_native_serve(void) {
     struct ward ward = {0};
     prepare_server(&ward);
     for (;;) {
-        await_input();
-        if (!deliver_input()) {
+        sp_command_await_input();
+        bool rewinds = sp_rt.shared->control.command.flags & SP_RUN_REWIND;
+        if (rewinds && ward.resting) {
+            wake_rewinder(&ward);
+        } else if (!deliver_input()) {
             sp_rt.shared->work.progress.needs_delivery = true;
-            answer();
-        } else if (run_child(&ward)) {
+            sp_command_answer();
+        } else if (run_child(&ward, rewinds && !ward.owes_fresh_run)) {
             return; /* NOLINT(clang-analyzer-core.StackAddressEscape): children never use it. */
         }
     }
@@ -216,7 +232,7 @@ bool sp_native_warm_up(void) {
  * the input. */
 static inline void begin_next(void) {
     const struct sp_command *command = &sp_rt.shared->control.command;
-    await_input();
+    sp_command_await_input();
     bool replaced = command->flags & SP_RUN_NEW_PROCESS && command->serial != self.born_for;
     if (replaced || !deliver_input())
         sp_raw_exit(0);
@@ -244,6 +260,7 @@ const uint8_t *__sp_harness_new_tokens(void) {
 }
 
 void sp_native_enter_loop(sp_mutator *mutate) {
+    sp_rewind_end();
     self.born_for = sp_rt.shared->control.command.serial;
     self.mutate = mutate;
     sp_run_cancel();

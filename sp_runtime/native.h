@@ -2,7 +2,7 @@
  *
  * The fork server begins a run, forks, and finishes the run when the child ends.
  * A child that reaches a persistent loop takes over: it finishes and begins runs,
- * and talks to the fuzzer, by itself. */
+ * and talks to the fuzzer, by itself. So does one that rewinds. */
 #ifndef SP_RUNTIME_NATIVE_H
 #define SP_RUNTIME_NATIVE_H
 

@@ -10,8 +10,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-/* Harnesses often replace the clock, to be repeatable. Few runs are timed. */
-static uint64_t now_ns(void) {
+uint64_t sp_now_ns(void) {
     struct timespec now = {0};
     SP_RAW(clock_gettime, CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
@@ -33,9 +32,9 @@ void sp_run_begin(void) {
     run->warming_up = run->after_loop = false;
     run->event_count = run->compare_count = run->cell_count = run->busy_place_count = 0;
     if (is_asked_for(&control->command, input)) {
-        run->logged_runs += (control->command.flags & (SP_RUN_TRACE | SP_RUN_COMPARES)) != 0;
+        run->logged_runs += (control->command.flags & SP_RUN_LOGS) != 0;
         run->event_room = control->command.flags & SP_RUN_TRACE ? SP_EVENT_LIMIT : 0;
-        run->started_ns = now_ns();
+        run->started_ns = sp_now_ns();
     }
     __atomic_store_n(&work->progress.beat, (work->progress.beat + 1) | 1, __ATOMIC_RELEASE);
 }
@@ -68,6 +67,7 @@ static __attribute__((noinline)) void report(struct sp_record head, bool with_hi
     head.steps = work->run.watch.steps;
     head.rejected = work->run.annotations.rejected;
     head.at_exit = work->run.after_loop;
+    head.footing = work->run.footing;
     head.event_count = sp_at_most(work->run.event_count, SP_EVENT_LIMIT);
     struct sp_trace_event *events = (struct sp_trace_event *)(record + 1);
     struct sp_compare *compares = (struct sp_compare *)(events + head.event_count);
@@ -101,7 +101,7 @@ bool sp_run_finish(enum sp_ending ending, int status) {
     struct sp_scan *scan = sp_rt.scan;
     uint32_t input = work->progress.cursor.next_input;
     bool asked = is_asked_for(&control->command, input), well = went_well(ending, status);
-    uint64_t run_ns = asked ? now_ns() - work->run.started_ns : 0;
+    uint64_t run_ns = asked ? sp_now_ns() - work->run.started_ns : 0;
 
     struct sp_cell last;
     if (well && work->run.watch.steps.count &&

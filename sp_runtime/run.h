@@ -5,6 +5,9 @@
 
 #include "sp_runtime/runtime.h"
 
+/* From the kernel, since harnesses often replace the clock to be repeatable. So time few runs. */
+uint64_t sp_now_ns(void);
+
 /* Begins a run of the input at the cursor. A run under way begins again. */
 void sp_run_begin(void);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define NO_UNIT UINT32_MAX
-#define LOGGING (SP_RUN_TRACE | SP_RUN_COMPARES)
 
 /* From the linker: the bounds of the executable. */
 extern const char __ehdr_start[] __attribute__((weak)), _end[];
@@ -97,7 +96,7 @@ static __attribute__((noinline)) void rearm(const struct sp_control *control) {
     uint32_t before = armed.logging;
     set_listed(false, NO_UNIT);
     armed.generation = control->plan_generation;
-    armed.logging = control->command.flags & LOGGING;
+    armed.logging = control->command.flags & SP_RUN_LOGS;
     sp_rt.logs_compares = armed.logging & SP_RUN_COMPARES;
     bool tracing = armed.logging & SP_RUN_TRACE;
     hooks.store = tracing ? sp_trace_store : sp_probe_store;
@@ -110,11 +109,18 @@ static __attribute__((noinline)) void rearm(const struct sp_control *control) {
     set_listed(true, NO_UNIT);
 }
 
+static inline bool are_armed(const struct sp_control *control) {
+    return armed.generation == control->plan_generation &&
+           armed.logging == (control->command.flags & SP_RUN_LOGS);
+}
+
+bool sp_units_are_armed(void) {
+    return are_armed(&sp_rt.shared->control);
+}
+
 void sp_units_arm(void) {
-    const struct sp_control *control = &sp_rt.shared->control;
-    if (armed.generation != control->plan_generation ||
-        armed.logging != (control->command.flags & LOGGING))
-        rearm(control);
+    if (!are_armed(&sp_rt.shared->control))
+        rearm(&sp_rt.shared->control);
 }
 
 /* Two copies of one library have the same key, and both may be loaded. */

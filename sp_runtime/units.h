@@ -7,6 +7,7 @@
 /* Brings this process's probes into line with the plan and the command. It costs
  * two comparisons if they already are. */
 void sp_units_arm(void);
+bool sp_units_are_armed(void);
 
 uint32_t sp_units_loaded(void);
 

@@ -1,6 +1,7 @@
 #include "sp_engine/evaluate/calibration.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/evaluate/audit.h"
 
 /* One repeat shows most unstable edges; more are run only where they cost little. */
 #define CHEAP_RUN_NS (50 * 1000)
@@ -11,6 +12,8 @@ struct find {
     struct measurement measurement;
     struct origin origin;
     enum exec_outcome outcome;
+    int exit_code;
+    bool rewound, in_parts;
     uint32_t id, depth; /* It has its id once it is saved. */
     bool saved, calibrate;
     bool outcome_varies; /* A repeat did not end as the first run did. */
@@ -23,6 +26,7 @@ struct calibration {
     struct queue *queue;
     struct ledger *ledger;
     struct custom *custom;
+    struct audit *audit;
     calibration_fault_handler *on_fault;
     void *fault_context;
     struct find *finds, *current;
@@ -30,6 +34,8 @@ struct calibration {
     uint64_t spent_ns;
     uint8_t classes[SP_COUNTER_LIMIT]; /* All zero between comparisons. */
 };
+
+static bool hear_crash_in_audit(void *context, const struct exec_result *run);
 
 struct calibration *calibration_new(struct executor *executor, struct clock *clock,
                                     struct coverage *coverage, struct queue *queue,
@@ -41,12 +47,15 @@ struct calibration *calibration_new(struct executor *executor, struct clock *clo
     calibration->queue = queue;
     calibration->ledger = ledger;
     calibration->custom = custom;
+    calibration->audit = audit_new(executor, clock, coverage, hear_crash_in_audit, calibration);
     return calibration;
 }
 
 void calibration_free(struct calibration *calibration) {
-    if (calibration)
-        free(calibration->finds);
+    if (!calibration)
+        return;
+    audit_free(calibration->audit);
+    free(calibration->finds);
     free(calibration);
 }
 
@@ -68,6 +77,9 @@ void calibration_hold(struct calibration *calibration, const struct exec_result 
                         .new_edge = origin->new_edge},
         .origin = *origin,
         .outcome = run->outcome,
+        .exit_code = run->exit_code,
+        .rewound = run->rewound,
+        .in_parts = run->in_parts,
         .depth = depth,
         .calibrate = calibrate,
     };
@@ -108,6 +120,11 @@ static void report_fault(struct calibration *calibration, const struct exec_resu
                           &(struct origin){.parent = find->id, .operation = "calibrate"});
 }
 
+static bool hear_crash_in_audit(void *context, const struct exec_result *run) {
+    report_fault(context, run);
+    return true;
+}
+
 static bool compare_repeat(void *context, const struct exec_result *repeat) {
     struct calibration *calibration = context;
     struct measurement *first = &calibration->current->measurement;
@@ -127,15 +144,51 @@ static bool compare_repeat(void *context, const struct exec_result *repeat) {
     return true;
 }
 
-static void repeat(struct calibration *calibration, struct find *find, int times) {
-    calibration->current = find;
-    struct bytes input = find->input;
-    if (calibration->custom->keeps_originals)
-        input = custom_post_process(calibration->custom, input);
+/* What the find seemed to cover and did not must be news when an input really does. */
+static bool take_true_hits(void *context, const struct exec_result *run) {
+    struct calibration *calibration = context;
+    struct measurement *first = &calibration->current->measurement;
+    size_t count = run->outcome == EXEC_OK ? run->hit_count : 0;
+    for (size_t i = 0; i < first->hit_count; i++)
+        coverage_forget(calibration->coverage, first->hits[i]);
+    coverage_add(calibration->coverage, run->hits, count);
+    for (size_t i = 0; i < first->hit_count; i++) {
+        uint32_t index = sp_hit_index(first->hits[i]);
+        exec_set_seen(calibration->executor, index, coverage_classes(calibration->coverage, index));
+    }
+    free((void *)first->hits);
+    first->hits = xmemdup(run->hits, count * sizeof *run->hits);
+    first->hit_count = count;
+    return true;
+}
+
+static struct bytes input_as_run(struct calibration *calibration) {
+    struct bytes input = calibration->current->input;
+    return calibration->custom->keeps_originals ? custom_post_process(calibration->custom, input)
+                                                : input;
+}
+
+static void repeat(struct calibration *calibration, int times, unsigned flags,
+                   exec_callback *hear) {
+    struct bytes input = input_as_run(calibration);
     while (input.size && times-- > 0 && exec_add(calibration->executor, input))
         continue;
-    size_t runs = exec_run(calibration->executor, EXEC_REPORT_ALL, compare_repeat, calibration);
-    clock_count(calibration->clock, runs, runs * find->input.size);
+    size_t runs = exec_run(calibration->executor, EXEC_REPORT_ALL | flags, hear, calibration);
+    clock_count(calibration->clock, runs, runs * calibration->current->input.size);
+}
+
+static void check_against_fresh(struct calibration *calibration, const struct find *find) {
+    struct exec_result claim = {.input = input_as_run(calibration),
+                                .outcome = find->outcome,
+                                .exit_code = find->exit_code,
+                                .in_parts = find->in_parts,
+                                .hits = find->measurement.hits,
+                                .hit_count = find->measurement.hit_count};
+    enum audit_finding finding = audit_check(calibration->audit, &claim);
+    if (finding == AUDIT_MISLED)
+        repeat(calibration, 1, EXEC_FORKED, take_true_hits);
+    else if (finding == AUDIT_VARIES)
+        repeat(calibration, 1 + EXTRA_REPEATS, EXEC_FORKED, compare_repeat);
 }
 
 static void admit(struct calibration *calibration, struct find *find) {
@@ -145,11 +198,14 @@ static void admit(struct calibration *calibration, struct find *find) {
         find->id = ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
         queue_skip(calibration->queue);
     }
+    calibration->current = find;
+    if (find->calibrate && find->rewound)
+        check_against_fresh(calibration, find);
     if (find->calibrate) {
-        repeat(calibration, find, 1);
+        repeat(calibration, 1, 0, compare_repeat);
         bool is_cheap = calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS;
         if (is_cheap && !find->outcome_varies)
-            repeat(calibration, find, EXTRA_REPEATS);
+            repeat(calibration, EXTRA_REPEATS, 0, compare_repeat);
     }
     ledger_note_duration(calibration->ledger, measurement->cost_ns);
     if (calibration->clock->counting)

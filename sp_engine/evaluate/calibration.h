@@ -1,6 +1,6 @@
-/* calibration.h: runs each find again, to time it and to spot unstable edges, then adds it
- * to the queue and its folder. Finds are held until their batch is over, because no input can
- * be run from within the executor's callback. */
+/* calibration.h: runs each find again, to time it, to spot unstable edges and to audit a
+ * rewound run, then adds it to the queue and its folder. Finds are held until their batch is over,
+ * because no input can be run from within the executor's callback. */
 #ifndef SP_ENGINE_EVALUATE_CALIBRATION_H
 #define SP_ENGINE_EVALUATE_CALIBRATION_H
 

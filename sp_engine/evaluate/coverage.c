@@ -41,6 +41,14 @@ uint8_t coverage_classes(const struct coverage *coverage, uint32_t index) {
     return coverage->classes[index];
 }
 
+void coverage_forget(struct coverage *coverage, uint32_t hit) {
+    uint32_t index = sp_hit_index(hit);
+    if (coverage->unstable[index] || !coverage->classes[index])
+        return;
+    coverage->classes[index] &= ~sp_count_class(sp_hit_count(hit));
+    coverage->edges -= !coverage->classes[index] && index < SP_STATE_BASE;
+}
+
 bool coverage_mark_unstable(struct coverage *coverage, uint32_t index) {
     if (coverage->unstable[index])
         return false;

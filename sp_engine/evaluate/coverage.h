@@ -19,6 +19,9 @@ void coverage_free(struct coverage *coverage); /* Accepts NULL. */
 enum novelty coverage_add(struct coverage *coverage, const uint32_t *hits, size_t count);
 uint8_t coverage_classes(const struct coverage *coverage, uint32_t index);
 
+/* Makes a hit's class new again, unless its counter is unstable. */
+void coverage_forget(struct coverage *coverage, uint32_t hit);
+
 /* From now on no hit count of this counter is new coverage. Returns false if already marked. */
 bool coverage_mark_unstable(struct coverage *coverage, uint32_t index);
 bool coverage_is_unstable(const struct coverage *coverage, uint32_t index);

@@ -241,7 +241,7 @@ static void give_second_chances(struct objective *objective) {
     for (size_t i = 0; i < objective->suspect_count; i++) {
         objective->current = &objective->suspects[i];
         if (!objective->ended_campaign && exec_add(executor, objective->current->input))
-            exec_run(executor, EXEC_REPORT_ALL, judge_second_chance, objective);
+            exec_run(executor, EXEC_REPORT_ALL | EXEC_FORKED, judge_second_chance, objective);
         free((void *)objective->current->input.data);
     }
     objective->suspect_count = 0;

@@ -114,6 +114,15 @@ void exec_set_timeout(struct executor *ex, uint32_t timeout_ms) {
     ex->config.timeout_ms = timeout_ms;
 }
 
+enum rewind_setting exec_rewind_setting(const struct executor *ex) {
+    return ex->native ? native_rewinding(ex->native)->setting : REWIND_OFF;
+}
+
+void exec_limit_rewinding(struct executor *ex, enum rewind_setting most) {
+    if (ex->native)
+        rewinding_limit(native_rewinding(ex->native), most);
+}
+
 void exec_restart(struct executor *ex) {
     if (ex->native)
         native_restart(ex->native);
@@ -188,6 +197,9 @@ static uint32_t run_flags(unsigned flags) {
            (flags & EXEC_TRACE ? SP_RUN_TRACE : 0) |
            (flags & EXEC_LOG_COMPARES ? SP_RUN_COMPARES : 0) |
            (flags & EXEC_THEN_EXIT ? SP_RUN_THEN_EXIT : 0) |
+           (flags & (EXEC_FORKED | EXEC_TRACE | EXEC_FRESH) ? 0 : SP_RUN_REWIND) |
+           (flags & EXEC_WHOLE ? SP_RUN_WHOLE : 0) |
+           (flags & EXEC_NEW_SNAPSHOT ? SP_RUN_NEW_SNAPSHOT : 0) |
            (flags & EXEC_FRESH ? SP_RUN_NEW_PROCESS | SP_RUN_NO_WARM_UP : 0);
 }
 
@@ -220,10 +232,10 @@ bool exec_reads_input(struct executor *ex, struct bytes input) {
         return true;
     /* Another executor may have replaced the file, so a first run makes it anew. */
     exec_add(ex, input);
-    exec_run(ex, 0, NULL, NULL);
+    exec_run(ex, EXEC_FORKED, NULL, NULL);
     struct input_watch watch = input_watch_begin(launch_input(ex->launch));
     exec_add(ex, input);
-    bool ran = exec_run(ex, 0, NULL, NULL);
+    bool ran = exec_run(ex, EXEC_FORKED, NULL, NULL);
     return input_watch_end(&watch) || !ran;
 }
 

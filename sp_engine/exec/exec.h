@@ -15,6 +15,9 @@
 
 #define EXEC_BATCH_LIMIT 1024
 
+/* How a program with a plain main() gets from one input to the next; see docs/rewind.md. */
+enum rewind_setting { REWIND_UNSET, REWIND_OFF, REWIND_TO_START, REWIND_ON };
+
 /* How to start the target. Zero gives the default. Strings are borrowed. */
 struct exec_config {
     char *const *argv;       /* "@@" not yet replaced. */
@@ -30,6 +33,7 @@ struct exec_config {
     bool uninstrumented;   /* -n */
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
     bool show_output, core_dumps;
+    enum rewind_setting rewind; /* Default off. */
     bool checks;        /* libFuzzer's: no leak, exit, write to the input or excess of memory. */
     bool inherit_stdin; /* The target reads our stdin, not the inputs. */
     const char *error_path;        /* A file to which the target's stderr is appended. */
@@ -58,6 +62,7 @@ enum leak_checks {
 struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
+    bool rewinds;    /* Likewise, as things stand, though the program has no loop. */
     bool deferred, shared_input, sanitized;
     bool harness;      /* It has a libFuzzer driver, ours or another. */
     bool checked;      /* The harness is held to libFuzzer's rules, as the config asks. */
@@ -70,8 +75,10 @@ struct exec_info {
     uint32_t edge_count;     /* Grows when the target loads a library. */
     uint32_t unit_count;     /* Likewise. */
     uint32_t annotation_count;
-    uint64_t executions; /* Runs since exec_open(). */
-    uint64_t peak_rss;   /* Bytes. */
+    uint64_t executions;                 /* Runs since exec_open(). */
+    uint64_t rewound_runs, resumed_runs; /* Of those; the latter went on from the middle. */
+    uint32_t start_up_ms; /* What a rewound run leaves out, and a fresh one needs in addition. */
+    uint64_t peak_rss;    /* Bytes. */
 };
 
 enum exec_outcome { EXEC_OK, EXEC_CRASH, EXEC_TIMEOUT };
@@ -79,12 +86,15 @@ enum exec_outcome { EXEC_OK, EXEC_CRASH, EXEC_TIMEOUT };
 /* Flags of exec_run(). Without any, a result comes only for a run that crashed,
  * timed out, or showed a hit or a cell that the target had not been told of. */
 enum {
-    EXEC_REPORT_ALL = 1,   /* A result for every input, with hits and duration. */
-    EXEC_REPORT_FIRST = 2, /* The same for the first input only, as a sample. */
-    EXEC_TRACE = 4,        /* Every probe records instead of the plan. Implies ALL. */
-    EXEC_LOG_COMPARES = 8, /* Implies ALL. */
-    EXEC_FRESH = 16,       /* Begin in a process that has run no input, not even to warm up. */
-    EXEC_THEN_EXIT = 32,   /* A persistent process exits as part of the last input's run. */
+    EXEC_REPORT_ALL = 1,     /* A result for every input, with hits and duration. */
+    EXEC_REPORT_FIRST = 2,   /* The same for the first input only, as a sample. */
+    EXEC_TRACE = 4,          /* Every probe records instead of the plan. Implies ALL. */
+    EXEC_LOG_COMPARES = 8,   /* Implies ALL. */
+    EXEC_FRESH = 16,         /* Begin in a process that has run no input, not even to warm up. */
+    EXEC_THEN_EXIT = 32,     /* A persistent process exits as part of the last input's run. */
+    EXEC_FORKED = 64,        /* Do not rewind. TRACE and FRESH imply it. */
+    EXEC_WHOLE = 128,        /* Do not go on from the middle. */
+    EXEC_NEW_SNAPSHOT = 256, /* Replace the process that rewinds first. */
 };
 
 /* All pointers are borrowed until the callback returns. */
@@ -96,6 +106,8 @@ struct exec_result {
     int exit_code;   /* 0 if the process lives on. */
     bool rejected;   /* Not to be kept: the harness says so, or it damaged shared memory. */
     bool at_exit;    /* The input had returned, so any that the process ran may be at fault. */
+    bool rewound;    /* Never for a crash, which is always that of a fresh process. */
+    bool in_parts;   /* It was rewound, and not run in one go from the start. */
     uint64_t run_ns; /* 0 unless the flags asked for this result. */
     /* All of the run's hits, by rising edge index, state map last. Left out
      * (count 0) when only cells are news. */
@@ -122,6 +134,10 @@ struct executor *exec_open(const struct exec_config *config);
 void exec_close(struct executor *ex); /* Accepts NULL. */
 const struct exec_info *exec_info(const struct executor *ex);
 void exec_set_timeout(struct executor *ex, uint32_t timeout_ms);
+
+/* The second lowers the setting, for good. */
+enum rewind_setting exec_rewind_setting(const struct executor *ex);
+void exec_limit_rewinding(struct executor *ex, enum rewind_setting most);
 
 /* Executes the target anew, with a new address layout. Edge and site numbers,
  * the plan and what the target knows all stay. */

@@ -8,7 +8,7 @@
 struct job {
     struct region *region;
     uint32_t first, next, end; /* Of the region's inputs. */
-    uint32_t flags;            /* SP_RUN_... */
+    uint32_t flags;            /* SP_RUN_..., where SP_RUN_REWIND is only a permission. */
     uint32_t sample;
     uint32_t mutant_limit;
     uint64_t mutation_seed;

@@ -26,7 +26,7 @@ enum link_outcome {
 enum link_outcome link_start(const struct link *link);
 
 /* `command.serial` is ignored. A new process gets `set_up_ms` beyond the timeout
- * to reach its persistent loop. */
+ * to reach its persistent loop or its snapshot. */
 enum link_outcome link_command(const struct link *link, struct sp_command command,
                                uint32_t set_up_ms);
 

@@ -14,11 +14,15 @@
  * must still have time to set itself up. */
 #define LEAST_SET_UP_MS 1000
 
+/* A crash may come only now and then, and must not be lost for having been met in a rewound run. */
+#define FRESH_CHANCES 64
+
 #define NO_INPUT UINT32_MAX
 
 struct native {
     struct link link;
     struct exec_info *info;
+    struct rewinding rewinding;
     bool ready;
     bool delivers; /* We write each input to its file, since the runtime cannot. */
     bool littered;
@@ -32,6 +36,9 @@ struct native {
 struct caution {
     bool one_by_one;  /* To find the input that overwrites shared memory. */
     uint32_t suspect; /* The input at which the fork server last failed. */
+    /* The input that crashed when rewound, and how many fresh processes may still try it. */
+    uint32_t accused, chances;
+    bool should_crash;
 };
 
 static void update_info(struct native *native) {
@@ -72,6 +79,7 @@ struct native *native_open(struct link link, struct exec_info *info) {
     struct native *native = xcalloc(1, sizeof *native);
     native->link = link;
     native->info = info;
+    native->rewinding = rewinding_start(link.config->rewind, info);
     uint64_t began_ns = monotonic_ns();
     bool started = start(native);
     uint64_t start_ms = (monotonic_ns() - began_ns) / NS_PER_MS;
@@ -94,6 +102,10 @@ void native_close(struct native *native) {
     free(native);
 }
 
+struct rewinding *native_rewinding(struct native *native) {
+    return &native->rewinding;
+}
+
 void native_restart(struct native *native) {
     start(native);
 }
@@ -107,9 +119,34 @@ static void deliver_verdict(struct native *native, struct job *job, int status, 
     job_deliver(job, job->next++, &result);
 }
 
+/* Returns true if the input must run again, in a fresh process, in place of this result. */
+static bool calls_for_fresh_run(struct native *native, struct caution *caution,
+                                const struct sp_record *head, const struct exec_result *result) {
+    if (caution->accused != head->input) {
+        if (result->outcome != EXEC_CRASH || !result->rewound)
+            return false;
+        caution->accused = head->input;
+        caution->should_crash = head->footing != SP_UNSOUND;
+        caution->chances = caution->should_crash ? FRESH_CHANCES : 1;
+        /* The signal with which a run aborts is no news to the user. */
+        native->link.region->shared->work.rewinding.obstacle = SP_NO_OBSTACLE;
+        return true;
+    }
+    if (result->outcome != EXEC_OK)
+        return false;
+    if (--caution->chances) {
+        region_take_back(native->link.region, result);
+        return true;
+    }
+    if (caution->should_crash)
+        rewinding_count_false_crash(&native->rewinding);
+    return false;
+}
+
 /* Delivers the records and moves the job on. Returns false at the first that
  * cannot be true, leaving the job after the last that could. */
-static bool deliver_records(struct native *native, struct job *job, union sp_cursor cursor) {
+static bool deliver_records(struct native *native, struct job *job, struct caution *caution,
+                            union sp_cursor cursor) {
     const struct region *region = native->link.region;
     size_t size = cursor.record_bytes;
     if (size) {
@@ -130,7 +167,10 @@ static bool deliver_records(struct native *native, struct job *job, union sp_cur
             result.outcome = EXEC_CRASH;
         if (result.outcome != EXEC_OK && launch_count_death(native->link.launch))
             native->littered = true;
-        job->next = head.input + 1;
+        job->next = head.input;
+        if (calls_for_fresh_run(native, caution, &head, &result))
+            return at + used == size;
+        job->next++;
         job_deliver(job, head.input, &result);
     }
     job->next = cursor.next_input;
@@ -138,7 +178,8 @@ static bool deliver_records(struct native *native, struct job *job, union sp_cur
 }
 
 /* Returns false if the target has overwritten its answer. */
-static bool take_answer(struct native *native, struct job *job, uint32_t end, bool complete) {
+static bool take_answer(struct native *native, struct job *job, struct caution *caution,
+                        uint32_t end, bool complete) {
     const struct sp_work *work = &native->link.region->shared->work;
     struct sp_progress progress = work->progress;
     union sp_cursor cursor = progress.cursor;
@@ -154,7 +195,7 @@ static bool take_answer(struct native *native, struct job *job, uint32_t end, bo
         native->delivers = true;
         stuck = false;
     }
-    return !stuck && deliver_records(native, job, cursor);
+    return !stuck && deliver_records(native, job, caution, cursor);
 }
 
 /* The results so far are gone with the memory, so the inputs are run again, singly.
@@ -200,33 +241,48 @@ static void recover_from_failed_fork(struct native *native, const struct job *jo
     native->ready = false;
 }
 
+static struct sp_command next_command(const struct native *native, const struct job *job,
+                                      const struct caution *caution) {
+    bool is_retrial = caution->accused == job->next;
+    uint32_t end = caution->one_by_one || native->delivers || is_retrial ? job->next + 1 : job->end;
+    uint32_t flags = job->flags & ~(SP_RUN_REWIND | (end < job->end ? SP_RUN_THEN_EXIT : 0));
+    if (native->delivers)
+        flags |= SP_RUN_DELIVERED;
+    else if (job->flags & SP_RUN_REWIND && !is_retrial && !caution->one_by_one &&
+             !native->info->persistent && !native->info->shared_input)
+        flags |= rewinding_flags(&native->rewinding);
+    return (struct sp_command){.flags = flags,
+                               .first = job->next,
+                               .end = end,
+                               .sample = is_retrial ? job->next : job->sample,
+                               .mutant_limit = job->mutant_limit,
+                               .mutation_seed = job->mutation_seed - job->first};
+}
+
 static void run_command(struct native *native, struct job *job, struct caution *caution) {
     struct region *region = native->link.region;
     if (++native->commands % MEND_EVERY_COMMANDS == 0)
         region_mend_seen(region, native->info->edge_count);
     region_grow_cells(region);
-    uint32_t end = caution->one_by_one || native->delivers ? job->next + 1 : job->end;
+    struct sp_command command = next_command(native, job, caution);
     if (native->delivers)
         launch_write_input(native->link.launch, job_input(job, job->next));
-    uint32_t flags = job->flags & ~(end < job->end ? SP_RUN_THEN_EXIT : 0);
-    struct sp_command command = {.flags = flags | (native->delivers ? SP_RUN_DELIVERED : 0),
-                                 .first = job->next,
-                                 .end = end,
-                                 .sample = job->sample,
-                                 .mutant_limit = job->mutant_limit,
-                                 .mutation_seed = job->mutation_seed - job->first};
-    job->flags &= ~SP_RUN_NEW_PROCESS;
-    enum link_outcome outcome =
-        link_command(&native->link, command, native->info->persistent ? native->set_up_ms : 0);
+    job->flags &= ~(SP_RUN_NEW_PROCESS | SP_RUN_NEW_SNAPSHOT);
+    /* The timeout suits rewound runs, and a start-up may take longer than it was seen to. */
+    uint32_t set_up_ms =
+        native->info->persistent ? native->set_up_ms : 2 * native->info->start_up_ms;
+    enum link_outcome outcome = link_command(&native->link, command, set_up_ms);
     native->ready = outcome == LINK_ANSWERED;
     int fork_error = region->shared->work.progress.fork_error;
-    if (!take_answer(native, job, command.end, native->ready))
+    if (!take_answer(native, job, caution, command.end, native->ready))
         recover_from_damage(native, job, caution, outcome,
                             job->next == command.first && command.end == job->next + 1);
     else if (!native->ready && outcome != LINK_ABANDONED && job->next < job->end)
         recover_from_loss(native, job, caution, outcome);
     else if (native->ready && fork_error)
         recover_from_failed_fork(native, job, caution, fork_error);
+    rewinding_account(&native->rewinding, &region->shared->work.rewinding,
+                      job->next - command.first);
     job->dropped |= outcome == LINK_ABANDONED;
     native->ready &= !native->littered;
     native->littered = false;
@@ -234,7 +290,7 @@ static void run_command(struct native *native, struct job *job, struct caution *
 
 void native_run(struct native *native, struct job *job) {
     const struct exec_config *config = native->link.config;
-    struct caution caution = {.suspect = NO_INPUT};
+    struct caution caution = {.suspect = NO_INPUT, .accused = NO_INPUT};
     while (job->next < job->end && !job->dropped) {
         if (!native->ready && !start(native))
             job->dropped = true;

@@ -5,6 +5,7 @@
 
 #include "sp_engine/exec/job.h"
 #include "sp_engine/exec/link.h"
+#include "sp_engine/exec/rewinding.h"
 
 struct native;
 
@@ -12,6 +13,8 @@ struct native;
  * if keep_going() said no, or if a program that does not look like ours is not. */
 struct native *native_open(struct link link, struct exec_info *info);
 void native_close(struct native *native); /* Accepts NULL. */
+
+struct rewinding *native_rewinding(struct native *native);
 
 void native_restart(struct native *native);
 void native_run(struct native *native, struct job *job);

@@ -64,6 +64,8 @@ size_t record_read(uint8_t *data, size_t size, const struct record_bounds *bound
         .input = {(const uint8_t *)(hits + head->hit_count), head->mutant_size},
         .rejected = head->rejected != 0,
         .at_exit = head->at_exit != 0,
+        .rewound = head->footing != SP_FRESH,
+        .in_parts = head->footing > SP_REWOUND,
         .run_ns = head->run_ns,
         .steps = head->steps,
         .events = events,

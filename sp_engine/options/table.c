@@ -181,6 +181,10 @@ const struct option_def option_table[] = {
      IMPLIED},
     {"AFL_NO_FORKSRV", NULL, "execute the target anew for each input",
      SWITCH(target.no_fork_server)},
+    {"AFL_SP_REWIND", "0|start|1",
+     "0 forks for each input; start rewinds the process, but never goes on from the middle of a "
+     "run (default: 1, which does both)",
+     FIELD(parse_rewind, target.rewind)},
     {"AFL_SKIP_BIN_CHECK", NULL, "allow a script or a launcher as the target",
      SWITCH(target.skip_binary_check)},
     {"AFL_TMPDIR", "dir", "folder for the input file", TEXT(output.temp_dir)},

@@ -286,6 +286,19 @@ char *parse_fail_on(const struct option_def *def, const char *text, struct optio
     return xstrdup("a comma list from crash, leak, exit, oom and hang; or all; or none");
 }
 
+char *parse_rewind(const struct option_def *def, const char *text, struct options *options) {
+    (void)def;
+    if (strcmp(text, "0") == 0)
+        options->target.rewind = REWIND_OFF;
+    else if (strcmp(text, "start") == 0)
+        options->target.rewind = REWIND_TO_START;
+    else if (strcmp(text, "1") == 0)
+        options->target.rewind = REWIND_ON;
+    else
+        return xstrdup("0, start or 1");
+    return NULL;
+}
+
 char *parse_rules(const struct option_def *def, const char *text, struct options *options) {
     (void)def;
     if (strcmp(text, "paper") == 0)

@@ -93,6 +93,8 @@ static void put_progress(FILE *out, const struct status *status) {
         {"sp_epoch", NULL, status->epoch},
         {"sp_variables", NULL, status->variables},
         {"sp_cells", NULL, status->cells},
+        {"sp_rewound_execs", NULL, status->target.rewound_runs},
+        {"sp_resumed_execs", NULL, status->target.resumed_runs},
     };
     put_counters(out, counters, ARRAY_LEN(counters));
 }
@@ -115,6 +117,7 @@ static void put_description(FILE *out, const struct options *options,
             options->explore_crashes ? "crash " : "", target->persistent ? "persistent " : "",
             target->shared_input ? "shmem_testcase " : "", target->deferred ? "deferred " : "",
             plain ? "default" : "");
+    fprintf(out, KEY "%s\n", "sp_exec_mode", status_mode(target));
     fprintf(out, KEY, "command_line");
     for (char *const *word = options->output.command_line; *word; word++) {
         put_inert(out, *word);

@@ -18,6 +18,10 @@ double status_stability(const struct status *status) {
     return 100 - percent(status->unstable_edges, status->edges_found);
 }
 
+const char *status_mode(const struct exec_info *target) {
+    return target->persistent ? "persistent" : target->rewinds ? "rewind" : "fork";
+}
+
 double speedometer_read(struct speedometer *meter, const struct status *status,
                         uint64_t window_ms) {
     struct speed_sample now = {status->session_ms, status->session_executions};

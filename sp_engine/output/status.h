@@ -52,6 +52,9 @@ double per_second(uint64_t count, uint64_t ms);
 double status_coverage(const struct status *status);  /* Percent. */
 double status_stability(const struct status *status); /* Percent. */
 
+/* "persistent", "rewind" or "fork". */
+const char *status_mode(const struct exec_info *target);
+
 /* Starts as zeros. */
 struct speedometer {
     struct speed_sample {

@@ -275,6 +275,7 @@ struct triage *triage_open(const struct options *options, const struct output *o
     struct exec_config target = options->target;
     target.input_path = output_input_path(output);
     target.borrows_input_file = true;
+    target.rewind = REWIND_OFF;
     target.keep_going = keep_going;
     target.context = triage;
     triage->inquest = (struct inquest){&triage->summary, examiner_open(&target)};

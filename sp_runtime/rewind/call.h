@@ -1,0 +1,60 @@
+/* call.h: a system call of the target's, and what can come of serving it. */
+#ifndef SP_RUNTIME_REWIND_CALL_H
+#define SP_RUNTIME_REWIND_CALL_H
+
+#include "sp_runtime/runtime.h"
+
+struct sp_call {
+    long number;
+    long arg[6];
+    long result; /* An error is a negated errno. */
+};
+
+/* After any but the first, the call has had no effect and is still to be made. */
+enum sp_verdict {
+    SP_SERVED,
+    SP_NEEDS_SNAPSHOT, /* Start-up ends here. */
+    SP_AT_STOP,        /* It would read past the place where a snapshot is wanted. */
+    SP_EXITS,
+    SP_OBSTRUCTED, /* It could not be undone. */
+};
+
+static inline void *sp_pointer(uintptr_t address) {
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline enum sp_verdict sp_call_answer(struct sp_call *call, long result) {
+    call->result = result;
+    return SP_SERVED;
+}
+
+/* Lets the kernel make the call. */
+static inline enum sp_verdict sp_call_pass(struct sp_call *call) {
+    const long *arg = call->arg;
+    return sp_call_answer(call,
+                          sp_raw(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]));
+}
+
+static inline bool sp_call_failed(const struct sp_call *call) {
+    return call->result < 0 && call->result > -4096;
+}
+
+/* Ends the process. The fuzzer runs the input again in a fresh one, and blames nobody. */
+static inline _Noreturn void sp_abandon_run(void) {
+    sp_rt.shared->work.run.footing = SP_UNSOUND;
+    for (;;)
+        SP_RAW(kill, SP_RAW(getpid, 0), SIGKILL);
+}
+
+/* Leaves the reason for the fuzzer. */
+static inline enum sp_verdict sp_obstructed(enum sp_obstacle obstacle) {
+    sp_rt.shared->work.rewinding.obstacle = obstacle;
+    return SP_OBSTRUCTED;
+}
+
+static inline enum sp_verdict sp_call_refuse(const struct sp_call *call) {
+    sp_rt.shared->work.rewinding.call = call->number;
+    return sp_obstructed(SP_OBSTACLE_CALL);
+}
+
+#endif

@@ -1,0 +1,171 @@
+#include "sp_runtime/rewind/descriptors.h"
+
+#include "sp_abi/input_file.h"
+#include "sp_runtime/rewind/input.h"
+
+#include <sys/sysmacros.h>
+
+struct descriptor {
+    uint8_t kind, first_kind; /* Now, and at the snapshot. */
+    bool listed, changed, moved;
+    bool is_spare, closes_on_exec;
+    int spare; /* A duplicate of what it was at the snapshot, kept from run to run; or 0. */
+    off_t first_offset;
+};
+
+static struct {
+    struct stat sink;
+    uint32_t listed_count;
+    uint16_t listed[SP_DESCRIPTOR_LIMIT]; /* Those that this run has touched. */
+    struct descriptor table[SP_DESCRIPTOR_LIMIT];
+} * self;
+
+void sp_descriptors_open(void) {
+    self = sp_store_zeroed(sizeof *self);
+}
+
+static void close_spares(bool all) {
+    for (int fd = 0; fd < SP_DESCRIPTOR_LIMIT; fd++) {
+        int spare = all ? fd : self->table[fd].spare;
+        if (self->table[spare].is_spare && self->table[spare].kind == SP_FD_OURS) {
+            SP_RAW(close, spare);
+            self->table[spare] = (struct descriptor){0};
+        }
+    }
+}
+
+void sp_descriptors_mark(void) {
+    close_spares(false);
+    for (int fd = 0; fd < SP_DESCRIPTOR_LIMIT; fd++)
+        if (self->table[fd].kind != SP_FD_OURS)
+            self->table[fd] = (struct descriptor){0};
+    self->listed_count = 0;
+}
+
+void sp_descriptors_close(void) {
+    close_spares(true);
+}
+
+static bool is_tracked(int fd) {
+    return fd >= 0 && fd < SP_DESCRIPTOR_LIMIT;
+}
+
+static enum sp_descriptor_kind examine(int fd) {
+    struct stat file = {0};
+    if (SP_RAW(fstat, fd, &file) != 0)
+        return SP_FD_CLOSED;
+    if (sp_input_is_file(file.st_dev, file.st_ino))
+        return SP_FD_INPUT;
+    if (!S_ISCHR(file.st_mode) || file.st_rdev != makedev(1, 3) ||
+        (SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return SP_FD_INHERITED;
+    self->sink = file;
+    return SP_FD_SINK;
+}
+
+enum sp_descriptor_kind sp_descriptor_kind(int fd) {
+    if (!is_tracked(fd))
+        return fd < 0 ? SP_FD_CLOSED : SP_FD_UNKNOWN;
+    struct descriptor *descriptor = &self->table[fd];
+    if (descriptor->kind == SP_FD_UNKNOWN)
+        descriptor->kind = descriptor->first_kind = examine(fd);
+    return descriptor->kind;
+}
+
+const struct stat *sp_descriptor_sink(void) {
+    return &self->sink;
+}
+
+void sp_descriptor_is_ours(int fd) {
+    if (is_tracked(fd))
+        self->table[fd].kind = self->table[fd].first_kind = SP_FD_OURS;
+}
+
+int sp_descriptor_put_aside(int fd) {
+    int spare = sp_spare_descriptor(fd);
+    if (spare >= SP_DESCRIPTOR_LIMIT)
+        SP_RAW(close, spare);
+    if (!is_tracked(spare))
+        return -EMFILE;
+    sp_descriptor_is_ours(spare);
+    self->table[spare].is_spare = true;
+    return spare;
+}
+
+static struct descriptor *touch(int fd) {
+    struct descriptor *descriptor = &self->table[fd];
+    if (!descriptor->listed)
+        self->listed[self->listed_count++] = fd;
+    descriptor->listed = true;
+    return descriptor;
+}
+
+bool sp_descriptor_will_change(int fd) {
+    enum sp_descriptor_kind kind = sp_descriptor_kind(fd);
+    if (kind == SP_FD_UNKNOWN || kind == SP_FD_OURS)
+        return false;
+    if (kind == SP_FD_CLOSED)
+        return true;
+    struct descriptor *descriptor = touch(fd);
+    if (descriptor->first_kind != SP_FD_CLOSED && !descriptor->spare) {
+        int spare = sp_descriptor_put_aside(fd);
+        if (spare < 0)
+            return false;
+        descriptor->spare = spare;
+        descriptor->closes_on_exec = SP_RAW(fcntl, fd, F_GETFD) & FD_CLOEXEC;
+    }
+    descriptor->changed = true;
+    return true;
+}
+
+/* Under a new number a file is covered by the old one, which was noted when it was duplicated. */
+void sp_descriptor_will_move(int fd) {
+    enum sp_descriptor_kind kind = sp_descriptor_kind(fd);
+    if ((kind != SP_FD_INHERITED && kind != SP_FD_INPUT) || self->table[fd].moved ||
+        self->table[fd].first_kind != kind)
+        return;
+    struct descriptor *descriptor = touch(fd);
+    descriptor->moved = true;
+    descriptor->first_offset =
+        SP_RAW(lseek, descriptor->changed ? descriptor->spare : fd, 0, SEEK_CUR);
+}
+
+bool sp_descriptor_became(int fd, enum sp_descriptor_kind kind) {
+    if (!is_tracked(fd))
+        return fd < 0;
+    struct descriptor *descriptor = touch(fd);
+    if (descriptor->first_kind == SP_FD_UNKNOWN || descriptor->first_kind == SP_FD_OURS)
+        descriptor->first_kind = SP_FD_CLOSED;
+    descriptor->kind = kind;
+    descriptor->changed = true;
+    return true;
+}
+
+bool sp_descriptors_are_plain(void) {
+    for (size_t i = 0; i < self->listed_count; i++) {
+        const struct descriptor *descriptor = &self->table[self->listed[i]];
+        if (descriptor->first_kind != SP_FD_CLOSED ||
+            (descriptor->kind != SP_FD_CLOSED && descriptor->kind != SP_FD_INPUT))
+            return false;
+    }
+    return true;
+}
+
+/* In reverse, so that of two numbers for one file, the offset that was noted first prevails. */
+bool sp_descriptors_undo(void) {
+    bool undone = true;
+    while (self->listed_count) {
+        int fd = self->listed[--self->listed_count];
+        struct descriptor *descriptor = &self->table[fd];
+        if (descriptor->first_kind == SP_FD_CLOSED && descriptor->kind != SP_FD_CLOSED)
+            SP_RAW(close, fd);
+        else if (descriptor->changed && descriptor->spare)
+            undone &= SP_RAW(dup3, descriptor->spare, fd,
+                             descriptor->closes_on_exec ? O_CLOEXEC : 0) == fd;
+        if (descriptor->moved && descriptor->first_offset >= 0)
+            SP_RAW(lseek, fd, descriptor->first_offset, SEEK_SET);
+        descriptor->kind = descriptor->first_kind;
+        descriptor->listed = descriptor->changed = descriptor->moved = false;
+    }
+    return undone;
+}

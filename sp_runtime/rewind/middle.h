@@ -1,0 +1,39 @@
+/* middle.h: a cache of snapshots from the middle of runs, each good for any input that begins with
+ * the bytes that its run had read. It chooses where to take them, from the inputs themselves and
+ * from what runs cost, so it serves every stage alike. What a snapshot holds is the caller's
+ * affair.
+ *
+ * A stream fills its buffer long before the program needs the bytes. So its read is *cut* short at
+ * the place that we want, and the snapshot taken when it asks for more. A stream hides that from
+ * the program, but read() does not. So at first each cut run is *on trial*: the input is run again
+ * whole, and cuts are used only if the counts of all edges were the same. */
+#ifndef SP_RUNTIME_REWIND_MIDDLE_H
+#define SP_RUNTIME_REWIND_MIDDLE_H
+
+#include "sp_runtime/rewind/store.h"
+
+void sp_middle_open(void);
+
+/* Drops all snapshots; the second tells how long they took to reach. */
+void sp_middle_forget(void);
+uint64_t sp_middle_worth_ns(void);
+
+/* Chooses where a run of these bytes begins. Returns a tape with no `start` for the very start. */
+struct sp_tape sp_middle_choose(const uint8_t *data, uint32_t size, bool whole);
+
+/* Call once the input is set up. Returns whether the run may be saved on its way. `skipped_ns` is
+ * the time that the chosen snapshot took to reach. */
+bool sp_middle_begin(uint64_t *skipped_ns);
+
+/* At a stop: room for a snapshot, or a tape with no `start`. Then call the second with what was
+ * written, or NULL. It sets the next stop, and returns false if there is none. */
+struct sp_tape sp_middle_make_room(bool can_save);
+bool sp_middle_keep(const struct sp_tape *tape);
+
+/* Of the run under way. It is unsound if it has been cut, and cuts are not known to be safe. */
+enum sp_footing sp_middle_footing(void);
+
+/* Call when a run exits. Returns false if it does not count, and the input must run again. */
+bool sp_middle_end(int status);
+
+#endif

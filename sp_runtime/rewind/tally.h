@@ -1,0 +1,27 @@
+/* tally.h: what a run has recorded so far, which lies in the shared file and so is not among the
+ * process's pages. A snapshot saves it, and each run that goes on from there begins with it. */
+#ifndef SP_RUNTIME_REWIND_TALLY_H
+#define SP_RUNTIME_REWIND_TALLY_H
+
+#include "sp_runtime/rewind/store.h"
+
+/* More than any tally takes. */
+#define SP_TALLY_BYTES (2 * SP_HIT_LIMIT * sizeof(uint32_t) + (1 << 20))
+
+void sp_tally_open(void);
+
+/* Whether a cell is news depends on the input's size, so a run that may be saved must keep all that
+ * could be news for any size. The second call drops the others, and must come before its end. */
+void sp_tally_keep_ties(void);
+void sp_tally_drop_ties(void);
+
+/* Leaves out what the plan's probes saw, unless `with_plan`. Returns false if some was lost. */
+bool sp_tally_save(struct sp_tape *tape, bool with_plan);
+
+/* Into a run that has just begun. */
+void sp_tally_load(struct sp_tape *tape);
+
+/* Of the run's exact counts. */
+uint64_t sp_tally_hash(void);
+
+#endif
