@@ -87,7 +87,7 @@ def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
     compiler = fingerprint(tools.env, tools.compiler_files)
 
     def compile_file(file: Path) -> Path:
-        output = folder / f"{file.stem}.o"
+        output = folder / f"{file.parent.name}-{file.stem}.o"
         options = ["-O2"] if file in plain else [
             *flags, *program.flags, *(program.library_flags if file.is_relative_to(source) else ()),
             "-DLLVMFuzzerTestOneInput=metered_harness"]

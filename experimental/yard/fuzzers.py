@@ -78,12 +78,13 @@ class LibFuzzer(Fuzzer):
 
 
 class AflSp(Fuzzer):
-    """`afl-sp`, `afl-sp:paper` for AFL_SP_RULES, or `afl-sp:max+set` for AFL_SP_FEEDBACK."""
+    """`afl-sp`, `afl-sp:max+set` for AFL_SP_FEEDBACK, or with one of these settings."""
+    SETTINGS = {"": {}, "paper": {"AFL_SP_RULES": "paper"}, "fork": {"AFL_SP_REWIND": "0"},
+                "start": {"AFL_SP_REWIND": "start"}}
 
     def __init__(self, setting: str = "") -> None:
         self.name = f"afl-sp:{setting}" if setting else "afl-sp"
-        variable = "AFL_SP_RULES" if setting == "paper" else "AFL_SP_FEEDBACK"
-        self.env = {variable: setting.replace("+", ",")} if setting else {}
+        self.env = self.SETTINGS.get(setting, {"AFL_SP_FEEDBACK": setting.replace("+", ",")})
 
     def prepare(self, site: Site, program: Program) -> Launch:
         return afl_launch(site, [site.checkout / "afl-fuzz"], site.our_build(program), program,

@@ -35,6 +35,10 @@ class Program:
     def with_asan(self) -> "Program":
         return replace(self, name=f"{self.name}-asan", asan=True)
 
+    def behind_main(self) -> "Program":
+        return replace(self, name=f"{self.name}-main", arguments=("@@",),
+                       files=(*self.files, f"{NATIVE}/file_main.c"))
+
     def with_seeds(self, label: str, seeds: Path) -> "Program":
         return replace(self, name=f"{self.name}-{label}", seeds=seeds, build_name=self.name)
 
@@ -82,6 +86,28 @@ LIBTPMS = Program(
     libraries=("-lcrypto",))
 
 REAL = {x.name: x for x in (JSONCPP, LIBPNG, READELF, STB_IMAGE, NLOHMANN_JSON, LIBTPMS)}
+
+XMLLINT = Program(
+    "xmllint", tuple(f"{name}.c" for name in words(
+        "HTMLparser HTMLtree SAX SAX2 buf c14n catalog chvalid debugXML dict encoding entities "
+        "error globals hash legacy list parser parserInternals pattern relaxng schematron threads "
+        "tree uri valid xinclude xlink xmlIO xmllint xmlmemory xmlreader xmlregexp xmlsave "
+        "xmlschemas xmlschemastypes xmlstring xmlunicode xmlwriter xpath xpointer")),
+    LIBRARIES / "xmllint/seeds", sources.xmllint,
+    flags=words("-DHAVE_CONFIG_H -D_REENTRANT -I. -Iinclude"), libraries=("-lm",),
+    arguments=("@@",))
+
+TIFFINFO = Program(
+    "tiffinfo", words("libtiff/tif_[a-v]*.c libtiff/tif_wa*.c libtiff/tif_wr*.c libtiff/tif_zip.c "
+                      "tools/tiffinfo.c"),
+    Path("seeds"), sources.tiffinfo, flags=words("-DHAVE_CONFIG_H -Iconfig -Ilibtiff -Iport"),
+    libraries=words("-lz -lm"), arguments=words("-D @@"))
+
+YAML_CPP = Program(
+    "yaml-cpp", words("src/*.cpp util/parse.cpp"), LIBRARIES / "libyaml/seeds", sources.yaml_cpp,
+    flags=words("-Iinclude -DNDEBUG"), arguments=())
+
+WITH_MAIN = {x.name: x for x in (READELF, XMLLINT, TIFFINFO, YAML_CPP)}
 
 EMPTY_HARNESS = Program("empty_harness", (f"{NATIVE}/empty_harness.c",))
 EMPTY_MAIN = Program("empty_main", (f"{NATIVE}/empty_main.c",), arguments=())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from . import builds, sources, stateful
-from .programs import REAL, Program
+from .programs import REAL, WITH_MAIN, Program
 from .record import Record
 from .shell import environment, run
 from .site import Site
@@ -23,9 +23,9 @@ def replay(program: Program, target: Path, files: Sequence[Path], profiles: Path
             run(target, *files[start:start + FILES_PER_REPLAY], env=env)
         return
     for file in files:
-        with suppress(subprocess.TimeoutExpired):
+        with suppress(subprocess.TimeoutExpired), file.open("rb") as stream:
             subprocess.run([target, *(str(file) if x == "@@" else x for x in program.arguments)],
-                           env=environment(env), stdout=subprocess.DEVNULL,
+                           env=environment(env), stdin=stream, stdout=subprocess.DEVNULL,
                            stderr=subprocess.DEVNULL, timeout=5)
 
 
@@ -38,7 +38,8 @@ def covered(target: Path, source: Path, profiles: Path) -> int:
 
 def growth(site: Site, variant: Program, steps: Sequence[Sequence[Path]]) -> list[int]:
     """The branches covered after each further list of files, on top of the seeds."""
-    known = (*REAL.values(), *(x.program for x in stateful.everything().values()))
+    known = (*REAL.values(), *WITH_MAIN.values(),
+             *(x.program for x in stateful.everything().values()))
     program = next(x for x in known if x.source is variant.source)
     assert program.source
     target = site.peer_build(program, builds.LLVM_COV)

@@ -71,6 +71,30 @@ def readelf(folder: Path) -> None:
         run("make", *goals, cwd=folder / part)
 
 
+def xmllint(folder: Path) -> None:
+    unpack_source_package("libxml2", folder)
+    run("autoreconf", "--force", "--install", cwd=folder)
+    # An input must not be able to make the program open a connection.
+    run("./configure", "CC=clang", *(f"--without-{x}" for x in (
+        "http", "ftp", "python", "zlib", "lzma", "icu", "modules", "readline")), cwd=folder)
+
+
+def tiffinfo(folder: Path) -> None:
+    unpack_source_package("tiff", folder)
+    run("autoreconf", "--force", "--install", cwd=folder)
+    run("./configure", "CC=clang", *(f"--disable-{x}" for x in (
+        "jpeg", "old-jpeg", "jbig", "lerc", "lzma", "zstd", "webp", "libdeflate", "cxx")),
+        cwd=folder)
+    (folder / "seeds").mkdir()
+    for sample in folder.glob("test/images/*.tif*"):
+        if sample.stat().st_size < 1024:
+            shutil.copy(sample, folder / "seeds")
+
+
+def yaml_cpp(folder: Path) -> None:
+    unpack_source_package("yaml-cpp", folder)
+
+
 # llvm-cov leaves system headers out, so the header-only libraries are copied.
 def stb_image(folder: Path) -> None:
     shutil.copytree(installed("/usr/include/stb", "libstb-dev"), folder / "stb")

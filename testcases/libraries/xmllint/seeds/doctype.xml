@@ -1,0 +1,2 @@
+<!DOCTYPE a [<!ELEMENT a (#PCDATA|b)*><!ATTLIST a c CDATA "d"><!ENTITY e "f">]>
+<a>&e;</a>
