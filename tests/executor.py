@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from support import CC, ROOT, TARGETS, environment, run
 
 SOURCES = TARGETS / "runtime"
-ALL, FIRST, TRACE, COMPARES, FRESH = 1, 2, 4, 8, 16
+ALL, FIRST, TRACE, COMPARES, FRESH, FORKED = 1, 2, 4, 8, 16, 64
 PLANNED, MARK, MAX = range(3)
 TUPLE, EXTREME, HISTORY, ACCEPTED, EDGES = range(5)
 STATE_BASE = 1 << 23

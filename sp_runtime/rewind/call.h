@@ -14,6 +14,7 @@ struct sp_call {
 enum sp_verdict {
     SP_SERVED,
     SP_NEEDS_SNAPSHOT, /* Start-up ends here. */
+    SP_NEEDS_FILE,     /* The input must be in its real file first. */
     SP_AT_STOP,        /* It would read past the place where a snapshot is wanted. */
     SP_EXITS,
     SP_OBSTRUCTED, /* It could not be undone. */

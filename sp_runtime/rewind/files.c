@@ -16,12 +16,15 @@ struct request {
     bool has_snapshot;
 };
 
+/* SP_SERVED if this run's input is in its real file, and the call may go ahead. */
+static enum sp_verdict need_file(bool has_snapshot) {
+    return !has_snapshot ? SP_NEEDS_SNAPSHOT : sp_input_reading()->is_real ? SP_SERVED : SP_NEEDS_FILE;
+}
+
 /* Whoever is told of this may read the input's file. */
 static enum sp_verdict reach_outside(struct request request) {
-    if (!request.has_snapshot)
-        return SP_NEEDS_SNAPSHOT;
-    sp_input_make_real();
-    return sp_call_pass(request.call);
+    enum sp_verdict verdict = need_file(request.has_snapshot);
+    return verdict == SP_SERVED ? sp_call_pass(request.call) : verdict;
 }
 
 /* A descriptor that cannot be tracked could not be closed again. */
@@ -72,10 +75,8 @@ static enum sp_verdict try_stand_ins(struct request request) {
     case SP_FD_INPUT:
         if (!request.has_snapshot)
             return SP_NEEDS_SNAPSHOT;
-        enum sp_verdict verdict = sp_input_serve_use(request.call, request.stack);
-        if (verdict == SP_OBSTRUCTED)
-            sp_input_make_real();
-        return verdict;
+        return sp_input_reading()->is_real ? SP_OBSTRUCTED
+                                           : sp_input_serve_use(request.call, request.stack);
     default:
         return SP_OBSTRUCTED;
     }
@@ -133,10 +134,8 @@ static enum sp_verdict duplicate(struct request request, int replaced) {
     enum sp_verdict verdict = try_stand_ins(request);
     if (verdict != SP_OBSTRUCTED)
         return verdict;
-    if (sp_descriptor_kind(replaced) == SP_FD_INPUT && !request.has_snapshot)
-        return SP_NEEDS_SNAPSHOT;
-    if (sp_descriptor_kind(replaced) == SP_FD_INPUT)
-        sp_input_make_real();
+    if (sp_descriptor_kind(replaced) == SP_FD_INPUT && need_file(request.has_snapshot) != SP_SERVED)
+        return need_file(request.has_snapshot);
     if (sp_descriptor_kind(fd) == SP_FD_UNKNOWN || !sp_descriptor_will_change(replaced))
         return sp_call_refuse(call);
     sp_descriptor_will_move(fd);
@@ -183,11 +182,7 @@ enum sp_verdict sp_files_before_mapping(const struct sp_call *call, bool has_sna
         !(call->arg[3] & MAP_ANONYMOUS) && sp_descriptor_kind((int)call->arg[4]) == SP_FD_INPUT;
     /* No rewind could take back a write to shared memory, so each run makes its own. */
     bool is_shared = call->arg[3] & MAP_SHARED && call->arg[2] & PROT_WRITE;
-    if ((is_input || is_shared) && !has_snapshot)
-        return SP_NEEDS_SNAPSHOT;
-    if (is_input || is_shared)
-        sp_input_make_real();
-    return SP_SERVED;
+    return is_input || is_shared ? need_file(has_snapshot) : SP_SERVED;
 }
 
 static bool is_empty(long path) {

@@ -75,7 +75,7 @@ void sp_input_make_real(void) {
     struct sp_reading *reading = &self->reading;
     if (reading->is_real)
         return;
-    reading->is_real = true;
+    reading->is_real = self->path_is_checked = true;
     bool made = sp_input_file_write(&self->file, self->data, self->size) == 0;
     if (self->file.path && self->file.opened.st_ino != self->description.st_ino)
         describe_file();
@@ -109,9 +109,9 @@ static bool is_own_name(const char *path) {
 enum sp_input_name sp_input_name(int folder, const char *path) {
     if (is_own_name(path))
         return SP_INPUT_NAME;
-    /* Another process may have removed the file, and then no other name would lead to it. */
+    /* If another process has removed the file, any name may be one that would lead to it. */
     if (self->file.path && !self->path_is_checked && !leads_to_file(AT_FDCWD, self->file.path))
-        sp_input_make_real();
+        return SP_INPUT_ALIAS;
     self->path_is_checked = true;
     return leads_to_file(folder, path) ? SP_INPUT_ALIAS : SP_OTHER_NAME;
 }
@@ -119,11 +119,11 @@ enum sp_input_name sp_input_name(int folder, const char *path) {
 enum sp_verdict sp_input_serve_open(struct sp_call *call, long flags) {
     struct sp_reading *reading = &self->reading;
     if (reading->is_real || flags & ~PLAIN_FLAGS || reading->reader_count == SP_READER_LIMIT)
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     long fd = SP_RAW(fcntl, self->file.fd, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     if (fd < 0 || !sp_descriptor_became((int)fd, SP_FD_INPUT)) {
         SP_RAW(close, fd);
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     }
     reading->readers[reading->reader_count++] = (struct sp_reader){(int)fd, (int)flags, 0};
     return sp_call_answer(call, fd);
@@ -138,7 +138,7 @@ static bool is_asked_by_stdio(const struct stat *answer, uintptr_t stack) {
 
 enum sp_verdict sp_input_serve_stat(struct sp_call *call, struct stat *answer, uintptr_t stack) {
     if (self->reading.is_real)
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     self->reading.knows_size |= !_IO_file_doallocate || !is_asked_by_stdio(answer, stack);
     *answer = self->description;
     answer->st_size = self->size;
@@ -150,7 +150,7 @@ static enum sp_verdict serve_read(struct sp_call *call, off_t *offset) {
     struct sp_reading *reading = &self->reading;
     uint64_t wanted = call->arg[2], start = *offset;
     if (call->arg[2] < 0 || wanted > INT32_MAX || *offset < 0 || start > INT32_MAX)
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     uint64_t end = start + wanted;
     if (end > self->stop) {
         if (start >= self->stop || wanted < SMALLEST_BUFFER || !self->may_cut)
@@ -174,7 +174,7 @@ static enum sp_verdict serve_seek(struct sp_call *call, off_t *offset) {
     off_t origin = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? *offset : self->size;
     /* How far a file may be sought depends on its file system. */
     if (whence > SEEK_END || call->arg[1] > INT32_MAX - origin)
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     self->reading.knows_size |= whence == SEEK_END;
     if (origin + call->arg[1] < 0)
         return sp_call_answer(call, -EINVAL);
@@ -187,7 +187,7 @@ enum sp_verdict sp_input_serve_use(struct sp_call *call, uintptr_t stack) {
     while (reader < end && reader->fd != (int)call->arg[0])
         reader++;
     if (reader == end)
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     switch (call->number) {
     case SYS_read:
         return serve_read(call, &reader->offset);
@@ -203,11 +203,11 @@ enum sp_verdict sp_input_serve_use(struct sp_call *call, uintptr_t stack) {
         return sp_call_answer(call, 0);
     case SYS_close:
         if (!sp_descriptor_will_change(reader->fd))
-            return SP_OBSTRUCTED;
+            return SP_NEEDS_FILE;
         sp_descriptor_became(reader->fd, SP_FD_CLOSED);
         *reader = reading->readers[--reading->reader_count];
         return sp_call_pass(call);
     default:
-        return SP_OBSTRUCTED;
+        return SP_NEEDS_FILE;
     }
 }

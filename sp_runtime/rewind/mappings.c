@@ -7,6 +7,7 @@
 
 #define RANGE_LIMIT 1024
 #define HIDDEN_LIMIT 64
+#define HIDING_DISTANCE (UINT64_C(1) << 36)
 #define LOG_LIMIT 256
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
@@ -19,7 +20,10 @@ static struct {
     uint32_t range_count, hidden_count, log_count;
     bool is_plain; /* The log holds all calls, and they only made and dropped ordinary memory. */
     struct sp_range ranges[RANGE_LIMIT];
-    struct sp_range hidden[HIDDEN_LIMIT];
+    struct hidden {
+        struct sp_range home;
+        uintptr_t place;
+    } hidden[HIDDEN_LIMIT];
     struct sp_call log[LOG_LIMIT];
 } * self;
 
@@ -108,22 +112,31 @@ static bool was_free(struct sp_range range) {
     return !region || region->start >= range.end;
 }
 
+static bool move(uintptr_t from, uintptr_t to, size_t size) {
+    return SP_RAW(mremap, from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (long)to;
+}
+
 /* Programs unmap at exit what they mapped at start-up. A file could not be mapped again, so it is
- * only made inaccessible. */
+ * only moved out of sight. */
 static bool hide_file(struct sp_range range) {
     const struct sp_region *region = sp_layout_find(range.start);
     if (!region || region->start > range.start || region->end < range.end ||
-        region->kind == SP_REGION_ANONYMOUS || self->hidden_count == HIDDEN_LIMIT ||
-        SP_RAW(mprotect, range.start, range.end - range.start, PROT_NONE) != 0)
+        region->kind == SP_REGION_ANONYMOUS || find_range(range) ||
+        self->hidden_count == HIDDEN_LIMIT)
         return false;
-    self->hidden[self->hidden_count++] = range;
+    size_t size = range.end - range.start;
+    uintptr_t place = sp_layout_map_afar(range.start, HIDING_DISTANCE, size, PROT_NONE);
+    if (!place || !move(range.start, place, size))
+        return false;
+    self->hidden[self->hidden_count++] = (struct hidden){range, place};
     self->is_plain = false;
+    remember(range);
     return true;
 }
 
 static bool unmap(struct sp_call *call) {
     struct sp_range range = range_of(call->arg[0], call->arg[1]);
-    if (range.start < range.end && hide_file(range)) {
+    if (range.start < range.end && !(range.start % SP_PAGE_SIZE) && hide_file(range)) {
         sp_call_answer(call, 0);
         return true;
     }
@@ -234,10 +247,10 @@ bool sp_mappings_undo(void) {
     }
     for (size_t i = 0; i < self->range_count; i++)
         undone &= undo_range(self->ranges[i]);
-    for (const struct sp_range *range = self->hidden; range < self->hidden + self->hidden_count;
-         range++)
-        undone &= SP_RAW(mprotect, range->start, range->end - range->start,
-                         sp_layout_find(range->start)->protection) == 0;
+    while (self->hidden_count) {
+        struct hidden hidden = self->hidden[--self->hidden_count];
+        undone &= move(hidden.place, hidden.home.start, hidden.home.end - hidden.home.start);
+    }
     begin_run();
     return undone;
 }

@@ -248,21 +248,25 @@ static void give_verdict(uint64_t hash) {
         rewinding->cuts = SP_CUTS_SAFE;
 }
 
-bool sp_middle_end(int status) {
-    if (self->is_timed) {
-        uint64_t ns = sp_now_ns() - self->began_ns;
-        self->recent_ns += ns - self->recent_ns / RUNS_REMEMBERED;
-        self->recent_bytes += self->size - self->recent_bytes / RUNS_REMEMBERED;
-        earn((int64_t)(ns * (self->wants_stops || self->origin ? 1 : RUNS_PER_TIMING)) /
-             TIME_PER_ALLOWANCE);
-    }
+bool sp_middle_may_commit(const struct sp_call *call) {
     bool counts = sp_middle_footing() != SP_UNSOUND;
-    if (!counts) {
-        self->trial_hash = sp_tally_hash() + status;
+    if (!counts || self->trial == TRYING_WHOLE) {
+        uint64_t hash = sp_tally_hash() + sp_mix(call->number) + call->arg[0];
+        if (counts)
+            give_verdict(hash);
+        self->trial_hash = hash;
         self->trial_reads = sp_input_reading()->reads;
-    } else if (self->trial == TRYING_WHOLE) {
-        give_verdict(sp_tally_hash() + status);
     }
     self->trial = counts ? NO_TRIAL : TRYING_WHOLE;
     return counts;
+}
+
+void sp_middle_end(void) {
+    if (!self->is_timed)
+        return;
+    uint64_t ns = sp_now_ns() - self->began_ns;
+    self->recent_ns += ns - self->recent_ns / RUNS_REMEMBERED;
+    self->recent_bytes += self->size - self->recent_bytes / RUNS_REMEMBERED;
+    earn((int64_t)(ns * (self->wants_stops || self->origin ? 1 : RUNS_PER_TIMING)) /
+         TIME_PER_ALLOWANCE);
 }

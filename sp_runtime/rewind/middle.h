@@ -10,6 +10,7 @@
 #ifndef SP_RUNTIME_REWIND_MIDDLE_H
 #define SP_RUNTIME_REWIND_MIDDLE_H
 
+#include "sp_runtime/rewind/call.h"
 #include "sp_runtime/rewind/store.h"
 
 void sp_middle_open(void);
@@ -33,7 +34,11 @@ bool sp_middle_keep(const struct sp_tape *tape);
 /* Of the run under way. It is unsound if it has been cut, and cuts are not known to be safe. */
 enum sp_footing sp_middle_footing(void);
 
-/* Call when a run exits. Returns false if it does not count, and the input must run again. */
-bool sp_middle_end(int status);
+/* Call before a run does what cannot be taken back, its exit included. Returns false if it was on
+ * trial, and the input must run again instead. */
+bool sp_middle_may_commit(const struct sp_call *call);
+
+/* Call when a run exits. */
+void sp_middle_end(void);
 
 #endif

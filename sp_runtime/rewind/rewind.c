@@ -17,6 +17,7 @@
 
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #define START_BYTES (SP_TALLY_BYTES + (64 << 10))
 #define LARGEST_WARM_BLOCK (32 << 10)
@@ -198,52 +199,57 @@ static void await_own_input(void) {
         sp_raw_exit(0);
 }
 
-static void end_run(int status) {
-    struct sp_work *work = &sp_rt.shared->work;
-    if (!sp_run_is_intact())
-        sp_raw_exit(0);
-    work->run.footing = sp_middle_footing();
-    bool counts = sp_middle_end(status);
-    sp_tally_drop_ties();
-    work->rewinding.runs += counts;
-    if (!counts)
-        sp_run_cancel();
-    else if (!sp_run_finish(SP_DIED, status))
-        sp_command_answer();
-    if (!is_warm)
-        sp_raw_exit(0);
+static void undo_calls(void) {
     sp_signals_undo();
     sp_calls_undo();
     must(sp_descriptors_undo() && sp_mappings_undo() &&
          sp_pages_find_written(sp_mappings_take_faults()));
 }
 
+static void end_run(const struct sp_call *exit) {
+    struct sp_work *work = &sp_rt.shared->work;
+    if (!sp_run_is_intact())
+        sp_raw_exit(0);
+    work->run.footing = sp_middle_footing();
+    work->rewinding.runs++;
+    sp_middle_end();
+    sp_tally_drop_ties();
+    if (!sp_run_finish(SP_DIED, W_EXITCODE((int)exit->arg[0] & 0xff, 0)))
+        sp_command_answer();
+    if (!is_warm)
+        sp_raw_exit(0);
+}
+
+/* Returns once the frame holds the answer to a call, perhaps of another run. */
 static void serve(struct sp_frame *frame) {
     struct sp_run *run = &sp_rt.shared->work.run;
     if (self->has_snapshot)
         sp_shortcut_make(frame);
-    /* If we die here it is of a bad argument, which the kernel would have refused. */
-    run->footing = SP_UNSOUND;
     while (is_rewinding) {
-        switch (sp_calls_serve(frame)) {
-        case SP_SERVED:
+        /* If we die here it is of a bad argument, which the kernel would have refused. */
+        run->footing = SP_UNSOUND;
+        enum sp_verdict verdict = sp_calls_serve(frame);
+        if (verdict == SP_SERVED) {
             run->footing = sp_middle_footing();
             return;
-        case SP_NEEDS_SNAPSHOT:
+        }
+        if (verdict == SP_NEEDS_SNAPSHOT) {
             take_first_snapshot(frame);
-            break;
-        case SP_AT_STOP:
+        } else if (verdict == SP_AT_STOP) {
             take_middle_snapshot(frame);
-            break;
-        case SP_EXITS:
-            end_run((int)(frame->call.arg[0] & 0xff) << 8);
-            await_own_input();
-            run->footing = SP_UNSOUND;
+        } else if (!sp_middle_may_commit(&frame->call)) {
+            sp_run_cancel();
+            undo_calls();
             begin_run(frame);
-            break;
-        case SP_OBSTRUCTED:
+        } else if (verdict == SP_NEEDS_FILE) {
+            sp_input_make_real();
+        } else if (verdict == SP_EXITS) {
+            end_run(&frame->call);
+            undo_calls();
+            await_own_input();
+            begin_run(frame);
+        } else {
             give_up(frame);
-            break;
         }
     }
 }

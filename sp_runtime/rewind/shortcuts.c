@@ -7,17 +7,12 @@
 
 #include "sp_runtime/rewind/layout.h"
 
-#ifndef MAP_FIXED_NOREPLACE
-#define MAP_FIXED_NOREPLACE 0x100000
-#endif
-
 #define HALT 0xf4
 #define JUMP 0xe9
 #define JUMP_SIZE 5
 #define SYSCALL_SIZE 2
 
-/* Within reach of a jump, but far from where the kernel puts mappings, whose addresses must stay
- * as in a fresh process. */
+/* Stubs lie in yards, within reach of a jump. */
 #define YARD_DISTANCE 0x70000000
 #define YARD_BYTES (128 << 10)
 #define YARD_LIMIT 8
@@ -61,14 +56,10 @@ static uintptr_t yard_near(uintptr_t place) {
     for (size_t i = 0; i < self->count; i++)
         if (self->yards[i] - place + INT32_MAX - YARD_BYTES < UINT32_MAX - 2 * YARD_BYTES)
             return self->yards[i];
-    for (int side = 1; side >= -1 && self->count < YARD_LIMIT; side -= 2) {
-        uintptr_t wanted = sp_page_start(place + (intptr_t)side * YARD_DISTANCE);
-        long got = SP_RAW(mmap, wanted, YARD_BYTES, PROT_READ | PROT_EXEC,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
-        if ((uintptr_t)got == wanted)
-            return self->yards[self->count++] = wanted;
-    }
-    return 0;
+    if (self->count == YARD_LIMIT)
+        return 0;
+    return self->yards[self->count++] =
+               sp_layout_map_afar(place, YARD_DISTANCE, YARD_BYTES, PROT_READ | PROT_EXEC);
 }
 
 static struct stub *free_stub(uintptr_t place) {

@@ -60,8 +60,8 @@ static bool print_result(void *context, const struct exec_result *r) {
     static const char *const outcomes[] = {"ok", "crash", "timeout"};
     uint64_t *wanted = context;
     printf("{\"index\":%u,\"outcome\":\"%s\",\"signal\":%d,\"exit_code\":%d,\"rejected\":%d,"
-           "\"run_ns\":%" PRIu64 ",\"steps\":%" PRIu64 ",\"input\":",
-           r->index, outcomes[r->outcome], r->signal, r->exit_code, r->rejected, r->run_ns,
+           "\"rewound\":%d,\"run_ns\":%" PRIu64 ",\"steps\":%" PRIu64 ",\"input\":",
+           r->index, outcomes[r->outcome], r->signal, r->exit_code, r->rejected, r->rewound, r->run_ns,
            r->steps.count);
     print_hex(r->input.data, r->input.size);
     LIST("hits", r->hit_count,
@@ -104,9 +104,9 @@ static void run(bool mutated) {
 static void print_info(void) {
     const struct exec_info *info = exec_info(ex);
     printf("{\"native\":%d,\"persistent\":%d,\"shared_input\":%d,\"custom_mutator\":%d,"
-           "\"edges\":%u,\"units\":%u,\"peak_rss\":%" PRIu64,
+           "\"resumed\":%" PRIu64 ",\"edges\":%u,\"units\":%u,\"peak_rss\":%" PRIu64,
            info->native, info->persistent, info->shared_input, info->custom_mutator,
-           info->edge_count, info->unit_count, info->peak_rss);
+           info->resumed_runs, info->edge_count, info->unit_count, info->peak_rss);
     struct tables *tables = tables_new();
     for (uint32_t i = 0; i < info->unit_count; i++)
         tables_add(tables, exec_unit(ex, i).table, exec_unit(ex, i).site_count, NULL);
@@ -162,7 +162,7 @@ static void obey(const char *verb) {
 
 int main(int argc, char **argv) {
     struct exec_config config = {.keep_going = keep_going, .timeout_ms = 600000};
-    for (int option; (option = getopt(argc, argv, "+f:m:x:k:s:e:ab")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+f:m:x:k:s:e:abr")) != -1;) {
         uint64_t value = optarg ? strtoull(optarg, NULL, 10) : 0;
         config.input_path = option == 'f' ? optarg : config.input_path;
         config.target_env = option == 'e' ? optarg : config.target_env;
@@ -171,6 +171,7 @@ int main(int argc, char **argv) {
         config.kill_signal += option == 'k' ? value : 0;
         config.start_timeout_ms += option == 's' ? value : 0;
         config.no_fork_server |= option == 'a';
+        config.rewind = option == 'r' ? REWIND_ON : config.rewind;
         config.skip_binary_check |= option == 'b';
     }
     config.has_crash_exit_code = config.crash_exit_code != 0;

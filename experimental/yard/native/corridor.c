@@ -1,0 +1,45 @@
+/* A game on stdin whose goal lies 500 steps deep, at 0.1 ms a step. Each room has four doors, and
+ * the wrong ones end the game. The furthest room of any run is kept in the state meter's file. */
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+
+enum { GOAL = 500, STEP_NS = 100000 };
+
+/* The clock and the meter are no part of the game, and must not steer a fuzzer. */
+#define UNSEEN __attribute__((noinline, no_sanitize("coverage")))
+
+static uint64_t unread, *furthest = &unread;
+
+UNSEEN __attribute__((constructor)) static void open_meter(void) {
+    const char *path = getenv("STATE_METER");
+    int fd = path ? open(path, O_RDWR) : -1;
+    if (fd >= 0)
+        furthest = mmap(NULL, sizeof *furthest, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
+UNSEEN static void walk_to(unsigned room) {
+    struct timespec start, now;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    do
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < STEP_NS);
+    if (room > *furthest)
+        *furthest = room;
+}
+
+static unsigned room;
+
+int main(void) {
+    for (int key; (key = getchar()) != EOF;) {
+        if ((unsigned)key % 4 != (room * room * 2654435761U + room) >> 30)
+            return 0;
+        walk_to(++room);
+        if (room == GOAL)
+            abort();
+    }
+    return 0;
+}
