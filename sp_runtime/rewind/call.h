@@ -2,7 +2,7 @@
 #ifndef SP_RUNTIME_REWIND_CALL_H
 #define SP_RUNTIME_REWIND_CALL_H
 
-#include "sp_runtime/runtime.h"
+#include "sp_runtime/rewind/descriptors.h"
 
 struct sp_call {
     long number;
@@ -32,6 +32,7 @@ static inline enum sp_verdict sp_call_answer(struct sp_call *call, long result) 
 /* Lets the kernel make the call. */
 static inline enum sp_verdict sp_call_pass(struct sp_call *call) {
     const long *arg = call->arg;
+    sp_descriptors_drop_leftover();
     return sp_call_answer(call,
                           sp_raw(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]));
 }

@@ -15,6 +15,8 @@ struct descriptor {
 
 static struct {
     struct stat sink;
+    int lowest_free; /* At the snapshot; -1 until a run has shown it. */
+    int leftover; /* Closed to the target, but not to the kernel; or -1. */
     uint32_t listed_count;
     uint16_t listed[SP_DESCRIPTOR_LIMIT]; /* Those that this run has touched. */
     struct descriptor table[SP_DESCRIPTOR_LIMIT];
@@ -22,6 +24,7 @@ static struct {
 
 void sp_descriptors_open(void) {
     self = sp_store_zeroed(sizeof *self);
+    self->lowest_free = self->leftover = -1;
 }
 
 static void close_spares(bool all) {
@@ -43,6 +46,7 @@ void sp_descriptors_mark(void) {
 }
 
 void sp_descriptors_close(void) {
+    sp_descriptors_drop_leftover();
     close_spares(true);
 }
 
@@ -139,6 +143,35 @@ bool sp_descriptor_became(int fd, enum sp_descriptor_kind kind) {
     descriptor->kind = kind;
     descriptor->changed = true;
     return true;
+}
+
+void sp_descriptors_drop_leftover(void) {
+    if (self->leftover >= 0)
+        SP_RAW(close, self->leftover);
+    self->leftover = -1;
+}
+
+int sp_descriptor_reserve(int fd) {
+    int number = self->leftover >= 0 ? self->leftover : (int)SP_RAW(fcntl, fd, F_DUPFD, 0);
+    self->leftover = -1;
+    if (!self->listed_count)
+        self->lowest_free = number;
+    if (sp_descriptor_became(number, SP_FD_INPUT))
+        return number;
+    SP_RAW(close, number);
+    return -EMFILE;
+}
+
+/* A leftover must be the lowest free number now, and after a rewind. */
+bool sp_descriptor_release(int fd) {
+    if (!sp_descriptor_will_change(fd))
+        return false;
+    sp_descriptors_drop_leftover();
+    if (fd == self->lowest_free && self->listed_count == 1)
+        self->leftover = fd;
+    else
+        SP_RAW(close, fd);
+    return sp_descriptor_became(fd, SP_FD_CLOSED);
 }
 
 bool sp_descriptors_are_plain(void) {

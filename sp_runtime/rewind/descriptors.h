@@ -42,6 +42,15 @@ void sp_descriptor_will_move(int fd);
 /* Call after opening, replacing or closing one. Returns false beyond the limit. */
 bool sp_descriptor_became(int fd, enum sp_descriptor_kind kind);
 
+/* Takes the lowest free number for the input, with a duplicate of `fd`. Returns it, or a negated
+ * errno. The second gives it back.
+ *
+ * Most runs open and close nothing else, so the duplicate is left for the next. It is dropped
+ * before the kernel gets any call of the target's, to which it might make a difference. */
+int sp_descriptor_reserve(int fd);
+bool sp_descriptor_release(int fd);
+void sp_descriptors_drop_leftover(void);
+
 /* Whether all that the run has changed, and not put back, is to open the input. */
 bool sp_descriptors_are_plain(void);
 

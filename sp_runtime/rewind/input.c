@@ -34,9 +34,11 @@ void sp_input_open(const struct sp_input_file *file) {
 
 /* The number must be taken in the kernel too, and any descriptor of ours will do for that. */
 static bool hold_number(const struct sp_reader *reader) {
-    return (!self->file.path && reader->fd == STDIN_FILENO) ||
-           (SP_RAW(dup3, self->file.fd, reader->fd, reader->flags & O_CLOEXEC) == reader->fd &&
-            sp_descriptor_became(reader->fd, SP_FD_INPUT));
+    if (!self->file.path)
+        return true;
+    sp_descriptors_drop_leftover();
+    return SP_RAW(dup3, self->file.fd, reader->fd, 0) == reader->fd &&
+           sp_descriptor_became(reader->fd, SP_FD_INPUT);
 }
 
 bool sp_input_begin(const uint8_t *data, uint32_t size, const struct sp_reading *reading) {
@@ -76,6 +78,7 @@ void sp_input_make_real(void) {
     if (reading->is_real)
         return;
     reading->is_real = self->path_is_checked = true;
+    sp_descriptors_drop_leftover();
     bool made = sp_input_file_write(&self->file, self->data, self->size) == 0;
     if (self->file.path && self->file.opened.st_ino != self->description.st_ino)
         describe_file();
@@ -120,12 +123,10 @@ enum sp_verdict sp_input_serve_open(struct sp_call *call, long flags) {
     struct sp_reading *reading = &self->reading;
     if (reading->is_real || flags & ~PLAIN_FLAGS || reading->reader_count == SP_READER_LIMIT)
         return SP_NEEDS_FILE;
-    long fd = SP_RAW(fcntl, self->file.fd, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
-    if (fd < 0 || !sp_descriptor_became((int)fd, SP_FD_INPUT)) {
-        SP_RAW(close, fd);
+    int fd = sp_descriptor_reserve(self->file.fd);
+    if (fd < 0)
         return SP_NEEDS_FILE;
-    }
-    reading->readers[reading->reader_count++] = (struct sp_reader){(int)fd, (int)flags, 0};
+    reading->readers[reading->reader_count++] = (struct sp_reader){fd, (int)flags, 0};
     return sp_call_answer(call, fd);
 }
 
@@ -202,11 +203,10 @@ enum sp_verdict sp_input_serve_use(struct sp_call *call, uintptr_t stack) {
     case SYS_fadvise64:
         return sp_call_answer(call, 0);
     case SYS_close:
-        if (!sp_descriptor_will_change(reader->fd))
+        if (!sp_descriptor_release(reader->fd))
             return SP_NEEDS_FILE;
-        sp_descriptor_became(reader->fd, SP_FD_CLOSED);
         *reader = reading->readers[--reading->reader_count];
-        return sp_call_pass(call);
+        return sp_call_answer(call, 0);
     default:
         return SP_NEEDS_FILE;
     }

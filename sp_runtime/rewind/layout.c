@@ -4,7 +4,6 @@
 #define MAP_FIXED_NOREPLACE 0x100000
 #endif
 
-#define REGION_LIMIT 8192
 #define TEXT_BYTES (2 << 20)
 
 /* From the loader: an address in the first thread's stack. */
@@ -13,7 +12,7 @@ extern void *__libc_stack_end;
 static struct {
     size_t count;
     struct sp_region *stack;
-    struct sp_region regions[REGION_LIMIT];
+    struct sp_region regions[SP_REGION_LIMIT];
 } * self;
 
 static size_t index_after(uintptr_t address) {
@@ -43,7 +42,7 @@ bool sp_layout_read(void) {
     self = sp_store_take(sizeof *self);
     self->count = 0;
     const char *text = read_text();
-    while (text && self->count < REGION_LIMIT &&
+    while (text && self->count < SP_REGION_LIMIT &&
            sp_maps_read_line(&text, &self->regions[self->count]))
         self->count++;
     size_t stack = index_after((uintptr_t)__libc_stack_end);

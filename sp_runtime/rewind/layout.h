@@ -5,6 +5,8 @@
 #include "sp_runtime/rewind/maps.h"
 #include "sp_runtime/rewind/store.h"
 
+#define SP_REGION_LIMIT 8192
+
 struct sp_range {
     uintptr_t start, end;
 };
@@ -20,6 +22,10 @@ static inline uintptr_t sp_page_end(uintptr_t address) {
 static inline struct sp_range sp_overlap(struct sp_range range, const struct sp_region *region) {
     return (struct sp_range){range.start > region->start ? range.start : region->start,
                              range.end < region->end ? range.end : region->end};
+}
+
+static inline bool sp_is_in_shared_file(uintptr_t address) {
+    return address - (uintptr_t)sp_rt.shared < sizeof *sp_rt.shared;
 }
 
 /* Runs the next statement for each region that overlaps the range. */

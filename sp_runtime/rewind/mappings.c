@@ -4,6 +4,7 @@
 
 #include "sp_runtime/rewind/pagemap.h"
 #include "sp_runtime/rewind/pages.h"
+#include "sp_runtime/rewind/search.h"
 
 #define RANGE_LIMIT 1024
 #define HIDDEN_LIMIT 64
@@ -78,6 +79,7 @@ static struct sp_range *find_range(struct sp_range inner) {
 static void remember(struct sp_range range) {
     if (find_range(range))
         return;
+    sp_search_add_mapping(range);
     struct sp_range *neighbour = find_range((struct sp_range){range.start, range.start});
     if (neighbour)
         neighbour->end = range.end;
@@ -187,13 +189,10 @@ static bool move_break(struct sp_call *call) {
         count_faults(dropped);
     }
     sp_call_pass(call);
+    if ((uintptr_t)call->result > self->present_break)
+        sp_search_add_mapping((struct sp_range){self->present_break, call->result});
     self->present_break = call->result;
     return true;
-}
-
-/* A library that is loaded in a run unlocks the registry for a moment. */
-static bool is_in_shared_file(uintptr_t address) {
-    return address - (uintptr_t)sp_rt.shared < sizeof *sp_rt.shared;
 }
 
 static bool only_hints(long advice) {
@@ -201,9 +200,10 @@ static bool only_hints(long advice) {
            advice == MADV_DONTDUMP || advice == MADV_DODUMP;
 }
 
+/* A library that is loaded in a run unlocks the registry for a moment. */
 static bool change_in_place(struct sp_call *call) {
     bool harmless =
-        call->number == SYS_mprotect ? is_in_shared_file(call->arg[0]) : only_hints(call->arg[2]);
+        call->number == SYS_mprotect ? sp_is_in_shared_file(call->arg[0]) : only_hints(call->arg[2]);
     if (!harmless && !claim(range_of(call->arg[0], call->arg[1])))
         return false;
     self->is_plain &= call->number == SYS_madvise;

@@ -24,7 +24,6 @@ enum { IS_FILE = 4, IS_PRESENT = 8, IS_SWAPPED = 16 };
 
 #define ENTRIES 1024 /* A range of no more pages is simply read. */
 #define RUNS 256
-#define CHEAP_GAP (128 * SP_PAGE_SIZE) /* Reading across it costs less than another call. */
 #define LONGEST_READ (UINT64_C(1) << 30)
 
 static struct {
@@ -58,7 +57,7 @@ static bool read_entries(struct sp_range range, sp_page_visitor *visit, void *co
         for (size_t i = 0; i < count; i++, page += SP_PAGE_SIZE) {
             uint64_t entry = self->entries[i];
             enum sp_page_kind kind = entry & OF_FILE                 ? SP_PAGE_OF_FILE
-                                     : entry & (EXCLUSIVE | SWAPPED) ? SP_PAGE_OWN
+                                     : entry & SWAPPED ? SP_PAGE_SWAPPED : entry & EXCLUSIVE ? SP_PAGE_OWN
                                                                      : SP_PAGE_INHERITED;
             if (entry & (PRESENT | SWAPPED) && !visit(page, kind, context))
                 return false;
@@ -99,7 +98,7 @@ bool sp_pagemap_walk(struct sp_range range, sp_page_visitor *visit, void *contex
             return false;
         for (long i = 0; i < count; i++) {
             struct sp_range run = {self->runs[i].start, self->runs[i].end};
-            while (i + 1 < count && self->runs[i + 1].start - run.end <= CHEAP_GAP)
+            while (i + 1 < count && self->runs[i + 1].start - run.end <= SP_CHEAP_GAP)
                 run.end = self->runs[++i].end;
             if (!read_entries(run, visit, context))
                 return false;

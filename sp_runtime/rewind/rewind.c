@@ -9,6 +9,7 @@
 #include "sp_runtime/rewind/middle.h"
 #include "sp_runtime/rewind/pagemap.h"
 #include "sp_runtime/rewind/pages.h"
+#include "sp_runtime/rewind/search.h"
 #include "sp_runtime/rewind/shortcuts.h"
 #include "sp_runtime/rewind/signals.h"
 #include "sp_runtime/rewind/tally.h"
@@ -42,7 +43,7 @@ void sp_rewind_prepare(void) {
         return;
     is_warm = true;
     if (__sanitizer_get_allocated_size)
-        for (size_t size = 8; size <= LARGEST_WARM_BLOCK; size += 8 + size / 8)
+        for (size_t size = 8; size <= LARGEST_WARM_BLOCK; size += size < 256 ? 16 : size / 8)
             free(malloc(size));
     else if (__libc_malloc && __libc_free)
         __libc_free(__libc_malloc(SP_PAGE_SIZE));
@@ -131,11 +132,8 @@ static enum sp_obstacle examine_layout(void) {
     SP_FOR_EACH_REGION(region, SP_EVERYWHERE) {
         if (sp_input_is_file(region->device, region->inode))
             return SP_OBSTACLE_MAPPING;
-        if (region->protection & PROT_WRITE &&
-            !sp_pagemap_can_walk(sp_overlap(SP_EVERYWHERE, region)))
-            return SP_OBSTACLE_SHADOW;
     }
-    return SP_NO_OBSTACLE;
+    return sp_search_plan() ? SP_NO_OBSTACLE : SP_OBSTACLE_VAST;
 }
 
 /* The run then begins again from the snapshot, as all later ones will. What start-up gave to probes
@@ -266,7 +264,6 @@ void sp_rewind_begin(const struct sp_input_file *file) {
     sp_calls_open();
     sp_descriptors_open();
     sp_input_open(file);
-    sp_keeper_open();
     sp_middle_open();
     sp_pages_open();
     sp_shortcuts_open();
