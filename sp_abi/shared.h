@@ -217,7 +217,8 @@ struct sp_run {
     uint8_t after_loop;  /* It has left the loop to exit, and the run lasts until it has. */
     uint8_t warming_up;
     uint8_t footing;
-    uint32_t event_room; /* 0 unless a traced run is under way. */
+    uint8_t keeps_all_cells; /* News or not. */
+    uint32_t event_room;     /* 0 unless a traced run is under way. */
     uint32_t event_count, compare_count, cell_count;
     uint32_t busy_place_count;
     uint32_t logged_runs; /* Stamps the scratch tables, so that they need no clearing. */

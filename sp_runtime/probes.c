@@ -40,7 +40,9 @@ static void keep(const struct sp_cell *cell) {
 
 void sp_cell_offer(const struct sp_cell *cell) {
     const struct sp_cell_best *best = find_known(cell->source, cell->key);
-    if (!best || !best->key || sp_cell_beats(best, cell->value, sp_rt.shared->work.run.input_size))
+    const struct sp_run *run = &sp_rt.shared->work.run;
+    if (!best || !best->key || sp_cell_beats(best, cell->value, run->input_size) ||
+        run->keeps_all_cells)
         keep(cell);
 }
 
@@ -50,7 +52,8 @@ static inline bool is_plainly_known(const struct sp_shared *shared, const struct
     const struct sp_cell_best *slots = shared->work.known[SP_CELL_PLANNED];
     uint32_t mask = shared->control.known_mask[SP_CELL_PLANNED], key = cell->key;
     const struct sp_cell_best *best = &slots[(key + (slots[key & mask].key != key)) & mask];
-    return best->key == key && !sp_cell_beats(best, cell->value, shared->work.run.input_size);
+    return best->key == key && !sp_cell_beats(best, cell->value, shared->work.run.input_size) &&
+           !shared->work.run.keeps_all_cells;
 }
 
 void sp_cells_learn(const struct sp_cell *cells, uint32_t count) {

@@ -29,7 +29,7 @@ void sp_run_begin(void) {
     sp_annotations_begin();
     sp_watch_begin(&run->watch);
     run->input_size = control->inputs[input].size;
-    run->warming_up = run->after_loop = false;
+    run->warming_up = run->after_loop = run->keeps_all_cells = false;
     run->event_count = run->compare_count = run->cell_count = run->busy_place_count = 0;
     if (is_asked_for(&control->command, input)) {
         run->logged_runs += (control->command.flags & SP_RUN_LOGS) != 0;

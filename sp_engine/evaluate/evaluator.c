@@ -176,7 +176,7 @@ void evaluator_begin(struct evaluator *evaluator, const struct attempt *attempt)
     evaluator->attempt = *attempt;
     objective_expect(evaluator->parts.objective, attempt->activity == ACTIVITY_SEEDS ? UNKNOWN_COST
                                                  : attempt->parent ? attempt->parent->cost_ns
-                                                                   : 0);
+                                                                   : attempt->expected_ns);
     evaluator->attempt_start_ns = clock_now(evaluator->parts.clock);
 }
 

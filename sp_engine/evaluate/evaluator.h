@@ -36,6 +36,7 @@ struct attempt {
     const char *operation; /* For file names and the screen. */
     enum activity activity;
     const struct entry *parent; /* May be NULL. */
+    uint64_t expected_ns;       /* Without one: what a run should take, if that may be long. */
     const char *feedback;       /* The state feedback at work, or NULL. */
     const char *peer;           /* If the inputs are imported; their tags are the peer's ids. */
     struct lineage lineage;

@@ -59,8 +59,10 @@ static struct bytes held(struct frontier *frontier, struct bytes input) {
     return (struct bytes){memcpy(frontier->scratch, input.data, size), size};
 }
 
+/* An input that is shown as it is has run to its end before, however long that took. */
 static struct attempt attempt_named(const struct frontier *frontier, const char *operation) {
-    return (struct attempt){.operation = operation, .feedback = frontier->feedback->name};
+    return (struct attempt){
+        .operation = operation, .expected_ns = UNKNOWN_COST, .feedback = frontier->feedback->name};
 }
 
 static void show(struct frontier *frontier, struct bytes input) {
@@ -178,6 +180,7 @@ static void cut_picked_cell(struct frontier *frontier, struct tail *tail, bool m
     struct pool *pool = frontier->feedback->pool;
     const struct pool_cell *cell = pool_picked(pool);
     struct attempt attempt = attempt_named(frontier, "cut");
+    attempt.expected_ns = cell->cost_ns;
     attempt.lineage = cell->lineage;
     attempt.lineage.is_cut = true;
     mirrored = cell->lineage.generation ? cell->lineage.mirrored : mirrored;
@@ -259,6 +262,7 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
                           .tail = mutators->tail,
                           .parent = held(frontier, cell->input),
                           .focus = cell->focus,
+                          .cost_ns = cell->cost_ns,
                           .lineage = {.generation = cell->lineage.generation + 1,
                                       .parent_size = cell->input.size,
                                       .mirrored = mirrored}};

@@ -16,6 +16,7 @@ struct round {
     struct tail *tail;
     struct bytes parent;    /* The caller's own copy. */
     uint32_t focus;         /* The parent's. */
+    uint64_t cost_ns;       /* Likewise. */
     struct lineage lineage; /* For the mutants. */
 };
 
@@ -41,6 +42,7 @@ static inline struct attempt round_attempt(const struct round *round, const char
                                            evaluator_listener *listen, void *context) {
     return (struct attempt){.operation = operation,
                             .feedback = round->feedback->name,
+                            .expected_ns = round->cost_ns,
                             .lineage = round->lineage,
                             .deadline_ns = clock_now(round->engine->clock) +
                                            1, /* The first timeout ends a batch. */

@@ -16,7 +16,7 @@ struct descriptor {
 static struct {
     struct stat sink;
     int lowest_free; /* At the snapshot; -1 until a run has shown it. */
-    int leftover; /* Closed to the target, but not to the kernel; or -1. */
+    int leftover;    /* Closed to the target, but not to the kernel; or -1. */
     uint32_t listed_count;
     uint16_t listed[SP_DESCRIPTOR_LIMIT]; /* Those that this run has touched. */
     struct descriptor table[SP_DESCRIPTOR_LIMIT];

@@ -18,7 +18,9 @@ struct request {
 
 /* SP_SERVED if this run's input is in its real file, and the call may go ahead. */
 static enum sp_verdict need_file(bool has_snapshot) {
-    return !has_snapshot ? SP_NEEDS_SNAPSHOT : sp_input_reading()->is_real ? SP_SERVED : SP_NEEDS_FILE;
+    return !has_snapshot                 ? SP_NEEDS_SNAPSHOT
+           : sp_input_reading()->is_real ? SP_SERVED
+                                         : SP_NEEDS_FILE;
 }
 
 /* Whoever is told of this may read the input's file. */

@@ -43,9 +43,9 @@ const struct sp_region *sp_layout_find(uintptr_t address);
 
 bool sp_layout_is_stack(const struct sp_region *region);
 
-/* Maps blank memory at `distance` from an address, above it if there is room. That is far from where
- * the kernel puts the target's mappings, whose addresses must be those of a fresh process. Returns 0
- * on failure. */
+/* Maps blank memory at `distance` from an address, above it if there is room. That is far from
+ * where the kernel puts the target's mappings, whose addresses must be those of a fresh process.
+ * Returns 0 on failure. */
 uintptr_t sp_layout_map_afar(uintptr_t address, uintptr_t distance, size_t size, int protection);
 
 /* The stack's region alone grows without a system call. This takes in how far it has. */

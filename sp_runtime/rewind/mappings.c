@@ -14,6 +14,7 @@
 
 /* The faults of a longer range cost more to count than a search for written pages does. */
 #define LONGEST_COUNTED (4 << 20)
+#define LONGEST_FILLED (4 * SP_PAGE_SIZE)
 
 static struct {
     uintptr_t first_break, present_break;
@@ -160,7 +161,13 @@ static bool map(struct sp_call *call) {
         (flags & MAP_FIXED && !claim(range_of(call->arg[0], call->arg[1]))))
         return false;
     self->is_plain &= call->arg[2] == READ_WRITE && flags & MAP_ANONYMOUS && !(flags & MAP_SHARED);
-    sp_call_pass(call);
+    /* A page that is read and then written takes two faults, and would call for a search. */
+    struct sp_call ours = *call;
+    if (flags & MAP_ANONYMOUS && call->arg[2] == READ_WRITE &&
+        (size_t)call->arg[1] <= LONGEST_FILLED)
+        ours.arg[3] |= MAP_POPULATE;
+    sp_call_pass(&ours);
+    call->result = ours.result;
     if (!sp_call_failed(call))
         remember(range_of(call->result, call->arg[1]));
     return true;
@@ -202,8 +209,8 @@ static bool only_hints(long advice) {
 
 /* A library that is loaded in a run unlocks the registry for a moment. */
 static bool change_in_place(struct sp_call *call) {
-    bool harmless =
-        call->number == SYS_mprotect ? sp_is_in_shared_file(call->arg[0]) : only_hints(call->arg[2]);
+    bool harmless = call->number == SYS_mprotect ? sp_is_in_shared_file(call->arg[0])
+                                                 : only_hints(call->arg[2]);
     if (!harmless && !claim(range_of(call->arg[0], call->arg[1])))
         return false;
     self->is_plain &= call->number == SYS_madvise;

@@ -2,55 +2,43 @@
 
 #include "sp_runtime/rewind/input.h"
 #include "sp_runtime/rewind/pages.h"
+#include "sp_runtime/rewind/slots.h"
 #include "sp_runtime/rewind/tally.h"
 #include "sp_runtime/run.h"
 
-#define SLOT_LIMIT 256
-#define ARENA_BYTES (96U << 20)
-#define SMALLEST_SLOT (ARENA_BYTES / SLOT_LIMIT)
 #define LONGEST_INPUT (1U << 20)
 
 /* A snapshot must stand for several times its own cost, which is this beyond its pages. */
-#define SNAPSHOT_NS 20000
+#define SNAPSHOT_NS 15000
 #define GAIN_PER_COST 3
+
+/* Stops are set only for so many runs after one that was slow enough for a snapshot. */
+#define RUNS_AFTER_SLOW 8
 
 /* Snapshots are paid for with the time that they save, and with this part of all time, so that
  * where they save nothing they cost next to nothing. */
 #define TIME_PER_ALLOWANCE 200
 #define CREDIT_LIMIT_NS 100000000
 
-/* Of runs that are too quick for snapshots, one in so many is timed. */
-#define RUNS_PER_TIMING 32
-#define RUNS_REMEMBERED 16
-
 /* So many runs may be put on trial; after that ever fewer, until one gives a verdict. */
 #define FREE_TRIALS 16
-
-struct slot {
-    uint32_t input_size;
-    struct sp_reading reading;
-    uint64_t elapsed_ns, own_ns; /* From the start; from the snapshot before it. */
-    uint64_t priority;           /* 0 for a free slot. */
-};
 
 enum trial { NO_TRIAL, TRYING_CUT, TRYING_WHOLE };
 
 static struct {
-    /* A slot's part of the arena holds the bytes that were read, and then the tape. */
-    struct slot slots[SLOT_LIMIT];
-    uint8_t *arena, *previous;
-    uint32_t slot_size, slots_used, previous_size, generation;
-    uint64_t evicted_priority;
+    uint64_t runs, first_ticks, first_ns;
+    double ns_per_tick;
     int64_t credit_ns;
-    uint64_t runs, recent_ns, recent_bytes;
+    uint32_t slow_runs_left;
+    uint8_t *previous; /* The last input that had stops. */
+    uint32_t previous_size;
 
-    /* The run under way. */
+    /* The run under way. Its times are as if it had run from the start. */
     const uint8_t *data;
     uint32_t size, shared; /* How much of it the previous input had too. */
     uint32_t stop, saved_reach;
-    struct slot *origin, *filling;
-    bool is_timed, wants_stops, may_cut;
-    uint64_t began_ns, stopped_ns, saved_ns; /* As if it had run from the start. */
+    bool is_resumed, has_stops, may_cut;
+    uint64_t began_ns, stopped_ns, saved_ns;
 
     enum trial trial;
     uint64_t trial_hash;
@@ -59,100 +47,62 @@ static struct {
 
 void sp_middle_open(void) {
     self = sp_store_zeroed(sizeof *self);
-    self->arena = sp_store_take(ARENA_BYTES);
     self->previous = sp_store_take(LONGEST_INPUT);
-    self->slot_size = SMALLEST_SLOT;
     self->credit_ns = CREDIT_LIMIT_NS / 100;
+    self->first_ticks = __builtin_ia32_rdtsc();
+    self->first_ns = sp_now_ns();
+    sp_slots_open();
 }
 
-void sp_middle_forget(void) {
-    self->slots_used = 0;
+/* Every run is timed, and a system call would be a large part of a quick one. */
+static uint64_t now_ns(void) {
+    return (uint64_t)((double)(__builtin_ia32_rdtsc() - self->first_ticks) * self->ns_per_tick);
 }
 
-uint64_t sp_middle_worth_ns(void) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < self->slots_used; i++)
-        total += self->slots[i].own_ns;
-    return total;
+static void count_run(void) {
+    if (!(self->runs & (self->runs - 1)))
+        self->ns_per_tick = (double)(sp_now_ns() - self->first_ns) /
+                            (double)(__builtin_ia32_rdtsc() - self->first_ticks + 1);
+    self->runs++;
 }
 
-static uint8_t *room_of(const struct slot *slot) {
-    return self->arena + (size_t)(slot - self->slots) * self->slot_size;
+static void earn(int64_t ns) {
+    int64_t sum = self->credit_ns + ns;
+    self->credit_ns = sum < CREDIT_LIMIT_NS ? sum : CREDIT_LIMIT_NS;
 }
 
-static uint32_t common_prefix(const uint8_t *a, const uint8_t *b, uint32_t size) {
-    typedef uint64_t eight __attribute__((aligned(1), may_alias));
-    uint32_t same = 0;
-    while (same + 8 <= size && *(const eight *)(a + same) == *(const eight *)(b + same))
-        same += 8;
-    while (same < size && a[same] == b[same])
-        same++;
-    return same;
-}
-
-static bool serves(const struct slot *slot) {
-    const struct sp_reading *reading = &slot->reading;
-    return slot->priority && reading->reach <= self->size &&
-           (!reading->knows_size || slot->input_size == self->size) &&
-           (!reading->is_cut || sp_rt.shared->work.rewinding.cuts == SP_CUTS_SAFE) &&
-           common_prefix(room_of(slot), self->data, reading->reach) == reading->reach;
-}
-
-static struct sp_tape tape_of(const struct slot *slot, uint32_t reach) {
-    struct sp_tape tape = {room_of(slot), 0, self->slot_size};
-    sp_tape_next(&tape, reach);
-    return tape;
-}
-
-/* The fewest bytes whose running is worth a snapshot. */
-static uint64_t stride(void) {
-    uint64_t worth_ns = GAIN_PER_COST * (SNAPSHOT_NS + sp_pages_cost_ns());
-    return 1 + worth_ns * self->recent_bytes / (self->recent_ns + 1);
-}
-
-static void compare_with_previous(void) {
-    self->shared =
-        common_prefix(self->previous, self->data, sp_at_most(self->size, self->previous_size));
-    sp_copy(self->previous + self->shared, self->data + self->shared, self->size - self->shared);
-    self->previous_size = self->size;
+static bool is_worth_a_snapshot(uint64_t ns) {
+    return ns > GAIN_PER_COST * (SNAPSHOT_NS + sp_pages_cost_ns());
 }
 
 struct sp_tape sp_middle_choose(const uint8_t *data, uint32_t size, bool whole) {
+    whole |= self->trial == TRYING_WHOLE || size > LONGEST_INPUT;
+    struct sp_slot slot = whole ? (struct sp_slot){0} : sp_slots_find(data, size);
+    count_run();
     self->data = data;
     self->size = size;
-    self->origin = NULL;
-    self->wants_stops = self->is_timed = false;
-    if (whole || self->trial == TRYING_WHOLE || size > LONGEST_INPUT)
-        return (struct sp_tape){0};
-    if (self->generation != sp_rt.shared->control.plan_generation)
-        sp_middle_forget();
-    self->generation = sp_rt.shared->control.plan_generation;
-    for (struct slot *slot = self->slots; slot < self->slots + self->slots_used; slot++)
-        if ((!self->origin || slot->elapsed_ns > self->origin->elapsed_ns) && serves(slot))
-            self->origin = slot;
-    self->wants_stops = self->recent_ns && self->credit_ns > 0 && size >= stride();
-    self->is_timed = self->runs++ % RUNS_PER_TIMING == 0 || self->wants_stops || self->origin;
-    if (self->wants_stops)
-        compare_with_previous();
-    return self->origin ? tape_of(self->origin, self->origin->reading.reach) : (struct sp_tape){0};
+    self->is_resumed = slot.tape.start;
+    self->saved_ns = slot.elapsed_ns;
+    self->saved_reach = slot.reach;
+    self->has_stops = !whole && self->slow_runs_left && self->credit_ns > 0;
+    if (self->has_stops) {
+        self->shared =
+            sp_common_prefix(self->previous, data, sp_at_most(size, self->previous_size));
+        sp_copy(self->previous + self->shared, data + self->shared, size - self->shared);
+        self->previous_size = size;
+    }
+    return slot.tape;
 }
 
 /* The next input will likely part from this one where this one parted from the last, or else add to
  * its end. On the way there, stops come ever closer together: a mutant that goes back by some
  * distance then finds a snapshot within a few times that. */
 static bool set_stop(uint32_t passed) {
-    uint64_t step = stride();
-    uint32_t goal = self->shared >= passed + step ? self->shared : self->size;
-    bool has_stop = self->wants_stops && self->credit_ns > 0 && goal >= passed + step;
-    uint32_t rest = (goal - passed) / 4;
-    self->stop = !has_stop ? SP_NO_STOP : rest >= step ? goal - rest : goal;
+    uint32_t goal = self->shared > passed ? self->shared : self->size;
+    self->has_stops &= self->credit_ns > 0 && goal > passed;
+    self->stop = self->has_stops ? goal - (goal - passed) / 4 : SP_NO_STOP;
     sp_input_stop_at(self->stop, self->may_cut);
-    return has_stop;
-}
-
-static void earn(int64_t ns) {
-    self->credit_ns =
-        self->credit_ns + ns < CREDIT_LIMIT_NS ? self->credit_ns + ns : CREDIT_LIMIT_NS;
+    return self->has_stops;
 }
 
 static bool may_try_cuts(struct sp_rewinding *rewinding) {
@@ -162,71 +112,38 @@ static bool may_try_cuts(struct sp_rewinding *rewinding) {
 
 bool sp_middle_begin(uint64_t *skipped_ns) {
     struct sp_rewinding *rewinding = &sp_rt.shared->work.rewinding;
-    struct slot *origin = self->origin;
-    *skipped_ns = self->saved_ns = origin ? origin->elapsed_ns : 0;
-    self->saved_reach = origin ? origin->reading.reach : 0;
-    if (self->is_timed)
-        self->began_ns = sp_now_ns() - *skipped_ns;
-    if (origin) {
-        origin->priority = self->evicted_priority + origin->own_ns + 1;
-        earn((int64_t)origin->elapsed_ns);
-        rewinding->resumed++;
-    }
-    if (!self->wants_stops)
+    *skipped_ns = self->saved_ns;
+    self->began_ns = now_ns() - self->saved_ns;
+    rewinding->resumed += self->is_resumed;
+    earn((int64_t)self->saved_ns);
+    if (!self->has_stops)
         return false;
-    if (rewinding->cuts == SP_CUTS_UNTRIED && may_try_cuts(rewinding))
+    /* An input that begins like a slow one is likely to read on past a cut. */
+    bool suits_trial = self->shared && self->slow_runs_left == RUNS_AFTER_SLOW;
+    if (rewinding->cuts == SP_CUTS_UNTRIED && suits_trial && may_try_cuts(rewinding))
         self->trial = TRYING_CUT;
     self->may_cut = rewinding->cuts == SP_CUTS_SAFE || self->trial == TRYING_CUT;
     return set_stop(self->saved_reach);
 }
 
-/* Greedy-dual: what took long to reach outlasts what did not, and all that is unused ages. */
-static struct slot *find_victim(void) {
-    if (self->slots_used < ARENA_BYTES / self->slot_size)
-        return &self->slots[self->slots_used++];
-    struct slot *victim = self->slots;
-    for (struct slot *slot = self->slots; slot < self->slots + self->slots_used; slot++)
-        if (slot->priority < victim->priority)
-            victim = slot;
-    self->evicted_priority = victim->priority ? victim->priority : self->evicted_priority;
-    return victim;
-}
-
 struct sp_tape sp_middle_make_room(bool can_save) {
-    const struct sp_reading *reading = sp_input_reading();
-    self->stopped_ns = sp_now_ns();
-    self->filling = NULL;
-    bool is_worth_it =
-        self->stopped_ns - self->began_ns - self->saved_ns > SNAPSHOT_NS + sp_pages_cost_ns();
-    if (!can_save || !is_worth_it || reading->reach <= self->saved_reach ||
-        sp_middle_footing() == SP_UNSOUND)
-        return (struct sp_tape){0};
-    self->filling = find_victim();
-    *self->filling = (struct slot){0};
-    return tape_of(self->filling, reading->reach);
-}
-
-static void grow_slots(size_t needed) {
-    sp_middle_forget();
-    while (self->slot_size < needed && self->slot_size < ARENA_BYTES / 2)
-        self->slot_size *= 2;
+    uint32_t reach = sp_input_reading()->reach;
+    self->stopped_ns = now_ns();
+    bool is_wanted = can_save && reach > self->saved_reach && sp_middle_footing() != SP_UNSOUND &&
+                     is_worth_a_snapshot(self->stopped_ns - self->began_ns - self->saved_ns);
+    self->has_stops &= can_save;
+    return is_wanted ? sp_slots_make_room(reach) : (struct sp_tape){0};
 }
 
 bool sp_middle_keep(const struct sp_tape *tape) {
     const struct sp_reading *reading = sp_input_reading();
-    struct slot *slot = self->filling;
-    if (tape && tape->at > tape->size) {
-        grow_slots(tape->at);
-    } else if (tape) {
-        uint64_t elapsed_ns = self->stopped_ns - self->began_ns,
-                 own_ns = elapsed_ns - self->saved_ns;
-        *slot = (struct slot){self->size, *reading, elapsed_ns, own_ns,
-                              self->evicted_priority + own_ns + 1};
-        sp_copy(room_of(slot), self->data, reading->reach);
+    uint64_t elapsed_ns = self->stopped_ns - self->began_ns;
+    if (tape && sp_slots_keep((struct sp_slot){*tape, reading->reach, elapsed_ns},
+                              elapsed_ns - self->saved_ns, self->data, self->size, reading)) {
         self->saved_ns = elapsed_ns;
         self->saved_reach = reading->reach;
     }
-    uint64_t cost_ns = sp_now_ns() - self->stopped_ns;
+    uint64_t cost_ns = now_ns() - self->stopped_ns;
     self->began_ns += cost_ns;
     earn(-(int64_t)cost_ns);
     return set_stop(self->stop);
@@ -235,7 +152,7 @@ bool sp_middle_keep(const struct sp_tape *tape) {
 enum sp_footing sp_middle_footing(void) {
     bool is_cut = sp_input_reading()->is_cut;
     return is_cut && self->trial == TRYING_CUT ? SP_UNSOUND
-           : is_cut || self->origin            ? SP_IN_PARTS
+           : is_cut || self->is_resumed        ? SP_IN_PARTS
                                                : SP_REWOUND;
 }
 
@@ -262,11 +179,10 @@ bool sp_middle_may_commit(const struct sp_call *call) {
 }
 
 void sp_middle_end(void) {
-    if (!self->is_timed)
-        return;
-    uint64_t ns = sp_now_ns() - self->began_ns;
-    self->recent_ns += ns - self->recent_ns / RUNS_REMEMBERED;
-    self->recent_bytes += self->size - self->recent_bytes / RUNS_REMEMBERED;
-    earn((int64_t)(ns * (self->wants_stops || self->origin ? 1 : RUNS_PER_TIMING)) /
-         TIME_PER_ALLOWANCE);
+    uint64_t ns = now_ns() - self->began_ns;
+    if (is_worth_a_snapshot(ns))
+        self->slow_runs_left = RUNS_AFTER_SLOW;
+    else if (self->slow_runs_left)
+        self->slow_runs_left--;
+    earn((int64_t)ns / TIME_PER_ALLOWANCE);
 }

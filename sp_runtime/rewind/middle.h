@@ -1,7 +1,6 @@
-/* middle.h: a cache of snapshots from the middle of runs, each good for any input that begins with
- * the bytes that its run had read. It chooses where to take them, from the inputs themselves and
- * from what runs cost, so it serves every stage alike. What a snapshot holds is the caller's
- * affair.
+/* middle.h: chooses where runs take snapshots on their way, and which one a run goes on from. It
+ * goes by the inputs themselves and by what runs cost, so it serves every stage alike. What a
+ * snapshot holds is the caller's affair.
  *
  * A stream fills its buffer long before the program needs the bytes. So its read is *cut* short at
  * the place that we want, and the snapshot taken when it asks for more. A stream hides that from
@@ -14,10 +13,6 @@
 #include "sp_runtime/rewind/store.h"
 
 void sp_middle_open(void);
-
-/* Drops all snapshots; the second tells how long they took to reach. */
-void sp_middle_forget(void);
-uint64_t sp_middle_worth_ns(void);
 
 /* Chooses where a run of these bytes begins. Returns a tape with no `start` for the very start. */
 struct sp_tape sp_middle_choose(const uint8_t *data, uint32_t size, bool whole);

@@ -56,9 +56,10 @@ static bool read_entries(struct sp_range range, sp_page_visitor *visit, void *co
             return false;
         for (size_t i = 0; i < count; i++, page += SP_PAGE_SIZE) {
             uint64_t entry = self->entries[i];
-            enum sp_page_kind kind = entry & OF_FILE                 ? SP_PAGE_OF_FILE
-                                     : entry & SWAPPED ? SP_PAGE_SWAPPED : entry & EXCLUSIVE ? SP_PAGE_OWN
-                                                                     : SP_PAGE_INHERITED;
+            enum sp_page_kind kind = entry & OF_FILE     ? SP_PAGE_OF_FILE
+                                     : entry & SWAPPED   ? SP_PAGE_SWAPPED
+                                     : entry & EXCLUSIVE ? SP_PAGE_OWN
+                                                         : SP_PAGE_INHERITED;
             if (entry & (PRESENT | SWAPPED) && !visit(page, kind, context))
                 return false;
         }

@@ -59,7 +59,8 @@ bool sp_pages_mark(void) {
     return started;
 }
 
-/* Returns whether it was cold. Neighbours get neighbouring places, to keep the table's pages few. */
+/* Returns whether it was cold. Neighbours get neighbouring places, to keep the table's pages few.
+ */
 static bool make_hot(uintptr_t page) {
     uint16_t place = sp_mix(page / SP_PAGE_SIZE / 64) % 128 * 64 + page / SP_PAGE_SIZE % 64;
     for (; self->index[place] < self->count && self->places[self->index[place]] == place;
@@ -94,15 +95,16 @@ static void note_blanks(size_t first) {
 static bool fetch_originals(void) {
     uint32_t first = self->fetched;
     self->fetched = self->count;
-    if (self->overflowed || (first < self->count && !sp_keeper_fetch(self->pages + first,
-                                                                     self->count - first,
-                                                                     original(first))))
+    if (self->overflowed ||
+        (first < self->count &&
+         !sp_keeper_fetch(self->pages + first, self->count - first, original(first))))
         return false;
     note_blanks(first);
     return true;
 }
 
-/* Each page that turns hot took a fault, so the search can end once all faults are accounted for. */
+/* Each page that turns hot took a fault, so the search can end once all faults are accounted for.
+ */
 bool sp_pages_find_written(uint64_t other_faults) {
     uint64_t faults = count_faults(), unexplained = faults - self->faults - other_faults;
     self->faults = faults;

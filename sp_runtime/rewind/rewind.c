@@ -12,6 +12,7 @@
 #include "sp_runtime/rewind/search.h"
 #include "sp_runtime/rewind/shortcuts.h"
 #include "sp_runtime/rewind/signals.h"
+#include "sp_runtime/rewind/slots.h"
 #include "sp_runtime/rewind/tally.h"
 #include "sp_runtime/run.h"
 #include "sp_runtime/units.h"
@@ -55,7 +56,7 @@ static void give_up(struct sp_frame *frame) {
     if (sp_middle_footing() == SP_UNSOUND)
         sp_abandon_run();
     sp_input_make_real();
-    sp_tally_drop_ties();
+    sp_tally_drop_known_cells();
     sp_keeper_stop();
     sp_descriptors_close();
     sp_signals_close();
@@ -84,13 +85,13 @@ static bool load_middle(struct sp_tape *tape) {
 
 /* Probes are armed in the target's memory, so a new plan must become a part of the snapshot. */
 static void refresh_snapshot(void) {
-    bool renews = sp_pages_are_stale(0) && sp_pages_are_stale(sp_middle_worth_ns());
+    bool renews = sp_pages_are_stale(0) && sp_pages_are_stale(sp_slots_worth_ns());
     if (!renews && sp_units_are_armed())
         return;
     sp_pages_restore(NULL);
     sp_units_arm();
     if (renews)
-        sp_middle_forget();
+        sp_slots_forget();
     must(renews ? sp_pages_mark() : sp_pages_amend());
 }
 
@@ -120,7 +121,7 @@ static void begin_run(struct sp_frame *frame) {
     sp_run_begin();
     uint64_t skipped_ns;
     if (sp_middle_begin(&skipped_ns))
-        sp_tally_keep_ties();
+        sp_tally_keep_all_cells();
     shared->work.run.started_ns -= skipped_ns;
     sp_tally_load(&tape);
     sp_registers_load(&registers, frame);
@@ -186,7 +187,7 @@ static void take_middle_snapshot(struct sp_frame *frame) {
             sp_registers_load(&registers, frame);
     }
     if (!sp_middle_keep(saved ? &tape : NULL))
-        sp_tally_drop_ties();
+        sp_tally_drop_known_cells();
 }
 
 static void await_own_input(void) {
@@ -211,7 +212,7 @@ static void end_run(const struct sp_call *exit) {
     work->run.footing = sp_middle_footing();
     work->rewinding.runs++;
     sp_middle_end();
-    sp_tally_drop_ties();
+    sp_tally_drop_known_cells();
     if (!sp_run_finish(SP_DIED, W_EXITCODE((int)exit->arg[0] & 0xff, 0)))
         sp_command_answer();
     if (!is_warm)
@@ -268,7 +269,7 @@ void sp_rewind_begin(const struct sp_input_file *file) {
     sp_pages_open();
     sp_shortcuts_open();
     sp_tally_open();
-    sp_tally_keep_ties();
+    sp_tally_keep_all_cells();
     sp_signals_open(sp_rewind_end);
     is_rewinding = true;
     /* With huge pages, one fault could stand for many. */

@@ -9,7 +9,7 @@
 #define ADDRESS_SPACE (UINT64_C(1) << 47)
 
 /* So large a reservation is the sanitizer's own, and has no shadow until a part of it is mapped. */
-#define VAST (UINT64_C(1) << 36)
+#define VAST (UINT64_C(1) << 32)
 
 /* A frame's shadow is written before the stack has grown to hold the frame. */
 #define STACK_MARGIN (4 << 20)

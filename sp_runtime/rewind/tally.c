@@ -18,18 +18,16 @@ void sp_tally_open(void) {
     listed = sp_store_take(SP_HIT_LIMIT * sizeof *listed);
 }
 
-void sp_tally_keep_ties(void) {
-    sp_rt.shared->work.run.input_size = 0;
+void sp_tally_keep_all_cells(void) {
+    sp_rt.shared->work.run.keeps_all_cells = true;
 }
 
-void sp_tally_drop_ties(void) {
-    struct sp_shared *shared = sp_rt.shared;
-    struct sp_run *run = &shared->work.run;
-    uint32_t size = shared->control.inputs[shared->work.progress.cursor.next_input].size;
-    if (run->input_size == size)
+void sp_tally_drop_known_cells(void) {
+    struct sp_run *run = &sp_rt.shared->work.run;
+    if (!run->keeps_all_cells)
         return;
     uint32_t count = sp_at_most(run->cell_count, SP_CELL_LIMIT);
-    run->input_size = size;
+    run->keeps_all_cells = false;
     run->cell_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct sp_cell cell = sp_scratch()->cells[i];

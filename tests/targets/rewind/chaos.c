@@ -1,7 +1,7 @@
-/* usage: chaos START-UP [FILE]. Runs two programs of calls that change the state of its process: the
- * first argument, and then the input. Each call is a letter and one byte. All that the calls observe
- * goes into a digest, which decides the coverage and the exit code, and is appended to the file
- * "output" if OUTPUT is set. It needs a file "data" of a few pages. */
+/* usage: chaos START-UP [FILE]. Runs two programs of calls that change the state of its process:
+ * the first argument, and then the input. Each call is a letter and one byte. All that the calls
+ * observe goes into a digest, which decides the coverage and the exit code, and is appended to the
+ * file "output" if OUTPUT is set. It needs a file "data" of a few pages. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -61,8 +61,8 @@ static bool print_result(void *context, const struct exec_result *r) {
     uint64_t *wanted = context;
     printf("{\"index\":%u,\"outcome\":\"%s\",\"signal\":%d,\"exit_code\":%d,\"rejected\":%d,"
            "\"rewound\":%d,\"run_ns\":%" PRIu64 ",\"steps\":%" PRIu64 ",\"input\":",
-           r->index, outcomes[r->outcome], r->signal, r->exit_code, r->rejected, r->rewound, r->run_ns,
-           r->steps.count);
+           r->index, outcomes[r->outcome], r->signal, r->exit_code, r->rejected, r->rewound,
+           r->run_ns, r->steps.count);
     print_hex(r->input.data, r->input.size);
     LIST("hits", r->hit_count,
          printf("[%u,%u]", sp_hit_index(r->hits[i]), sp_hit_count(r->hits[i])));
