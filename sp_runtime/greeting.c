@@ -3,7 +3,6 @@
 #include "sp_abi/signatures.h"
 #include "sp_runtime/harness.h"
 #include "sp_runtime/scratch.h"
-#include "sp_runtime/teardown.h"
 #include "sp_runtime/units.h"
 
 SP_OPTIONAL const char *__asan_default_options(void), *__lsan_default_options(void),
@@ -42,7 +41,6 @@ bool sp_greeting_attach(void) {
     sp_rt.edge_room = SP_STATE_BASE;
     sp_rt.stash = sp_scratch()->stash;
     sp_rt.maxima = shared->work.maxima;
-    sp_teardown_install();
     return true;
 }
 

@@ -7,7 +7,6 @@
 #include "sp_runtime/rewind/rewind.h"
 #include "sp_runtime/run.h"
 #include "sp_runtime/spawn.h"
-#include "sp_runtime/teardown.h"
 #include "sp_runtime/units.h"
 
 #include <string.h>
@@ -100,7 +99,6 @@ static void prepare_server(struct ward *ward) {
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
     sp_spawn_prepare();
     sp_memory_enforce_limit();
-    sp_teardown_examine(sp_units_loaded());
     (sp_rt.abilities & SP_HAS_SHARED_INPUT ? prepare_buffer : prepare_file)(&sp_rt.shared->control);
     sp_greeting_write();
     sp_scan_init(sp_rt.scan);

@@ -1,9 +1,6 @@
 #include "sp_runtime/spawn.h"
 
-#include "sp_runtime/loaded.h"
-
 #include <errno.h>
-#include <locale.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,18 +11,6 @@ SP_OPTIONAL pid_t _Fork(void), __interceptor_fork(void), __fork(void);
 
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
-
-/* The C library keeps a locale's files while anything holds them, so each child's
- * setlocale() finds them read. Nearly every caller asks for these two parts. The
- * locale in force does not change. */
-static void read_locale_once(void) {
-    const struct link_map *executable = sp_loaded_executable();
-    if (__sanitizer_print_stack_trace || !executable || !sp_loaded_names(executable, "setlocale"))
-        return;
-    int saved = errno;
-    (void)newlocale(LC_CTYPE_MASK | LC_MESSAGES_MASK, "", (locale_t)0);
-    errno = saved;
-}
 
 void sp_spawn_prepare(void) {
     /* The target's own choice could take our children's statuses away. */
@@ -39,7 +24,6 @@ void sp_spawn_prepare(void) {
     core.rlim_cur = 1;
     if (SP_RAW(prlimit64, 0, RLIMIT_CORE, &core) != 0)
         SP_RAW(prctl, PR_SET_DUMPABLE, 0);
-    read_locale_once();
     sp_rt.served = true;
 }
 

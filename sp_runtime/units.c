@@ -38,13 +38,6 @@ static uint32_t unit_count(void) {
     return sp_rt.shared->registry.unit_count;
 }
 
-uint32_t sp_units_loaded(void) {
-    uint32_t count = 0;
-    for (uint32_t number = 0; number < unit_count(); number++)
-        count += loaded[number] != NULL;
-    return count;
-}
-
 static uint32_t unit_of_site(uint32_t site) {
     const struct sp_unit_entry *entries = sp_rt.shared->registry.units;
     uint32_t low = 0, high = unit_count();

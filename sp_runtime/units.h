@@ -9,8 +9,6 @@
 void sp_units_arm(void);
 bool sp_units_are_armed(void);
 
-uint32_t sp_units_loaded(void);
-
 /* Room in the edge map for code that has no unit, the same for the same key in every process.
  * NULL outside a fuzzer. */
 uint8_t *sp_units_add_counters(uint64_t key, size_t count);
