@@ -241,12 +241,16 @@ enum sp_obstacle {
     SP_OBSTACLE_CPU,
     SP_OBSTACLE_DISPATCH,
     SP_OBSTACLE_PROC,
+    SP_OBSTACLE_ROOM,
     SP_OBSTACLE_VAST,
     SP_OBSTACLES
 };
 
 /* Whether the program can tell that a read was cut short. */
 enum sp_cuts { SP_CUTS_UNTRIED, SP_CUTS_SAFE, SP_CUTS_SHOW };
+
+/* Address space that a process takes in order to rewind. It raises its soft limit by as much. */
+#define SP_STORE_BYTES (244U << 20)
 
 /* The counts only ever rise. */
 struct sp_rewinding {
@@ -260,9 +264,8 @@ struct sp_rewinding {
     uint8_t cuts;
 };
 
-/* The runtime's own tables and snapshots; the fuzzer only makes room for them. */
+/* The runtime's own tables; the fuzzer only makes room for them. */
 #define SP_SCRATCH_BYTES (32U << 20)
-#define SP_SNAPSHOT_BYTES (244U << 20)
 
 /* The counters begin in the page of the run's state: each further page that a
  * forked child touches is a fault. */
@@ -285,7 +288,6 @@ struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 struct sp_shared {
     struct sp_control control;
     _Alignas(SP_PAGE) struct sp_registry registry;
-    _Alignas(SP_PAGE) uint8_t snapshots[SP_SNAPSHOT_BYTES]; /* Writable while a process rewinds. */
     _Alignas(SP_PAGE) struct sp_work work;
     _Alignas(SP_PAGE) uint8_t input_bytes[]; /* To the end of the file. */
 };

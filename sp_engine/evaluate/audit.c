@@ -61,6 +61,7 @@ static struct print print_of(const struct audit *audit, const struct exec_result
 static bool hear(void *context, const struct exec_result *run) {
     struct audit *audit = context;
     audit->heard = print_of(audit, run);
+    coverage_tell(audit->coverage, audit->executor, run->hits, run->hit_count);
     return run->outcome != EXEC_CRASH || audit->on_crash(audit->context, run);
 }
 

@@ -30,6 +30,7 @@ struct calibration {
     calibration_fault_handler *on_fault;
     void *fault_context;
     struct find *finds, *current;
+    struct exec_result dissent; /* A rewound repeat that differed. It owns its hits, if any. */
     size_t count, capacity;
     uint64_t spent_ns;
     uint8_t classes[SP_COUNTER_LIMIT]; /* All zero between comparisons. */
@@ -125,6 +126,14 @@ static bool hear_crash_in_audit(void *context, const struct exec_result *run) {
     return true;
 }
 
+static void mute_what_differs(struct calibration *calibration, const struct exec_result *repeat) {
+    const struct measurement *first = &calibration->current->measurement;
+    toggle_classes(calibration, first->hits, first->hit_count);
+    toggle_classes(calibration, repeat->hits, repeat->hit_count);
+    mute_differences(calibration, first->hits, first->hit_count);
+    mute_differences(calibration, repeat->hits, repeat->hit_count);
+}
+
 static bool compare_repeat(void *context, const struct exec_result *repeat) {
     struct calibration *calibration = context;
     struct measurement *first = &calibration->current->measurement;
@@ -137,10 +146,14 @@ static bool compare_repeat(void *context, const struct exec_result *repeat) {
     }
     if (!first->cost_ns || repeat->run_ns < first->cost_ns)
         first->cost_ns = repeat->run_ns;
-    toggle_classes(calibration, first->hits, first->hit_count);
-    toggle_classes(calibration, repeat->hits, repeat->hit_count);
-    mute_differences(calibration, first->hits, first->hit_count);
-    mute_differences(calibration, repeat->hits, repeat->hit_count);
+    if (!repeat->rewound ||
+        coverage_signature(calibration->coverage, first->hits, first->hit_count) ==
+            coverage_signature(calibration->coverage, repeat->hits, repeat->hit_count)) {
+        mute_what_differs(calibration, repeat);
+    } else if (!calibration->dissent.hits) {
+        calibration->dissent = *repeat;
+        calibration->dissent.hits = xmemdup(repeat->hits, repeat->hit_count * sizeof *repeat->hits);
+    }
     return true;
 }
 
@@ -152,10 +165,7 @@ static bool take_true_hits(void *context, const struct exec_result *run) {
     for (size_t i = 0; i < first->hit_count; i++)
         coverage_forget(calibration->coverage, first->hits[i]);
     coverage_add(calibration->coverage, run->hits, count);
-    for (size_t i = 0; i < first->hit_count; i++) {
-        uint32_t index = sp_hit_index(first->hits[i]);
-        exec_set_seen(calibration->executor, index, coverage_classes(calibration->coverage, index));
-    }
+    coverage_tell(calibration->coverage, calibration->executor, first->hits, first->hit_count);
     free((void *)first->hits);
     first->hits = xmemdup(run->hits, count * sizeof *run->hits);
     first->hit_count = count;
@@ -177,7 +187,7 @@ static void repeat(struct calibration *calibration, int times, unsigned flags,
     clock_count(calibration->clock, runs, runs * calibration->current->input.size);
 }
 
-static void check_against_fresh(struct calibration *calibration, const struct find *find) {
+static void audit_first_run(struct calibration *calibration, const struct find *find) {
     struct exec_result claim = {.input = input_as_run(calibration),
                                 .outcome = find->outcome,
                                 .exit_code = find->exit_code,
@@ -191,6 +201,29 @@ static void check_against_fresh(struct calibration *calibration, const struct fi
         repeat(calibration, 1 + EXTRA_REPEATS, EXEC_FORKED, compare_repeat);
 }
 
+/* Counters are muted only for what the program does, never for what rewinding did. */
+static void audit_dissent(struct calibration *calibration) {
+    struct exec_result *dissent = &calibration->dissent;
+    dissent->input = input_as_run(calibration);
+    if (audit_check(calibration->audit, dissent) != AUDIT_MISLED)
+        mute_what_differs(calibration, dissent);
+    coverage_tell(calibration->coverage, calibration->executor, dissent->hits, dissent->hit_count);
+    free((void *)dissent->hits);
+    dissent->hits = NULL;
+}
+
+static void calibrate(struct calibration *calibration, struct find *find) {
+    calibration->current = find;
+    if (find->rewound)
+        audit_first_run(calibration, find);
+    repeat(calibration, 1, 0, compare_repeat);
+    bool is_cheap = calibration->clock->counting || find->measurement.cost_ns < CHEAP_RUN_NS;
+    if (is_cheap && !find->outcome_varies)
+        repeat(calibration, EXTRA_REPEATS, 0, compare_repeat);
+    if (calibration->dissent.hits)
+        audit_dissent(calibration);
+}
+
 static void admit(struct calibration *calibration, struct find *find) {
     struct measurement *measurement = &find->measurement;
     /* Saved first, so that a kill during calibration does not lose it. */
@@ -198,15 +231,8 @@ static void admit(struct calibration *calibration, struct find *find) {
         find->id = ledger_save(calibration->ledger, SHELF_QUEUE, find->input, &find->origin, 0);
         queue_skip(calibration->queue);
     }
-    calibration->current = find;
-    if (find->calibrate && find->rewound)
-        check_against_fresh(calibration, find);
-    if (find->calibrate) {
-        repeat(calibration, 1, 0, compare_repeat);
-        bool is_cheap = calibration->clock->counting || measurement->cost_ns < CHEAP_RUN_NS;
-        if (is_cheap && !find->outcome_varies)
-            repeat(calibration, EXTRA_REPEATS, 0, compare_repeat);
-    }
+    if (find->calibrate)
+        calibrate(calibration, find);
     ledger_note_duration(calibration->ledger, measurement->cost_ns);
     if (calibration->clock->counting)
         measurement->cost_ns = clock_price(1, find->input.size);

@@ -41,6 +41,12 @@ uint8_t coverage_classes(const struct coverage *coverage, uint32_t index) {
     return coverage->classes[index];
 }
 
+void coverage_tell(const struct coverage *coverage, struct executor *executor, const uint32_t *hits,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        exec_set_seen(executor, sp_hit_index(hits[i]), coverage->classes[sp_hit_index(hits[i])]);
+}
+
 void coverage_forget(struct coverage *coverage, uint32_t hit) {
     uint32_t index = sp_hit_index(hit);
     if (coverage->unstable[index] || !coverage->classes[index])

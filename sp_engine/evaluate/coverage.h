@@ -3,10 +3,7 @@
 #ifndef SP_ENGINE_EVALUATE_COVERAGE_H
 #define SP_ENGINE_EVALUATE_COVERAGE_H
 
-#include "sp_abi/observation.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "sp_engine/exec/exec.h"
 
 enum novelty { NOVELTY_NONE, NOVELTY_COUNT, NOVELTY_EDGE };
 
@@ -18,6 +15,11 @@ void coverage_free(struct coverage *coverage); /* Accepts NULL. */
 /* Merges a run's hits into the map and says what was new about them. */
 enum novelty coverage_add(struct coverage *coverage, const uint32_t *hits, size_t count);
 uint8_t coverage_classes(const struct coverage *coverage, uint32_t index);
+
+/* The target marks the hits that it reports as seen. For a run that was not merged this undoes
+ * that, or a later input with the same new coverage would never be reported. */
+void coverage_tell(const struct coverage *coverage, struct executor *executor, const uint32_t *hits,
+                   size_t count);
 
 /* Makes a hit's class new again, unless its counter is unstable. */
 void coverage_forget(struct coverage *coverage, uint32_t hit);

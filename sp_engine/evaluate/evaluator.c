@@ -81,16 +81,6 @@ static void judge_cells(struct evaluator *evaluator, const struct exec_result *r
     evaluator->totals.annotated_advances += news->pools[SP_CELL_MAX].advanced != 0;
 }
 
-/* The target marks the hits that it reports as seen. If the run is not kept, undo that, or a
- * later input with the same new coverage would never be reported. */
-static void disown(struct evaluator *evaluator, const struct exec_result *result) {
-    for (size_t i = 0; i < result->hit_count; i++) {
-        uint32_t index = sp_hit_index(result->hits[i]);
-        exec_set_seen(evaluator->parts.executor, index,
-                      coverage_classes(evaluator->parts.coverage, index));
-    }
-}
-
 static bool judge(void *context, const struct exec_result *result) {
     struct evaluator *evaluator = context;
     const struct attempt *attempt = &evaluator->attempt;
@@ -109,7 +99,8 @@ static bool judge(void *context, const struct exec_result *result) {
         judge_coverage(evaluator, result, tag, &news);
         judge_cells(evaluator, result, &news);
     } else {
-        disown(evaluator, result);
+        coverage_tell(evaluator->parts.coverage, evaluator->parts.executor, result->hits,
+                      result->hit_count);
     }
     /* A traced or logged run is slow by design, so its timeout means nothing. */
     bool excused =

@@ -1,6 +1,8 @@
 #include "sp_engine/exec/guardian.h"
 
 #include "sp_abi/input_file.h"
+#include "sp_abi/shared.h"
+#include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/exec/offspring.h"
 #include "sp_engine/exec/temp_dir.h"
@@ -119,8 +121,10 @@ static void set_limits(const struct spawn_recipe *recipe, uint64_t shared_bytes)
     if (!recipe->core_dumps && setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     rlim_t space = recipe->address_space + shared_bytes;
-    if (recipe->address_space)
-        setrlimit(RLIMIT_AS, &(struct rlimit){space, space});
+    struct rlimit present;
+    if (recipe->address_space && getrlimit(RLIMIT_AS, &present) == 0)
+        setrlimit(RLIMIT_AS,
+                  &(struct rlimit){space, MIN(space + SP_STORE_BYTES, present.rlim_max)});
 }
 
 /* Returns only on failure. */

@@ -30,6 +30,7 @@ static const char *const obstacles[SP_OBSTACLES] = {
     [SP_OBSTACLE_CPU] = "that needs x86-64",
     [SP_OBSTACLE_DISPATCH] = "that needs syscall user dispatch (Linux 5.11), which is refused here",
     [SP_OBSTACLE_PROC] = "that needs /proc/self/pagemap and maps, which cannot be read here",
+    [SP_OBSTACLE_ROOM] = "the limit on address space ('ulimit -v') leaves no room for that",
     [SP_OBSTACLE_VAST] = "with gigabytes mapped, as under MSan, that needs Linux 6.7",
 };
 

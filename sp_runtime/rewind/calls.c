@@ -23,7 +23,7 @@ static struct {
 } * self;
 
 void sp_calls_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
 }
 
 static int64_t cpu_ns(void) {

@@ -23,7 +23,7 @@ static struct {
 } * self;
 
 void sp_descriptors_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->lowest_free = self->leftover = -1;
 }
 
@@ -129,9 +129,11 @@ void sp_descriptor_will_move(int fd) {
         self->table[fd].first_kind != kind)
         return;
     struct descriptor *descriptor = touch(fd);
+    int file = descriptor->changed ? descriptor->spare : fd;
     descriptor->moved = true;
-    descriptor->first_offset =
-        SP_RAW(lseek, descriptor->changed ? descriptor->spare : fd, 0, SEEK_CUR);
+    /* One that can be written is the fork server's, such as a log, and must go on where it is. */
+    bool is_read_only = (SP_RAW(fcntl, file, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    descriptor->first_offset = is_read_only ? SP_RAW(lseek, file, 0, SEEK_CUR) : -1;
 }
 
 bool sp_descriptor_became(int fd, enum sp_descriptor_kind kind) {

@@ -26,7 +26,7 @@ static void describe_file(void) {
 }
 
 void sp_input_open(const struct sp_input_file *file) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->file = *file;
     self->reading.is_real = self->path_is_checked = true;
     describe_file();

@@ -19,7 +19,7 @@ static struct {
 } * self;
 
 void sp_keeper_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
 }
 
 static _Noreturn void keep(void) {

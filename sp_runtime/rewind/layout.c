@@ -1,9 +1,5 @@
 #include "sp_runtime/rewind/layout.h"
 
-#ifndef MAP_FIXED_NOREPLACE
-#define MAP_FIXED_NOREPLACE 0x100000
-#endif
-
 #define TEXT_BYTES (2 << 20)
 
 /* From the loader: an address in the first thread's stack. */
@@ -40,7 +36,6 @@ static const char *read_text(void) {
 
 bool sp_layout_read(void) {
     self = sp_store_take(sizeof *self);
-    self->count = 0;
     const char *text = read_text();
     while (text && self->count < SP_REGION_LIMIT &&
            sp_maps_read_line(&text, &self->regions[self->count]))
@@ -57,15 +52,6 @@ const struct sp_region *sp_layout_find(uintptr_t address) {
 
 bool sp_layout_is_stack(const struct sp_region *region) {
     return region == self->stack;
-}
-
-uintptr_t sp_layout_map_afar(uintptr_t address, uintptr_t distance, size_t size, int protection) {
-    uintptr_t places[] = {sp_page_start(address + distance), sp_page_start(address - distance)};
-    for (size_t i = 0; i < 2; i++)
-        if (SP_RAW(mmap, places[i], size, protection,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == (long)places[i])
-            return places[i];
-    return 0;
 }
 
 /* The kernel keeps a gap below the stack, so whatever is mapped there is a part of it. */

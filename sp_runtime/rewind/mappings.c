@@ -38,7 +38,6 @@ static void begin_run(void) {
 void sp_mappings_mark(void) {
     self = sp_store_take(sizeof *self);
     self->first_break = SP_RAW(brk, 0);
-    self->faults = 0;
     begin_run();
 }
 
@@ -128,7 +127,8 @@ static bool hide_file(struct sp_range range) {
         self->hidden_count == HIDDEN_LIMIT)
         return false;
     size_t size = range.end - range.start;
-    uintptr_t place = sp_layout_map_afar(range.start, HIDING_DISTANCE, size, PROT_NONE);
+    uintptr_t place =
+        (uintptr_t)sp_map_afar(range.start, HIDING_DISTANCE, size, PROT_NONE, MAP_PRIVATE);
     if (!place || !move(range.start, place, size))
         return false;
     self->hidden[self->hidden_count++] = (struct hidden){range, place};
@@ -209,8 +209,8 @@ static bool only_hints(long advice) {
 
 /* A library that is loaded in a run unlocks the registry for a moment. */
 static bool change_in_place(struct sp_call *call) {
-    bool harmless = call->number == SYS_mprotect ? sp_is_in_shared_file(call->arg[0])
-                                                 : only_hints(call->arg[2]);
+    bool harmless =
+        call->number == SYS_mprotect ? sp_is_runtimes(call->arg[0]) : only_hints(call->arg[2]);
     if (!harmless && !claim(range_of(call->arg[0], call->arg[1])))
         return false;
     self->is_plain &= call->number == SYS_madvise;

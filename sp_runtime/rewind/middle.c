@@ -46,7 +46,7 @@ static struct {
 } * self;
 
 void sp_middle_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->previous = sp_store_take(LONGEST_INPUT);
     self->credit_ns = CREDIT_LIMIT_NS / 100;
     self->first_ticks = __builtin_ia32_rdtsc();

@@ -31,7 +31,7 @@ static struct {
 } * self;
 
 void sp_pages_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->pages = sp_store_take(HOT_LIMIT * sizeof *self->pages);
     self->originals = sp_store_take((size_t)HOT_LIMIT * SP_PAGE_SIZE);
     self->was_blank = sp_store_take(HOT_LIMIT * sizeof *self->was_blank);

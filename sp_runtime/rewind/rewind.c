@@ -217,6 +217,8 @@ static void end_run(const struct sp_call *exit) {
         sp_command_answer();
     if (!is_warm)
         sp_raw_exit(0);
+    /* In a large process what follows may take longer than the timeout, as start-up does. */
+    work->run.before_loop = true;
 }
 
 /* Returns once the frame holds the answer to a call, perhaps of another run. */
@@ -254,11 +256,12 @@ static void serve(struct sp_frame *frame) {
 }
 
 void sp_rewind_begin(const struct sp_input_file *file) {
-    if (sp_has_other_threads() || !sp_store_open()) {
-        sp_obstructed(sp_has_other_threads() ? SP_OBSTACLE_THREAD : SP_OBSTACLE_MEMORY);
+    bool has_threads = sp_has_other_threads();
+    if (has_threads || !sp_store_open()) {
+        sp_obstructed(has_threads ? SP_OBSTACLE_THREAD : SP_OBSTACLE_ROOM);
         return;
     }
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->start = sp_store_take(START_BYTES);
     self->born_for = sp_rt.shared->control.command.serial;
     self->born_ns = sp_now_ns();

@@ -31,7 +31,6 @@ struct hunt {
 
 void sp_search_open(void) {
     self = sp_store_take(sizeof *self);
-    self->scale = self->offset = self->place_count = self->mapping_count = 0;
     if (__asan_get_shadow_mapping)
         __asan_get_shadow_mapping(&self->scale, &self->offset);
 }
@@ -53,7 +52,7 @@ static bool is_private_data(const struct sp_region *region) {
 static bool may_have_shadow(const struct sp_region *region) {
     return self->scale && !is_shadow(region) && region->start < ADDRESS_SPACE &&
            (region->protection || region->end - region->start < VAST) &&
-           !sp_is_in_shared_file(region->start);
+           !sp_is_runtimes(region->start);
 }
 
 static void add_place(struct sp_range range) {

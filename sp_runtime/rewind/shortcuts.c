@@ -31,7 +31,7 @@ static struct {
 } * self;
 
 void sp_shortcuts_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
 }
 
 /* Of `cmp $-4096, %rax`, or with -4095 or %eax; 0 for anything else. */
@@ -58,8 +58,8 @@ static uintptr_t yard_near(uintptr_t place) {
             return self->yards[i];
     if (self->count == YARD_LIMIT)
         return 0;
-    return self->yards[self->count++] =
-               sp_layout_map_afar(place, YARD_DISTANCE, YARD_BYTES, PROT_READ | PROT_EXEC);
+    return self->yards[self->count++] = (uintptr_t)sp_map_afar(place, YARD_DISTANCE, YARD_BYTES,
+                                                               PROT_READ | PROT_EXEC, MAP_PRIVATE);
 }
 
 static struct stub *free_stub(uintptr_t place) {

@@ -98,7 +98,7 @@ static void take_stack_back(void) {
 }
 
 void sp_signals_open(void (*give_up)(void)) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->give_up = give_up;
     self->stack = (stack_t){.ss_sp = sp_store_take(STACK_BYTES), .ss_size = STACK_BYTES};
     lend_stack();

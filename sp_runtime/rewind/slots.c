@@ -36,7 +36,7 @@ static void hash_plan(void) {
 }
 
 void sp_slots_open(void) {
-    self = sp_store_zeroed(sizeof *self);
+    self = sp_store_take(sizeof *self);
     self->arena = sp_store_take(ARENA_BYTES);
     self->slot_size = ARENA_BYTES / SLOT_LIMIT;
     hash_plan();

@@ -1,5 +1,5 @@
-/* store.h: memory that a rewind leaves alone. It is a part of the shared file, so it is not copied
- * on write, and the keeper sees it too. One process rewinds at a time, and has it all. */
+/* store.h: memory that a rewind leaves alone. It is shared, so it is not copied on write, and the
+ * keeper sees it too. */
 #ifndef SP_RUNTIME_REWIND_STORE_H
 #define SP_RUNTIME_REWIND_STORE_H
 
@@ -7,12 +7,26 @@
 
 #define SP_PAGE_SIZE 4096
 
+static inline uintptr_t sp_page_start(uintptr_t address) {
+    return address & ~(uintptr_t)(SP_PAGE_SIZE - 1);
+}
+
+static inline uintptr_t sp_page_end(uintptr_t address) {
+    return sp_page_start(address + SP_PAGE_SIZE - 1);
+}
+
+/* Returns false if there is no room for it. */
 bool sp_store_open(void);
 
-/* Both must be called before the snapshot. The first leaves what an earlier process wrote, and
- * begins at a page. */
+/* Call before the snapshot. The memory is blank, and a part of a page or more begins at a page. */
 void *sp_store_take(size_t size);
-void *sp_store_zeroed(size_t size);
+
+/* Whether the address is in the store or in the shared file. */
+bool sp_is_runtimes(uintptr_t address);
+
+/* Maps blank memory at `distance` from an address, above it if there is room. That keeps it far
+ * from the target's mappings, whose addresses must be those of a fresh process. NULL on failure. */
+void *sp_map_afar(uintptr_t address, uintptr_t distance, size_t size, int protection, int sharing);
 
 /* The target's own memcpy() may be instrumented, intercepted or half rewound. */
 static inline void sp_copy(void *to, const void *from, size_t size) {

@@ -242,6 +242,8 @@ static void act(int letter, unsigned byte) {
         load_library(byte);
     else if (letter == 'i' && input)
         see(fstat(fileno(input), &file) + file.st_size);
+    else if (letter == 'A' && !(blocks[0].data = malloc(512 << 10)))
+        exit(50);
     else if (letter == 'w')
         for (volatile unsigned i = 0; i < 100000; i++)
             continue;

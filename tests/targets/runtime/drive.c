@@ -119,7 +119,7 @@ static void print_info(void) {
 
 /* plan KIND SITE... */
 static void plan(void) {
-    struct sp_plan chosen = {.kind = number(), .variable_count = 1};
+    struct sp_plan chosen = {.kind = number(), .variable_count = 1, .depth = 2};
     struct sp_armed_site sites[64];
     size_t count = 0;
     for (const char *site; count < ARRAY_LEN(sites) && *(site = word());)
