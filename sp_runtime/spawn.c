@@ -5,9 +5,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A block of this size goes straight back into the free heap, which is then as it was. */
+#define BEYOND_MALLOC_CACHES 2048
+
 /* Other names of fork(), which a daemon's harness often replaces. The first is in glibc from 2.34,
  * and the second is a sanitizer's. */
 SP_OPTIONAL pid_t _Fork(void), __interceptor_fork(void), __fork(void);
+
+/* glibc's own, whatever the program has put in their place. */
+SP_OPTIONAL void *__libc_malloc(size_t size);
+SP_OPTIONAL void __libc_free(void *block);
 
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
@@ -24,6 +31,10 @@ void sp_spawn_prepare(void) {
     core.rlim_cur = 1;
     if (SP_RAW(prlimit64, 0, RLIMIT_CORE, &core) != 0)
         SP_RAW(prctl, PR_SET_DUMPABLE, 0);
+
+    /* The heap is set up once, instead of in every run. */
+    if (__libc_malloc && __libc_free && !__sanitizer_print_stack_trace)
+        __libc_free(__libc_malloc(BEYOND_MALLOC_CACHES));
     sp_rt.served = true;
 }
 

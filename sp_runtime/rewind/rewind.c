@@ -24,9 +24,6 @@
 #define START_BYTES (SP_TALLY_BYTES + (64 << 10))
 #define LARGEST_WARM_BLOCK (32 << 10)
 
-SP_OPTIONAL void *__libc_malloc(size_t size);
-SP_OPTIONAL void __libc_free(void *block);
-
 static bool is_warm, is_rewinding;
 
 static struct {
@@ -36,18 +33,19 @@ static struct {
     uint8_t *start; /* The tape of the first snapshot, whose pages are the keeper's. */
 } * self;
 
-/* An allocator maps its memory when first asked. Left until after the snapshot, that would be done
- * and undone in every run. It is done in the server, so that fresh processes get the same
- * addresses; and since it slows their forks, only once the program is known to rewind. */
+static bool needs_warming(void) {
+    return __sanitizer_get_allocated_size && !is_warm;
+}
+
+/* A sanitizer maps memory for each size of block when first asked. Left until after the snapshot,
+ * that would be done and undone in every run. It is done in the server, so that fresh processes get
+ * the same addresses; and since it slows their forks, only once the program is known to rewind. */
 void sp_rewind_prepare(void) {
-    if (is_warm || !sp_rt.shared->work.rewinding.runs)
+    if (!needs_warming() || !sp_rt.shared->work.rewinding.runs)
         return;
     is_warm = true;
-    if (__sanitizer_get_allocated_size)
-        for (size_t size = 8; size <= LARGEST_WARM_BLOCK; size += size < 256 ? 16 : size / 8)
-            free(malloc(size));
-    else if (__libc_malloc && __libc_free)
-        __libc_free(__libc_malloc(SP_PAGE_SIZE));
+    for (size_t size = 8; size <= LARGEST_WARM_BLOCK; size += size < 256 ? 16 : size / 8)
+        free(malloc(size));
 }
 
 static void give_up(struct sp_frame *frame) {
@@ -215,7 +213,7 @@ static void end_run(const struct sp_call *exit) {
     sp_tally_drop_known_cells();
     if (!sp_run_finish(SP_DIED, W_EXITCODE((int)exit->arg[0] & 0xff, 0)))
         sp_command_answer();
-    if (!is_warm)
+    if (needs_warming())
         sp_raw_exit(0);
     /* In a large process what follows may take longer than the timeout, as start-up does. */
     work->run.before_loop = true;
