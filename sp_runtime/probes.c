@@ -38,12 +38,35 @@ static void keep(const struct sp_cell *cell) {
     }
 }
 
-void sp_cell_offer(const struct sp_cell *cell) {
+static void keep_if_news(const struct sp_cell *cell) {
     const struct sp_cell_best *best = find_known(cell->source, cell->key);
-    const struct sp_run *run = &sp_rt.shared->work.run;
-    if (!best || !best->key || sp_cell_beats(best, cell->value, run->input_size) ||
-        run->keeps_all_cells)
+    if (!best || !best->key || sp_cell_beats(best, cell->value, sp_rt.shared->work.run.input_size))
         keep(cell);
+}
+
+void sp_cells_keep_all(void) {
+    sp_rt.shared->work.run.keeps_all_cells = true;
+}
+
+void sp_cells_drop_known(void) {
+    struct sp_run *run = &sp_rt.shared->work.run;
+    if (!run->keeps_all_cells)
+        return;
+    uint32_t count = sp_at_most(run->cell_count, SP_CELL_LIMIT);
+    run->keeps_all_cells = false;
+    run->cell_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct sp_cell cell = sp_scratch()->cells[i];
+        cell.source %= SP_CELL_SOURCES;
+        keep_if_news(&cell);
+    }
+}
+
+void sp_cell_offer(const struct sp_cell *cell) {
+    const struct sp_run *run = &sp_rt.shared->work.run;
+    if (run->cell_count >= SP_CELL_LIMIT)
+        sp_cells_drop_known();
+    (run->keeps_all_cells ? keep : keep_if_news)(cell);
 }
 
 /* Nearly every cell is known, and lies in its own slot or the next. Choosing

@@ -21,6 +21,12 @@ void sp_plan_offer(const struct sp_cell *cell);
 /* Offers the cell of one edge in one state. */
 void sp_state_edge_offer(const struct sp_cell *state, uint32_t edge);
 
+/* Whether a cell is news depends on the input's size and on the moment, so a run that may be saved
+ * on its way keeps them all, while there is room. The second call drops those that are not news,
+ * and must come before the run's end. */
+void sp_cells_keep_all(void);
+void sp_cells_drop_known(void);
+
 /* Makes cells known. That waits for a run's end, because what a crashing or
  * rejected input reached must still be news when a good one reaches it. */
 void sp_cells_learn(const struct sp_cell *cells, uint32_t count);

@@ -200,6 +200,14 @@ def test_the_timeout_leaves_room_for_start_up(start, compiled):
     assert ex.one(b"bug").outcome == "crash"
 
 
+def test_a_crash_is_not_lost_to_the_time_that_the_middle_saved(start, compiled):
+    ex = start(compiled("readers.cpp"), "stdio")
+    deep = b"a" * 3000
+    ex.run(*[deep + bytes([key]) for key in b"abcdefg" * 3])
+    ex.call("timeout", ex.one(deep, ALL | FORKED).run_ns // 2000000)
+    assert ex.one(deep + b"#").outcome == "crash"
+
+
 def campaign(compiled, folder, habit, *, seeds=[b"buf"], executions=3000, **keywords):
     return fuzz(folder, compiled("habits.c"), habit, seeds=seeds, executions=executions, **keywords)
 
@@ -280,3 +288,12 @@ def test_a_limit_on_memory_is_the_same_rewound_as_fresh(start, compiled):
     inputs = [b"A\1" * count for count in range(0, 80, 4)]
     assert run_both_ways(ex, inputs) == 1
     assert [x.exit_code == 50 for x in ex.run(inputs[1], inputs[-1], flags=ALL)] == [False, True]
+
+
+def test_counters_of_another_compiler_keep_their_start_up(start, tmp_path):
+    run("clang", "-O1", "-fsanitize-coverage=inline-8bit-counters", "-c", SOURCES / "habits.c", "-o",
+        tmp_path / "habits.o")
+    run(CC, tmp_path / "habits.o", "-o", tmp_path / "habits")
+    ex = start(tmp_path / "habits", "none")
+    ex.call("restart")
+    assert run_both_ways(ex, [b"a", b"bu", b"a"]) == 1

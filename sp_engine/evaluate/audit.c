@@ -24,7 +24,7 @@ struct audit {
     struct executor *executor;
     struct clock *clock;
     const struct coverage *coverage;
-    exec_callback *on_crash;
+    exec_callback *on_fault;
     void *context;
     struct print heard;
     bool varies;
@@ -37,9 +37,9 @@ struct audit {
 };
 
 struct audit *audit_new(struct executor *executor, struct clock *clock,
-                        const struct coverage *coverage, exec_callback *on_crash, void *context) {
+                        const struct coverage *coverage, exec_callback *on_fault, void *context) {
     struct audit *audit = xcalloc(1, sizeof *audit);
-    *audit = (struct audit){executor, clock, coverage, on_crash, .context = context};
+    *audit = (struct audit){executor, clock, coverage, on_fault, .context = context};
     return audit;
 }
 
@@ -62,7 +62,7 @@ static bool hear(void *context, const struct exec_result *run) {
     struct audit *audit = context;
     audit->heard = print_of(audit, run);
     coverage_tell(audit->coverage, audit->executor, run->hits, run->hit_count);
-    return run->outcome != EXEC_CRASH || audit->on_crash(audit->context, run);
+    return run->outcome == EXEC_OK || audit->on_fault(audit->context, run);
 }
 
 /* Returns the print of the last run. */
@@ -71,7 +71,8 @@ static struct print run(struct audit *audit, struct bytes input, unsigned flags)
     for (int times = flags & EXEC_NEW_SNAPSHOT ? 3 : 1; times; times--) {
         audit->heard = (struct print){.is_void = true};
         exec_add(audit->executor, input);
-        size_t runs = exec_run(audit->executor, EXEC_REPORT_ALL | flags, hear, audit);
+        size_t runs =
+            exec_run(audit->executor, EXEC_REPORT_ALL | EXEC_PATIENT | flags, hear, audit);
         clock_count(audit->clock, runs, runs * input.size);
         flags &= ~EXEC_NEW_SNAPSHOT;
     }

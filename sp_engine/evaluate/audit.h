@@ -15,9 +15,9 @@ enum audit_finding {
 
 struct audit;
 
-/* Borrows all three. Each crash that an audit meets goes to `on_crash`. */
+/* Borrows all three. Each crash or timeout that an audit meets goes to `on_fault`. */
 struct audit *audit_new(struct executor *executor, struct clock *clock,
-                        const struct coverage *coverage, exec_callback *on_crash, void *context);
+                        const struct coverage *coverage, exec_callback *on_fault, void *context);
 void audit_free(struct audit *audit); /* Accepts NULL. */
 
 /* Of `claim` it reads the input, outcome, exit code and hits. The executor's batch must be empty.

@@ -36,7 +36,7 @@ struct calibration {
     uint8_t classes[SP_COUNTER_LIMIT]; /* All zero between comparisons. */
 };
 
-static bool hear_crash_in_audit(void *context, const struct exec_result *run);
+static bool hear_fault_in_audit(void *context, const struct exec_result *run);
 
 struct calibration *calibration_new(struct executor *executor, struct clock *clock,
                                     struct coverage *coverage, struct queue *queue,
@@ -48,7 +48,7 @@ struct calibration *calibration_new(struct executor *executor, struct clock *clo
     calibration->queue = queue;
     calibration->ledger = ledger;
     calibration->custom = custom;
-    calibration->audit = audit_new(executor, clock, coverage, hear_crash_in_audit, calibration);
+    calibration->audit = audit_new(executor, clock, coverage, hear_fault_in_audit, calibration);
     return calibration;
 }
 
@@ -121,7 +121,7 @@ static void report_fault(struct calibration *calibration, const struct exec_resu
                           &(struct origin){.parent = find->id, .operation = "calibrate"});
 }
 
-static bool hear_crash_in_audit(void *context, const struct exec_result *run) {
+static bool hear_fault_in_audit(void *context, const struct exec_result *run) {
     report_fault(context, run);
     return true;
 }

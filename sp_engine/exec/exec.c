@@ -216,6 +216,7 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
     uint32_t stop =
         run_job(ex, (struct job){.flags = run_flags(flags),
                                  .sample = flags & EXEC_REPORT_FIRST ? ex->first : SP_NO_SAMPLE,
+                                 .is_patient = flags & EXEC_PATIENT,
                                  .on_result = on_result,
                                  .context = context});
     if (is_last && flags & EXEC_THEN_EXIT)

@@ -95,6 +95,7 @@ enum {
     EXEC_FORKED = 64,        /* Do not rewind. TRACE and FRESH imply it. */
     EXEC_WHOLE = 128,        /* Do not go on from the middle. */
     EXEC_NEW_SNAPSHOT = 256, /* Replace the process that rewinds first. */
+    EXEC_PATIENT = 512,      /* A new process gets a second or more beyond the timeout. */
 };
 
 /* All pointers are borrowed until the callback returns. */

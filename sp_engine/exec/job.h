@@ -10,6 +10,7 @@ struct job {
     uint32_t first, next, end; /* Of the region's inputs. */
     uint32_t flags;            /* SP_RUN_..., where SP_RUN_REWIND is only a permission. */
     uint32_t sample;
+    bool is_patient;
     uint32_t mutant_limit;
     uint64_t mutation_seed;
     exec_callback *on_result;

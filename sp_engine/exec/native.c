@@ -268,9 +268,10 @@ static void run_command(struct native *native, struct job *job, struct caution *
     if (native->delivers)
         launch_write_input(native->link.launch, job_input(job, job->next));
     job->flags &= ~(SP_RUN_NEW_PROCESS | SP_RUN_NEW_SNAPSHOT);
-    /* The timeout suits rewound runs, and a start-up may take longer than it was seen to. */
-    uint32_t set_up_ms =
-        native->info->persistent ? native->set_up_ms : 2 * native->info->start_up_ms;
+    /* The timeout suits rewound runs. A fresh one may start more slowly than any was seen to, and a
+     * crash must not be lost to that. */
+    bool is_patient = native->info->persistent || job->is_patient || caution->accused == job->next;
+    uint32_t set_up_ms = (is_patient ? native->set_up_ms : 0) + 2 * native->info->start_up_ms;
     enum link_outcome outcome = link_command(&native->link, command, set_up_ms);
     native->ready = outcome == LINK_ANSWERED;
     int fork_error = region->shared->work.progress.fork_error;

@@ -92,10 +92,11 @@ static enum sp_verdict serve_setting(struct sp_call *call) {
     return self->has_snapshot ? sp_call_refuse(call) : sp_call_pass(call);
 }
 
-/* These two limits would fall on our writes of the input, and on all runs together. */
+/* These limits would fall on our writes of the input, on all runs together, and on the store. */
 static enum sp_verdict serve_limit(struct sp_call *call, int resource) {
-    return resource == RLIMIT_FSIZE || resource == RLIMIT_CPU ? sp_call_refuse(call)
-                                                              : serve_setting(call);
+    return resource == RLIMIT_FSIZE || resource == RLIMIT_CPU || resource == RLIMIT_AS
+               ? sp_call_refuse(call)
+               : serve_setting(call);
 }
 
 static enum sp_verdict serve_prctl(struct sp_call *call) {

@@ -236,11 +236,11 @@ enum sp_verdict sp_files_serve(struct sp_frame *frame, bool has_snapshot) {
     case SYS_statfs:
     case SYS_getxattr:
     case SYS_lgetxattr:
-        return look_at_path(request, AT_FDCWD, arg[0], 0);
     case SYS_faccessat:
     case CALL_FACCESSAT2:
     case SYS_readlinkat:
-        return look_at_path(request, (int)arg[0], arg[1], 0);
+        /* These tell nothing of what a file holds. */
+        return sp_input_is_in_place() ? sp_call_pass(request.call) : reach_outside(request);
 
     case SYS_fstat:
         return describe(request, arg[1]);

@@ -109,14 +109,17 @@ static bool is_own_name(const char *path) {
     return *name == *path;
 }
 
+bool sp_input_is_in_place(void) {
+    self->path_is_checked =
+        self->path_is_checked || !self->file.path || leads_to_file(AT_FDCWD, self->file.path);
+    return self->path_is_checked;
+}
+
+/* While the file is missing, any name may be one that would lead to it. */
 enum sp_input_name sp_input_name(int folder, const char *path) {
-    if (is_own_name(path))
-        return SP_INPUT_NAME;
-    /* If another process has removed the file, any name may be one that would lead to it. */
-    if (self->file.path && !self->path_is_checked && !leads_to_file(AT_FDCWD, self->file.path))
-        return SP_INPUT_ALIAS;
-    self->path_is_checked = true;
-    return leads_to_file(folder, path) ? SP_INPUT_ALIAS : SP_OTHER_NAME;
+    return is_own_name(path)                                        ? SP_INPUT_NAME
+           : !sp_input_is_in_place() || leads_to_file(folder, path) ? SP_INPUT_ALIAS
+                                                                    : SP_OTHER_NAME;
 }
 
 enum sp_verdict sp_input_serve_open(struct sp_call *call, long flags) {

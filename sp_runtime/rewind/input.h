@@ -38,6 +38,9 @@ void sp_input_stop_at(uint32_t place, bool may_cut);
 
 bool sp_input_is_file(uint64_t device, uint64_t inode);
 
+/* False if another process has removed or replaced the file, which is then to be made real. */
+bool sp_input_is_in_place(void);
+
 enum sp_input_name { SP_OTHER_NAME, SP_INPUT_NAME, SP_INPUT_ALIAS };
 enum sp_input_name sp_input_name(int folder, const char *path);
 

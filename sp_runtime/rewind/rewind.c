@@ -1,6 +1,7 @@
 #include "sp_runtime/rewind/rewind.h"
 
 #include "sp_runtime/commands.h"
+#include "sp_runtime/probes.h"
 #include "sp_runtime/rewind/calls.h"
 #include "sp_runtime/rewind/descriptors.h"
 #include "sp_runtime/rewind/input.h"
@@ -25,12 +26,12 @@
 #define LARGEST_WARM_BLOCK (32 << 10)
 
 static bool is_warm, is_rewinding;
+static uint64_t forked_ns; /* A fork is a part of start-up, and under some sanitizers most of it. */
 
 static struct {
     bool has_snapshot;
     uint32_t born_for; /* The serial of a command. */
-    uint64_t born_ns;
-    uint8_t *start; /* The tape of the first snapshot, whose pages are the keeper's. */
+    uint8_t *start;    /* The tape of the first snapshot, whose pages are the keeper's. */
 } * self;
 
 static bool needs_warming(void) {
@@ -40,12 +41,16 @@ static bool needs_warming(void) {
 /* A sanitizer maps memory for each size of block when first asked. Left until after the snapshot,
  * that would be done and undone in every run. It is done in the server, so that fresh processes get
  * the same addresses; and since it slows their forks, only once the program is known to rewind. */
-void sp_rewind_prepare(void) {
-    if (!needs_warming() || !sp_rt.shared->work.rewinding.runs)
-        return;
+static void warm_up(void) {
     is_warm = true;
     for (size_t size = 8; size <= LARGEST_WARM_BLOCK; size += size < 256 ? 16 : size / 8)
         free(malloc(size));
+}
+
+void sp_rewind_prepare(void) {
+    if (needs_warming() && sp_rt.shared->work.rewinding.runs)
+        warm_up();
+    forked_ns = sp_now_ns();
 }
 
 static void give_up(struct sp_frame *frame) {
@@ -54,7 +59,7 @@ static void give_up(struct sp_frame *frame) {
     if (sp_middle_footing() == SP_UNSOUND)
         sp_abandon_run();
     sp_input_make_real();
-    sp_tally_drop_known_cells();
+    sp_cells_drop_known();
     sp_keeper_stop();
     sp_descriptors_close();
     sp_signals_close();
@@ -74,11 +79,6 @@ static void must(bool done) {
         return;
     sp_obstructed(SP_OBSTACLE_MEMORY);
     sp_raw_exit(0);
-}
-
-static bool load_middle(struct sp_tape *tape) {
-    sp_pages_restore(tape);
-    return sp_mappings_load(tape);
 }
 
 /* Probes are armed in the target's memory, so a new plan must become a part of the snapshot. */
@@ -108,18 +108,15 @@ static void begin_run(struct sp_frame *frame) {
     struct sp_tape registers = tape;
     sp_registers_skip(&tape);
     const struct sp_reading *reading = from_middle ? sp_tape_next(&tape, sizeof *reading) : NULL;
-    if (from_middle)
-        must(load_middle(&tape));
-    else
-        sp_pages_restore(NULL);
-    must(sp_input_begin(data, input.size, reading));
+    sp_pages_restore(from_middle ? &tape : NULL);
+    must((!from_middle || sp_mappings_load(&tape)) && sp_input_begin(data, input.size, reading));
 
     progress->process_first = progress->cursor.next_input;
     shared->work.run.before_loop = false;
     sp_run_begin();
     uint64_t skipped_ns;
     if (sp_middle_begin(&skipped_ns))
-        sp_tally_keep_all_cells();
+        sp_cells_keep_all();
     shared->work.run.started_ns -= skipped_ns;
     sp_tally_load(&tape);
     sp_registers_load(&registers, frame);
@@ -157,10 +154,12 @@ static void take_first_snapshot(struct sp_frame *frame) {
     sp_signals_mark();
     sp_calls_mark();
     self->has_snapshot = true;
-    uint64_t start_up_ns = sp_now_ns() - self->born_ns;
+    uint64_t start_up_ns = sp_now_ns() - forked_ns;
     if (start_up_ns > rewinding->start_up_ns)
         rewinding->start_up_ns = start_up_ns;
     sp_run_cancel();
+    /* That has emptied any counters that lie in the target's own memory. */
+    must(!sp_rt.has_own_counters || sp_pages_find_written(0));
     begin_run(frame);
 }
 
@@ -185,7 +184,7 @@ static void take_middle_snapshot(struct sp_frame *frame) {
             sp_registers_load(&registers, frame);
     }
     if (!sp_middle_keep(saved ? &tape : NULL))
-        sp_tally_drop_known_cells();
+        sp_cells_drop_known();
 }
 
 static void await_own_input(void) {
@@ -210,7 +209,7 @@ static void end_run(const struct sp_call *exit) {
     work->run.footing = sp_middle_footing();
     work->rewinding.runs++;
     sp_middle_end();
-    sp_tally_drop_known_cells();
+    sp_cells_drop_known();
     if (!sp_run_finish(SP_DIED, W_EXITCODE((int)exit->arg[0] & 0xff, 0)))
         sp_command_answer();
     if (needs_warming())
@@ -262,7 +261,6 @@ void sp_rewind_begin(const struct sp_input_file *file) {
     self = sp_store_take(sizeof *self);
     self->start = sp_store_take(START_BYTES);
     self->born_for = sp_rt.shared->control.command.serial;
-    self->born_ns = sp_now_ns();
     sp_calls_open();
     sp_descriptors_open();
     sp_input_open(file);
@@ -270,7 +268,7 @@ void sp_rewind_begin(const struct sp_input_file *file) {
     sp_pages_open();
     sp_shortcuts_open();
     sp_tally_open();
-    sp_tally_keep_all_cells();
+    sp_cells_keep_all();
     sp_signals_open(sp_rewind_end);
     is_rewinding = true;
     /* With huge pages, one fault could stand for many. */

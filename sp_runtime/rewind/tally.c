@@ -18,23 +18,6 @@ void sp_tally_open(void) {
     listed = sp_store_take(SP_HIT_LIMIT * sizeof *listed);
 }
 
-void sp_tally_keep_all_cells(void) {
-    sp_rt.shared->work.run.keeps_all_cells = true;
-}
-
-void sp_tally_drop_known_cells(void) {
-    struct sp_run *run = &sp_rt.shared->work.run;
-    if (!run->keeps_all_cells)
-        return;
-    uint32_t count = sp_at_most(run->cell_count, SP_CELL_LIMIT);
-    run->keeps_all_cells = false;
-    run->cell_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        struct sp_cell cell = sp_scratch()->cells[i];
-        sp_cell_offer(&cell);
-    }
-}
-
 static uint32_t list_hits(const uint8_t *counters) {
     const struct sp_annotations *notes = sp_rt.annotations;
     if (counters == sp_rt.stash && !notes->stashed)
@@ -65,7 +48,7 @@ bool sp_tally_save(struct sp_tape *tape, bool with_plan) {
     sp_tape_write(tape, sp_scratch()->cells, head->cell_count * sizeof(struct sp_cell));
     if (run->annotations.used)
         sp_tape_write(tape, sp_rt.maxima, SP_MAX_SLOTS * sizeof *sp_rt.maxima);
-    return head->cell_count < SP_CELL_LIMIT;
+    return run->keeps_all_cells;
 }
 
 static void load_hits(struct sp_tape *tape, uint8_t *counters, uint32_t count) {

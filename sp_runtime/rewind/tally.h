@@ -10,12 +10,8 @@
 
 void sp_tally_open(void);
 
-/* Whether a cell is news depends on the input's size and on the moment, so a run that may be saved
- * keeps them all. The second call drops those that are not, and must come before the run's end. */
-void sp_tally_keep_all_cells(void);
-void sp_tally_drop_known_cells(void);
-
-/* Leaves out what the plan's probes saw, unless `with_plan`. Returns false if some was lost. */
+/* Leaves out what the plan's probes saw, unless `with_plan`. Returns false unless the run has kept
+ * all its cells. */
 bool sp_tally_save(struct sp_tape *tape, bool with_plan);
 
 /* Into a run that has just begun. */

@@ -122,7 +122,7 @@ PARTS: dict[str, Callable[[Site, argparse.Namespace], str]] = {
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    series.add_options(parser, seconds=20, trials=5, programs=WITH_MAIN)
+    series.add_options(parser, seconds=12, trials=5, programs=WITH_MAIN)
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS),
                         metavar="PART", help=f"default: {' '.join(PARTS)}")
     parser.add_argument("--before", type=Path, metavar="CHECKOUT",

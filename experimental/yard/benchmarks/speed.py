@@ -1,11 +1,11 @@
-"""Executions per second while fuzzing, against AFL++ and libFuzzer on the same programs."""
+"""Executions per second while fuzzing, against AFL++ and libFuzzer on the same harnesses."""
 import argparse
 
 from .. import fuzzers, report, series, stats
-from ..programs import EMPTY_HARNESS, EMPTY_MAIN, JSONCPP, NLOHMANN_JSON, READELF
+from ..programs import EMPTY_HARNESS, JSONCPP, NLOHMANN_JSON
 from ..site import Site
 
-PROGRAMS = {x.name: x for x in (EMPTY_HARNESS, EMPTY_MAIN, JSONCPP, NLOHMANN_JSON, READELF)}
+PROGRAMS = {x.name: x for x in (EMPTY_HARNESS, JSONCPP, NLOHMANN_JSON)}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -91,6 +91,8 @@ void play_by_iostream(const std::string &way, std::istream &stream) {
 void play(const std::string &way, const char *path) {
     std::ifstream file;
     if (way == "stdio") {
+        if (path && access(path, R_OK) != 0)
+            abort();
         play_by_stdio(path ? fopen(path, "r") : stdin);
     } else if (way == "alias") {
         play_by_stdio(fopen(path ? "./input" : "/dev/stdin", "r"));
