@@ -90,6 +90,7 @@ struct sp_control {
     uint8_t fork_early;  /* Before the constructors, as under AFL_EARLY_FORKSERVER. */
     uint8_t judge_exits; /* A persistent process that makes way does so by exiting, in a run. */
     uint8_t must_return; /* Any exit that the runtime did not begin is a crash. */
+    uint8_t sets_locale; /* The executable names setlocale(). */
     uint8_t is_crash_code[256];
     char input_path[4096]; /* Empty for stdin. */
 

@@ -1,6 +1,7 @@
 #include "sp_runtime/spawn.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,18 @@ SP_OPTIONAL void __libc_free(void *block);
 /* What the target chose during start-up, to be given back to it. */
 static struct sigaction targets_sigchld;
 
+/* Done once here, instead of in every child. The C library keeps a locale's files while anything
+ * holds them, and nearly every caller of setlocale() asks for these two parts. The locale in force
+ * does not change. */
+static void set_up_libc(void) {
+    int saved = errno;
+    if (__libc_malloc && __libc_free)
+        __libc_free(__libc_malloc(BEYOND_MALLOC_CACHES));
+    if (sp_rt.shared && sp_rt.shared->control.sets_locale)
+        (void)newlocale(LC_CTYPE_MASK | LC_MESSAGES_MASK, "", (locale_t)0);
+    errno = saved;
+}
+
 void sp_spawn_prepare(void) {
     /* The target's own choice could take our children's statuses away. */
     static const struct sigaction plain = {.sa_handler = SIG_DFL};
@@ -31,10 +44,8 @@ void sp_spawn_prepare(void) {
     core.rlim_cur = 1;
     if (SP_RAW(prlimit64, 0, RLIMIT_CORE, &core) != 0)
         SP_RAW(prctl, PR_SET_DUMPABLE, 0);
-
-    /* The heap is set up once, instead of in every run. */
-    if (__libc_malloc && __libc_free && !__sanitizer_print_stack_trace)
-        __libc_free(__libc_malloc(BEYOND_MALLOC_CACHES));
+    if (!__sanitizer_print_stack_trace)
+        set_up_libc();
     sp_rt.served = true;
 }
 

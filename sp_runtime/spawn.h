@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-/* Call once, before the first fork. */
+/* Call once, before the first fork. It may call the target's own malloc(). */
 void sp_spawn_prepare(void);
 
 /* Like fork(). The child dies with the server. */

@@ -291,8 +291,8 @@ def test_a_limit_on_memory_is_the_same_rewound_as_fresh(start, compiled):
 
 
 def test_counters_of_another_compiler_keep_their_start_up(start, tmp_path):
-    run("clang", "-O1", "-fsanitize-coverage=inline-8bit-counters", "-c", SOURCES / "habits.c", "-o",
-        tmp_path / "habits.o")
+    run("clang", "-O1", "-fsanitize-coverage=inline-8bit-counters", "-c", SOURCES / "habits.c",
+        "-o", tmp_path / "habits.o")
     run(CC, tmp_path / "habits.o", "-o", tmp_path / "habits")
     ex = start(tmp_path / "habits", "none")
     ex.call("restart")

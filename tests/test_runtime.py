@@ -387,10 +387,10 @@ def test_a_forked_child_does_all_its_work_at_exit(start, tmp_path):
 @pytest.mark.parametrize("users, tunables", [
     ([], "glibc.pthread.rseq=0"),
     (["-e", "GLIBC_TUNABLES=glibc.malloc.perturb=1"], "glibc.malloc.perturb=1")])
-def test_a_child_has_its_locale_and_the_users_tunables(start, tmp_path, users, tunables):
+def test_a_childs_head_start_changes_nothing_that_it_does(start, tmp_path, users, tunables):
     program = build(tmp_path, SOURCES / "locale.c", harness=False)
     assert start(program, "-e", "LC_ALL=C.UTF-8", *users).outcomes(b"a", b"b") == ["ok", "ok"]
-    assert (tmp_path / "output").read_bytes() == f"\u00e9 {tunables}".encode()
+    assert (tmp_path / "output").read_bytes() == f"1 \u00e9 {tunables}".encode()
 
 
 @pytest.mark.parametrize("function", ["destructor)) void f(void) { abort",

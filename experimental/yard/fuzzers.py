@@ -79,8 +79,9 @@ class LibFuzzer(Fuzzer):
 
 class AflSp(Fuzzer):
     """`afl-sp`, `afl-sp:max+set` for AFL_SP_FEEDBACK, or with one of these settings."""
-    SETTINGS = {"": {}, "paper": {"AFL_SP_RULES": "paper"}, "fork": {"AFL_SP_REWIND": "0"},
-                "start": {"AFL_SP_REWIND": "start"}}
+    SETTINGS: dict[str, Environment] = {
+        "": {}, "paper": {"AFL_SP_RULES": "paper"}, "fork": {"AFL_SP_REWIND": "0"},
+        "start": {"AFL_SP_REWIND": "start"}}
 
     def __init__(self, setting: str = "") -> None:
         self.name = f"afl-sp:{setting}" if setting else "afl-sp"

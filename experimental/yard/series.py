@@ -25,7 +25,7 @@ def add_options(parser: argparse.ArgumentParser, *, seconds: int, trials: int,
     add("--trials", type=int, default=trials, help=f"trials of each kind (default: {trials})")
     if fuzzer_names:
         add("--fuzzers", nargs="+", default=list(fuzzer_names), metavar="NAME",
-            help=f"afl-sp:SETTING sets the feedbacks or the mode (default: {' '.join(fuzzer_names)})")
+            help=f"afl-sp:SETTING sets feedbacks or a mode (default: {' '.join(fuzzer_names)})")
     if names := list(programs):
         add("--programs", nargs="+", default=names, choices=names, metavar="NAME",
             help=f"default: {' '.join(names)}")

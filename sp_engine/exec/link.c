@@ -72,6 +72,7 @@ static void write_settings(const struct link *link) {
     control->must_return = link->config->checks && program->harness;
     control->judge_exits =
         link->config->checks || launch_leak_checks(link->launch) == LEAK_CHECKS_ON;
+    control->sets_locale = program->sets_locale;
     control->fork_early = program->starts_threads;
     control->memory_limit = link->config->memory_limit;
     control->max_input_size = link->config->max_input_size;

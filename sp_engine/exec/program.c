@@ -90,6 +90,7 @@ bool program_read_file(struct program *program, struct bytes file) {
     program->persistent = holds(image, SP_PERSISTENT_SIGNATURE);
     program->deferred = holds(image, SP_DEFERRED_SIGNATURE);
     program->harness = holds(image, "AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
+    program->sets_locale = holds(image, "setlocale");
     program->shadow_memory =
         holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__tsan_init");
     program->leak_checker =

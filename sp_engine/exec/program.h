@@ -11,6 +11,7 @@ struct program {
     bool native;               /* It speaks ours too. */
     bool persistent, deferred; /* By signature, or forced by the user. */
     bool harness;              /* Its main() is a driver, which runs the files that it is given. */
+    bool sets_locale;
     bool sanitized;
     bool shadow_memory; /* ASan, MSan or TSan. */
     bool leak_checker;  /* ASan or LSan. */

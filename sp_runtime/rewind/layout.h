@@ -17,9 +17,11 @@ static inline struct sp_range sp_overlap(struct sp_range range, const struct sp_
 }
 
 /* Runs the next statement for each region that overlaps the range. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `region` is also declared. */
 #define SP_FOR_EACH_REGION(region, range)                                                          \
     for (const struct sp_region *region = sp_layout_find((range).start);                           \
          region && region->start < (range).end; region = sp_layout_find(region->end))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define SP_EVERYWHERE ((struct sp_range){0, UINTPTR_MAX})
 

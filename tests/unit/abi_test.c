@@ -28,10 +28,10 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_control, fork_early, 4201);
     AT(sp_control, judge_exits, 4202);
     AT(sp_control, must_return, 4203);
-    AT(sp_control, is_crash_code, 4204);
-    AT(sp_control, input_path, 4460);
-    AT(sp_control, inputs, 8556);
-    AT(sp_control, armed, 2105708);
+    AT(sp_control, is_crash_code, 4205);
+    AT(sp_control, input_path, 4461);
+    AT(sp_control, inputs, 8560);
+    AT(sp_control, armed, 2105712);
     SIZE(sp_command, 32);
     AT(sp_command, flags, 4);
     AT(sp_command, first, 8);

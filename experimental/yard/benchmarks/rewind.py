@@ -84,7 +84,8 @@ def agreement(site: Site, options: argparse.Namespace) -> str:
                                         site.our_build(program), *(program.arguments or ())])
         return [int(x) for x in said.split()[-4:]]
 
-    return report.table(["Program", "Inputs", "Rewound", "Stable when fresh", "Of those, differing"], [
+    header = ["Program", "Inputs", "Rewound", "Stable when fresh", "Of those, differing"]
+    return report.table(header, [
         [name, *map(sum, zip(*(replay(WITH_MAIN[name], x)
                                for x in results[name, "afl-sp"])))]
         for name in options.programs])
@@ -100,10 +101,12 @@ def obstacle(site: Site, options: argparse.Namespace) -> str:
         program = replace(plain, name=f"{plain.name}-thread",
                           files=(*plain.files, f"{NATIVE}/thread_first.c"),
                           flags=(*plain.flags, "-Dmain=wrapped_main"))
-        now, then = zip(*([series.obtain(where, Trial(program, fuzzer, options.seconds, n)).exec_rate
-                           for where, fuzzer in sides] for n in range(1, options.trials + 1)))
+        now, then = zip(*(rates([series.obtain(where, Trial(program, fuzzer, options.seconds, n))
+                                 for where, fuzzer in sides])
+                          for n in range(1, options.trials + 1)))
         rows.append([program.name, stats.spread(now), stats.spread(then), stats.ratio(now, then)])
-    return report.table(["Program", "exec/s", "Before" if options.before else "Forked", "Ratio"], rows)
+    other = "Before" if options.before else "Forked"
+    return report.table(["Program", "exec/s", other, "Ratio"], rows)
 
 
 def game(site: Site, options: argparse.Namespace) -> str:
