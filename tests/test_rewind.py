@@ -111,6 +111,18 @@ def test_so_do_those_that_go_on_from_the_middle(start, compiled, flags, seed):
     assert ex.info().resumed > 10
 
 
+@pytest.mark.parametrize("pages", [1, 2, 3])
+def test_faults_in_a_runs_own_mapping_do_not_hide_others_after_a_snapshot(start, compiled, pages):
+    ex = start(compiled("chaos.c"), "")
+    mapping = b"m" + bytes([4 * (pages - 1)])
+    prefixes = [mapping + bytes([ord("w"), n]) * 8 for n in range(256)]
+    # The first use of each slot takes faults too, and they would set off a search.
+    ex.run(*(x + b"v\0" for x in prefixes[40:] for _ in range(2)))
+    inputs = [x + b"v" + x[-1:] for x in prefixes[:40] for _ in range(2)]
+    assert run_both_ways(ex, inputs) == 1
+    assert ex.info().resumed > 10
+
+
 def test_so_they_do_where_the_kernel_cannot_scan_for_pages(start, compiled):
     rng = random.Random(1)
     ex = start(compiled.forbid, IOCTL, compiled("chaos.c", "-fsanitize=address,undefined"), "b\x1c",

@@ -71,7 +71,8 @@ static int64_t own_cpu_ns(void) {
 
 static enum sp_verdict serve_clock(struct sp_call *call) {
     int which = (int)call->arg[0];
-    if (sp_call_pass(call), call->result)
+    sp_call_pass(call);
+    if (call->result)
         return SP_SERVED;
     if (call->number == SYS_getrusage && which != RUSAGE_CHILDREN) {
         int64_t ns = own_cpu_ns();

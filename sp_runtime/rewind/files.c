@@ -8,6 +8,7 @@
 /* Older headers lack these. */
 #define CALL_STATX 332
 #define CALL_FACCESSAT2 439
+#define GET_TERMIOS2 0x802c542a
 
 /* A call, and what its handlers need to know besides. */
 struct request {
@@ -69,26 +70,24 @@ static enum sp_verdict look_at_path(struct request request, int folder, long pat
     return name == SP_OTHER_NAME ? sp_call_pass(request.call) : reach_outside(request);
 }
 
-/* Returns SP_OBSTRUCTED if the call is still to be made, on a real file. */
-static enum sp_verdict try_stand_ins(struct request request) {
-    switch (sp_descriptor_kind((int)request.call->arg[0])) {
-    case SP_FD_OURS:
+/* Whether the call's descriptor is not, to the kernel, what the target takes it for. */
+static bool has_stand_in(struct request request) {
+    enum sp_descriptor_kind kind = sp_descriptor_kind((int)request.call->arg[0]);
+    return kind == SP_FD_OURS ||
+           (kind == SP_FD_INPUT && need_file(request.has_snapshot) != SP_SERVED);
+}
+
+static enum sp_verdict use_stand_in(struct request request) {
+    if (sp_descriptor_kind((int)request.call->arg[0]) == SP_FD_OURS)
         return sp_call_answer(request.call, -EBADF);
-    case SP_FD_INPUT:
-        if (!request.has_snapshot)
-            return SP_NEEDS_SNAPSHOT;
-        return sp_input_reading()->is_real ? SP_OBSTRUCTED
-                                           : sp_input_serve_use(request.call, request.stack);
-    default:
-        return SP_OBSTRUCTED;
-    }
+    return request.has_snapshot ? sp_input_serve_use(request.call, request.stack)
+                                : SP_NEEDS_SNAPSHOT;
 }
 
 static enum sp_verdict look(struct request request, bool moves) {
     int fd = (int)request.call->arg[0];
-    enum sp_verdict verdict = try_stand_ins(request);
-    if (verdict != SP_OBSTRUCTED)
-        return verdict;
+    if (has_stand_in(request))
+        return use_stand_in(request);
     if (sp_descriptor_kind(fd) == SP_FD_UNKNOWN)
         return sp_call_refuse(request.call);
     if (moves)
@@ -120,9 +119,8 @@ static enum sp_verdict use_new(struct request request) {
 
 static enum sp_verdict close_descriptor(struct request request) {
     int fd = (int)request.call->arg[0];
-    enum sp_verdict verdict = try_stand_ins(request);
-    if (verdict != SP_OBSTRUCTED)
-        return verdict;
+    if (has_stand_in(request))
+        return use_stand_in(request);
     if (!sp_descriptor_will_change(fd))
         return sp_call_refuse(request.call);
     sp_descriptor_became(fd, SP_FD_CLOSED);
@@ -133,9 +131,8 @@ static enum sp_verdict close_descriptor(struct request request) {
 static enum sp_verdict duplicate(struct request request, int replaced) {
     struct sp_call *call = request.call;
     int fd = (int)call->arg[0];
-    enum sp_verdict verdict = try_stand_ins(request);
-    if (verdict != SP_OBSTRUCTED)
-        return verdict;
+    if (has_stand_in(request))
+        return use_stand_in(request);
     if (sp_descriptor_kind(replaced) == SP_FD_INPUT && need_file(request.has_snapshot) != SP_SERVED)
         return need_file(request.has_snapshot);
     if (sp_descriptor_kind(fd) == SP_FD_UNKNOWN || !sp_descriptor_will_change(replaced))
@@ -169,7 +166,7 @@ static enum sp_verdict control_device(struct request request) {
     switch ((unsigned)request.call->arg[1]) {
     case TCGETS:
     case TIOCGWINSZ:
-    case 0x802c542a: /* TCGETS2 */
+    case GET_TERMIOS2:
         return kind == SP_FD_SINK || kind == SP_FD_INPUT ? sp_call_answer(request.call, -ENOTTY)
                                                          : look(request, false);
     case FIONREAD:

@@ -44,8 +44,8 @@ bool sp_input_is_in_place(void);
 enum sp_input_name { SP_OTHER_NAME, SP_INPUT_NAME, SP_INPUT_ALIAS };
 enum sp_input_name sp_input_name(int folder, const char *path);
 
-/* Each serves a call on the input's own name or on a descriptor for it, or returns SP_NEEDS_FILE;
- * the latter also if the file is real already. */
+/* Each serves a call on the input's own name or on a descriptor for it, or returns SP_NEEDS_FILE,
+ * as it does if the file is real already. */
 enum sp_verdict sp_input_serve_open(struct sp_call *call, long flags);
 enum sp_verdict sp_input_serve_stat(struct sp_call *call, struct stat *answer, uintptr_t stack);
 enum sp_verdict sp_input_serve_use(struct sp_call *call, uintptr_t stack);

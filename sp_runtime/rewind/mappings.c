@@ -7,6 +7,7 @@
 #include "sp_runtime/rewind/search.h"
 
 #define RANGE_LIMIT 1024
+#define MOST_RANGES_PER_CALL 3
 #define HIDDEN_LIMIT 64
 #define HIDING_DISTANCE (UINT64_C(1) << 36)
 #define LOG_LIMIT 256
@@ -19,6 +20,7 @@
 static struct {
     uintptr_t first_break, present_break;
     uint64_t faults;
+    bool counts_old_faults; /* Some pages were there at the last call for the count. */
     uint32_t range_count, hidden_count, log_count;
     bool is_plain; /* The log holds all calls, and they only made and dropped ordinary memory. */
     struct sp_range ranges[RANGE_LIMIT];
@@ -64,8 +66,9 @@ static void count_faults(struct sp_range range) {
 }
 
 uint64_t sp_mappings_take_faults(void) {
-    uint64_t faults = self->faults;
+    uint64_t faults = self->counts_old_faults ? 0 : self->faults;
     self->faults = 0;
+    self->counts_old_faults = self->range_count || self->present_break != self->first_break;
     return faults;
 }
 
@@ -218,12 +221,24 @@ static bool change_in_place(struct sp_call *call) {
     return true;
 }
 
+/* Returns false, having changed nothing, if the call could not be undone. */
+static bool make_call(struct sp_call *call) {
+    switch (call->number) {
+    case SYS_mmap:
+        return map(call);
+    case SYS_munmap:
+        return unmap(call);
+    case SYS_mremap:
+        return remap(call);
+    case SYS_brk:
+        return move_break(call);
+    default:
+        return change_in_place(call);
+    }
+}
+
 enum sp_verdict sp_mappings_serve(struct sp_call *call) {
-    if (self->range_count + 3 > RANGE_LIMIT || !(call->number == SYS_mmap     ? map
-                                                 : call->number == SYS_munmap ? unmap
-                                                 : call->number == SYS_mremap ? remap
-                                                 : call->number == SYS_brk    ? move_break
-                                                                           : change_in_place)(call))
+    if (self->range_count + MOST_RANGES_PER_CALL > RANGE_LIMIT || !make_call(call))
         return sp_obstructed(SP_OBSTACLE_MAPPING);
     self->is_plain &= self->log_count < LOG_LIMIT;
     if (self->is_plain)

@@ -18,7 +18,9 @@
 /* Snapshots are paid for with the time that they save, and with this part of all time, so that
  * where they save nothing they cost next to nothing. */
 #define TIME_PER_ALLOWANCE 200
+#define FIRST_CREDIT_NS 10000000
 #define CREDIT_LIMIT_NS 100000000
+#define DEBT_LIMIT_NS 1000000 /* A snapshot may seem dear only for having been preempted. */
 
 /* So many runs may be put on trial; after that ever fewer, until one gives a verdict. */
 #define FREE_TRIALS 16
@@ -48,7 +50,7 @@ static struct {
 void sp_middle_open(void) {
     self = sp_store_take(sizeof *self);
     self->previous = sp_store_take(LONGEST_INPUT);
-    self->credit_ns = CREDIT_LIMIT_NS / 100;
+    self->credit_ns = FIRST_CREDIT_NS;
     self->first_ticks = __builtin_ia32_rdtsc();
     self->first_ns = sp_now_ns();
     sp_slots_open();
@@ -68,7 +70,9 @@ static void count_run(void) {
 
 static void earn(int64_t ns) {
     int64_t sum = self->credit_ns + ns;
-    self->credit_ns = sum < CREDIT_LIMIT_NS ? sum : CREDIT_LIMIT_NS;
+    self->credit_ns = sum > CREDIT_LIMIT_NS  ? CREDIT_LIMIT_NS
+                      : sum < -DEBT_LIMIT_NS ? -DEBT_LIMIT_NS
+                                             : sum;
 }
 
 static bool is_worth_a_snapshot(uint64_t ns) {
