@@ -101,6 +101,13 @@ def test_preprocessing_other_text_adds_nothing_to_it(tmp_path):
     assert run(CC, "-E", "-P", "main.c").stdout.strip() == EMPTY_MAIN.strip()
 
 
+def test_nor_does_preprocessing_a_probe_of_configure(tmp_path):
+    """gnulib takes every word of the output for a compiler flag."""
+    (tmp_path / "conftest.c").write_text("#if __GNUC__\n-Wno-undef\n#endif\n")
+    lines = run(CC, "-E", "conftest.c").stdout.splitlines()
+    assert " ".join(x for x in lines if "#" not in x).split() == ["-Wno-undef"]
+
+
 @pytest.mark.parametrize("flags", [[], ["-P"]])
 def test_preprocessed_source_can_be_compiled(flags):
     run(CC, "-E", *flags, HERE / "afl_macros.c", "-o", "echo.i")

@@ -25,12 +25,12 @@ static bool uses_prelude(const struct words *sources) {
     return found;
 }
 
-/* Builds also run the preprocessor over linker scripts and lists, and read what
- * it prints; and no declaration may come before that of a C++20 module. */
+/* Builds also run the preprocessor over linker scripts, lists and configure's
+ * probes, and read what it prints; and no declaration may come before that of a C++20 module. */
 static bool declarations_do_harm(const struct request *request) {
     bool text = request->product == PRODUCT_TEXT;
-    bool delicate =
-        text ? !request->sources.count || request->no_line_markers : request->has_module;
+    bool delicate = text ? !request->sources.count || request->no_line_markers || request->is_probe
+                         : request->has_module;
     return delicate && !uses_prelude(&request->sources);
 }
 
