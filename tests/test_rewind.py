@@ -159,7 +159,7 @@ def test_cells_compares_and_traces_are_those_of_the_whole_input(start, compiled,
         ex.plan("position", kind)
         for source in (MARK, MAX):
             ex.call("known", source)
-        return [(sorted(x.cells), x.steps, x.hits, x.events, x.compares[-3:])
+        return [(sorted(x.cells), x.steps, x.hits, x.events[-150:], x.compares[-3:])
                 for x in ex.run(*games(40)[:40], flags=flags)]
 
     first, again, fresh = observe(ALL), observe(ALL), observe(ALL | FORKED)

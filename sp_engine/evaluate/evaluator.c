@@ -9,6 +9,8 @@
  * soon builds on what it found. */
 #define BATCH_NS (2 * NS_PER_MS)
 
+#define SLOW_START_UP_MS 20
+
 struct evaluator {
     struct evaluator_setup parts;
     struct pool *pools[SP_CELL_SOURCES];
@@ -130,10 +132,20 @@ static void pace(struct evaluator *evaluator, uint64_t spent_ns, size_t inputs) 
         (size_t)MIN(MAX(fitting, 1), evaluator->original.data ? 1 : EXEC_BATCH_LIMIT);
 }
 
+/* Only a fresh process shows a trace how start-up sets the variables, which is worth a fork but not
+ * a slow start-up. A counting clock must not decide by a measured time. */
+static unsigned run_flags(const struct evaluator *evaluator) {
+    const struct evaluator_setup *parts = &evaluator->parts;
+    unsigned flags = evaluator->attempt.flags;
+    bool starts_slowly =
+        !parts->clock->counting && exec_info(parts->executor)->start_up_ms >= SLOW_START_UP_MS;
+    return flags & EXEC_TRACE && !starts_slowly ? flags | EXEC_FORKED : flags;
+}
+
 static size_t run_batch(struct evaluator *evaluator) {
     struct attempt *attempt = &evaluator->attempt;
     if (!attempt->mutant_limit)
-        return exec_run(evaluator->parts.executor, attempt->flags, judge, evaluator);
+        return exec_run(evaluator->parts.executor, run_flags(evaluator), judge, evaluator);
     attempt->mutation_seed = sp_mix(attempt->mutation_seed + 1);
     return exec_run_mutated(evaluator->parts.executor, attempt->mutation_seed,
                             attempt->mutant_limit, judge, evaluator);

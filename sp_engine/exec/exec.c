@@ -197,7 +197,7 @@ static uint32_t run_flags(unsigned flags) {
            (flags & EXEC_TRACE ? SP_RUN_TRACE : 0) |
            (flags & EXEC_LOG_COMPARES ? SP_RUN_COMPARES : 0) |
            (flags & EXEC_THEN_EXIT ? SP_RUN_THEN_EXIT : 0) |
-           (flags & (EXEC_FORKED | EXEC_TRACE | EXEC_FRESH) ? 0 : SP_RUN_REWIND) |
+           (flags & (EXEC_FORKED | EXEC_FRESH) ? 0 : SP_RUN_REWIND) |
            (flags & EXEC_WHOLE ? SP_RUN_WHOLE : 0) |
            (flags & EXEC_NEW_SNAPSHOT ? SP_RUN_NEW_SNAPSHOT : 0) |
            (flags & EXEC_FRESH ? SP_RUN_NEW_PROCESS | SP_RUN_NO_WARM_UP : 0);

@@ -92,7 +92,7 @@ enum {
     EXEC_LOG_COMPARES = 8,   /* Implies ALL. */
     EXEC_FRESH = 16,         /* Begin in a process that has run no input, not even to warm up. */
     EXEC_THEN_EXIT = 32,     /* A persistent process exits as part of the last input's run. */
-    EXEC_FORKED = 64,        /* Do not rewind. TRACE and FRESH imply it. */
+    EXEC_FORKED = 64,        /* Do not rewind. EXEC_FRESH implies it. */
     EXEC_WHOLE = 128,        /* Do not go on from the middle. */
     EXEC_NEW_SNAPSHOT = 256, /* Replace the process that rewinds first. */
     EXEC_PATIENT = 512,      /* A new process gets a second or more beyond the timeout. */
