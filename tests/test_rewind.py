@@ -3,13 +3,16 @@ import functools
 import os
 import platform
 import random
+import shutil
 import struct
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from executor import (ALL, COMPARES, EDGES, EXTREME, FORKED, HISTORY, MARK, MAX, PLANNED, TRACE,
                       TUPLE, Executor, Workshop, processes_in)
-from support import CC, CXX, ROOT, TARGETS, fuzz, run, saved, stats, wait_until
+from support import CC, CXX, FUZZ, ROOT, TARGETS, fuzz, make_seeds, run, saved, stats, wait_until
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 rewinds")
 
@@ -243,6 +246,17 @@ def test_a_campaign_rewinds_unless_told_not_to(compiled, here, setting, mode):
     assert (int(figures["sp_rewound_execs"]) > 2000) == (mode == "rewind")
     assert (counts(here)[0] < 1000) == (mode == "rewind")
     assert saved(done.instance, "crashes") and not notes(done)
+
+
+def test_it_needs_no_root_even_where_core_dumps_are_forbidden(compiled):
+    user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        run("prlimit", "--core=0:0", shutil.copy(FUZZ, folder), "-i", make_seeds(folder),
+            "-o", "out", "-E", 300, "--", shutil.copy(compiled("habits.c"), folder), "none",
+            cwd=folder, **user)
+        assert stats(folder / "out/default")["sp_exec_mode"] == "rewind"
 
 
 def test_an_unknown_setting_is_refused(compiled, here):

@@ -3,6 +3,7 @@
 #include "sp_runtime/rewind/descriptors.h"
 
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 /* The bits of an entry. */
 #define PRESENT (UINT64_C(1) << 63)
@@ -73,10 +74,19 @@ static bool count_own(uintptr_t page, enum sp_page_kind kind, void *count) {
     return true;
 }
 
+/* While a process may not dump core, the file belongs to root. */
+static long open_file(void) {
+    long was_dumpable = SP_RAW(prctl, PR_GET_DUMPABLE, 0);
+    SP_RAW(prctl, PR_SET_DUMPABLE, true);
+    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    SP_RAW(prctl, PR_SET_DUMPABLE, was_dumpable == 1);
+    return fd;
+}
+
 /* A sandbox may offer the file and leave it blank, so it is tried on a page just written. */
 bool sp_pagemap_open(void) {
     self = sp_store_take(sizeof *self);
-    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    long fd = open_file();
     self->fd = sp_descriptor_put_aside((int)fd);
     SP_RAW(close, fd);
     struct sp_range page = {sp_page_start((uintptr_t)&self), sp_page_end((uintptr_t)&self + 1)};

@@ -10,6 +10,7 @@ static const struct options options = {.output = {.banner = "a\033[2J\nb", .id =
 
 static const struct status busy = {.totals = {.run_ms = UINT64_MAX, .executions = UINT64_MAX},
                                    .session_executions = 100,
+                                   .target = {.rewinds = true},
                                    .edges_found = 40,
                                    .saved_crashes = 1,
                                    .inferring = true,
@@ -49,6 +50,12 @@ TEST(a_small_terminal_still_names_the_feedbacks) {
     free(text);
 }
 
+TEST(the_title_gives_the_mode) {
+    char *text = render(80, 1);
+    assert_non_null(strstr(text, "(default)  rewind "));
+    free(text);
+}
+
 TEST(figures_round_into_the_next_unit) {
     assert_string_equal(figure_count(9999).text, "9999");
     assert_string_equal(figure_count(12345).text, "12.3k");
@@ -75,6 +82,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_panel_fits_any_terminal_and_holds_only_text),
         cmocka_unit_test(a_small_terminal_still_names_the_feedbacks),
+        cmocka_unit_test(the_title_gives_the_mode),
         cmocka_unit_test(figures_round_into_the_next_unit),
         cmocka_unit_test(instances_add_their_work_but_not_their_edges),
     };
