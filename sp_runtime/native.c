@@ -263,6 +263,7 @@ void sp_native_enter_loop(sp_mutator *mutate) {
     self.mutate = mutate;
     sp_run_cancel();
     sp_rt.shared->work.run.before_loop = false;
+    sp_rt.shared->work.run.footing = SP_FRESH;
     sp_rt.shared->work.progress.abilities |= SP_HAS_LOOP;
     sp_run_begin();
     mutate_while_asked();
