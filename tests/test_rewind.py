@@ -97,6 +97,12 @@ def test_random_programs_do_the_same_rewound_as_fresh(start, compiled, tmp_path,
     assert run_both_ways(ex, inputs, tmp_path / "output" if seed % 4 < 2 else None) > 0.7
 
 
+def test_two_numbers_for_one_file_get_its_first_offset_back(start, compiled):
+    """The second is touched first, by setting its flag, but moved last."""
+    ex = start(compiled("chaos.c"), "o\x08d\x08")
+    assert run_both_ways(ex, [b"X\x01R\x00R\x01"] * 4) == 1
+
+
 def family(rng, prefix, tail, count=60):
     """Inputs that add to the prefix, or go back a little first."""
     return [prefix[:len(prefix) - 2 * rng.choice([0, 0, 0, 1, 3, 20])] + tail()

@@ -17,8 +17,9 @@ static struct {
     struct stat sink;
     int lowest_free; /* At the snapshot; -1 until a run has shown it. */
     int leftover;    /* Closed to the target, but not to the kernel; or -1. */
-    uint32_t listed_count;
+    uint32_t listed_count, moved_count;
     uint16_t listed[SP_DESCRIPTOR_LIMIT]; /* Those that this run has touched. */
+    uint16_t moved[SP_DESCRIPTOR_LIMIT];  /* Those whose offsets it has noted, in that order. */
     struct descriptor table[SP_DESCRIPTOR_LIMIT];
 } * self;
 
@@ -42,7 +43,7 @@ void sp_descriptors_mark(void) {
     for (int fd = 0; fd < SP_DESCRIPTOR_LIMIT; fd++)
         if (self->table[fd].kind != SP_FD_OURS)
             self->table[fd] = (struct descriptor){0};
-    self->listed_count = 0;
+    self->listed_count = self->moved_count = 0;
 }
 
 void sp_descriptors_close(void) {
@@ -131,6 +132,7 @@ void sp_descriptor_will_move(int fd) {
     struct descriptor *descriptor = touch(fd);
     int file = descriptor->changed ? descriptor->spare : fd;
     descriptor->moved = true;
+    self->moved[self->moved_count++] = fd;
     /* One that can be written is the fork server's, such as a log, and must go on where it is. */
     bool is_read_only = (SP_RAW(fcntl, file, F_GETFL) & O_ACCMODE) == O_RDONLY;
     descriptor->first_offset = is_read_only ? SP_RAW(lseek, file, 0, SEEK_CUR) : -1;
@@ -186,7 +188,6 @@ bool sp_descriptors_are_plain(void) {
     return true;
 }
 
-/* In reverse, so that of two numbers for one file, the offset that was noted first prevails. */
 bool sp_descriptors_undo(void) {
     bool undone = true;
     while (self->listed_count) {
@@ -197,10 +198,14 @@ bool sp_descriptors_undo(void) {
         else if (descriptor->changed && descriptor->spare)
             undone &= SP_RAW(dup3, descriptor->spare, fd,
                              descriptor->closes_on_exec ? O_CLOEXEC : 0) == fd;
-        if (descriptor->moved && descriptor->first_offset >= 0)
-            SP_RAW(lseek, fd, descriptor->first_offset, SEEK_SET);
         descriptor->kind = descriptor->first_kind;
         descriptor->listed = descriptor->changed = descriptor->moved = false;
+    }
+    /* In reverse, so that of two numbers for one file, the offset that was noted first prevails. */
+    while (self->moved_count) {
+        int fd = self->moved[--self->moved_count];
+        if (self->table[fd].first_offset >= 0)
+            SP_RAW(lseek, fd, self->table[fd].first_offset, SEEK_SET);
     }
     return undone;
 }

@@ -104,9 +104,9 @@ static void on_descriptor(int letter, unsigned byte) {
         see(dup2(fd, other));
     else if (letter == 's')
         see(lseek(fd, byte, SEEK_CUR));
-    else if (letter == 'x')
+    else if (letter == 'x' || letter == 'X')
         see(fcntl(fd, F_SETFD, ~fcntl(fd, F_GETFD) & FD_CLOEXEC));
-    if (is_spoken_for)
+    if (is_spoken_for || letter == 'X')
         return;
     see(fcntl(fd, F_GETFD));
     see(read(fd, &word, sizeof word));
@@ -216,7 +216,7 @@ static void act(int letter, unsigned byte) {
         on_heap(letter, byte);
     else if (strchr("mMupzg", letter))
         on_map(letter, byte);
-    else if (strchr("ocdDsxR", letter))
+    else if (strchr("ocdDsxXR", letter))
         on_descriptor(letter, byte);
     else if (letter == 'h' || letter == 'k')
         change_signals(letter, byte);
