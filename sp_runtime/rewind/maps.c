@@ -18,7 +18,7 @@ bool sp_maps_read_line(const char **text, struct sp_region *region) {
     const char *at = *text;
     region->start = read_field(&at, 16, '-');
     region->end = read_field(&at, 16, ' ');
-    if (!at || !at[0] || !at[1] || !at[2] || !at[3] || at[4] != ' ')
+    if (!at || at[0] <= ' ' || at[1] <= ' ' || at[2] <= ' ' || at[3] <= ' ' || at[4] != ' ')
         return false;
     region->protection = (at[0] == 'r' ? PROT_READ : 0) | (at[1] == 'w' ? PROT_WRITE : 0) |
                          (at[2] == 'x' ? PROT_EXEC : 0);
