@@ -160,6 +160,11 @@ def test_every_way_of_reading_gets_the_whole_input(start, compiled, way, resumes
     assert resumes is None or (ex.info().resumed > 10) == resumes
 
 
+def test_bytes_that_are_put_back_at_the_start_leave_the_heap_as_it_would_be(start, compiled):
+    inputs = [b"a" * (1 + n % 2) + keys(random.Random(n), 20) for n in range(30)]
+    assert run_both_ways(start(compiled("readers.cpp"), "sniffs"), games()[:20] + inputs) == 1
+
+
 @pytest.mark.parametrize("kind", [TUPLE, EXTREME, HISTORY, EDGES])
 def test_cells_compares_and_traces_are_those_of_the_whole_input(start, compiled, kind):
     ex = start(compiled("readers.cpp"), "stdio")

@@ -5,6 +5,10 @@
 /* A smaller read is taken to ask for just what the program needs, and is never cut. */
 #define SMALLEST_BUFFER 1024
 
+/* Programs look at the first few bytes and put them back. Across a cut stdio would allocate for
+ * that, and so move all later blocks. */
+#define EARLIEST_CUT 16
+
 #define PLAIN_FLAGS (O_CLOEXEC | O_NOCTTY | O_NONBLOCK | 0100000 /* The kernel's O_LARGEFILE. */)
 
 /* The function of glibc's that gives a stream its buffer, and more than its length. */
@@ -157,7 +161,8 @@ static enum sp_verdict serve_read(struct sp_call *call, off_t *offset) {
         return SP_NEEDS_FILE;
     uint64_t end = start + wanted;
     if (end > self->stop) {
-        if (start >= self->stop || wanted < SMALLEST_BUFFER || !self->may_cut)
+        if (start >= self->stop || wanted < SMALLEST_BUFFER || self->stop < EARLIEST_CUT ||
+            !self->may_cut)
             return SP_AT_STOP;
         end = self->stop;
         reading->is_cut = true;

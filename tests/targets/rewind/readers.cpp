@@ -79,6 +79,17 @@ void play_by_stdio(FILE *file) {
         press(key);
 }
 
+// Puts the first bytes back, and then takes a path that depends on the heap's addresses.
+void sniff_and_play(FILE *file) {
+    int first[] = {getc(file), getc(file), getc(file)};
+    for (int i = 2; i >= 0; i--)
+        ungetc(first[i], file);
+    static void *volatile block = malloc(5000);
+    for (size_t i = reinterpret_cast<size_t>(block) / 16 % 32; i; i--)
+        sink = 0;
+    play_by_stdio(file);
+}
+
 void play_by_iostream(const std::string &way, std::istream &stream) {
     if (way == "iterator")
         for (std::istreambuf_iterator<char> key(stream), end; key != end; ++key)
@@ -94,6 +105,8 @@ void play(const std::string &way, const char *path) {
         if (path && access(path, R_OK) != 0)
             abort();
         play_by_stdio(path ? fopen(path, "r") : stdin);
+    } else if (way == "sniffs") {
+        sniff_and_play(path ? fopen(path, "r") : stdin);
     } else if (way == "alias") {
         play_by_stdio(fopen(path ? "./input" : "/dev/stdin", "r"));
     } else if (way == "removes") {
