@@ -160,6 +160,20 @@ def test_every_way_of_reading_gets_the_whole_input(start, compiled, way, resumes
     assert resumes is None or (ex.info().resumed > 10) == resumes
 
 
+def test_cuts_are_still_tried_after_many_inputs_that_were_too_short(start, compiled):
+    ex = start(compiled("readers.cpp"), "stdio")
+    for _ in range(2):
+        ex.run(*[b"abcdefg" * 2] * 550)
+    ex.run(*games(200)[:200])
+    assert ex.info().resumed > 10
+
+
+def test_edges_that_vary_by_themselves_are_not_blamed_on_cuts(start, compiled):
+    ex = start(compiled("readers.cpp"), "waits")
+    ex.run(*games()[:60])
+    assert ex.info().resumed > 10
+
+
 def test_bytes_that_are_put_back_at_the_start_leave_the_heap_as_it_would_be(start, compiled):
     inputs = [b"a" * (1 + n % 2) + keys(random.Random(n), 20) for n in range(30)]
     assert run_both_ways(start(compiled("readers.cpp"), "sniffs"), games()[:20] + inputs) == 1

@@ -1,9 +1,9 @@
 #include "sp_runtime/rewind/middle.h"
 
+#include "sp_runtime/rewind/cuts.h"
 #include "sp_runtime/rewind/input.h"
 #include "sp_runtime/rewind/pages.h"
 #include "sp_runtime/rewind/slots.h"
-#include "sp_runtime/rewind/tally.h"
 #include "sp_runtime/run.h"
 
 #define LONGEST_INPUT (1U << 20)
@@ -22,11 +22,6 @@
 #define CREDIT_LIMIT_NS 100000000
 #define DEBT_LIMIT_NS 1000000 /* A snapshot may seem dear only for having been preempted. */
 
-/* So many runs may be put on trial; after that ever fewer, until one gives a verdict. */
-#define FREE_TRIALS 16
-
-enum trial { NO_TRIAL, TRYING_CUT, TRYING_WHOLE };
-
 static struct {
     uint64_t runs, first_ticks, first_ns;
     double ns_per_tick;
@@ -41,10 +36,6 @@ static struct {
     uint32_t stop, saved_reach;
     bool is_resumed, has_stops, may_cut;
     uint64_t began_ns, stopped_ns, saved_ns;
-
-    enum trial trial;
-    uint64_t trial_hash;
-    uint32_t trial_reads;
 } * self;
 
 void sp_middle_open(void) {
@@ -53,6 +44,7 @@ void sp_middle_open(void) {
     self->credit_ns = FIRST_CREDIT_NS;
     self->first_ticks = __builtin_ia32_rdtsc();
     self->first_ns = sp_now_ns();
+    sp_cuts_open();
     sp_slots_open();
 }
 
@@ -80,7 +72,7 @@ static bool is_worth_a_snapshot(uint64_t ns) {
 }
 
 struct sp_tape sp_middle_choose(const uint8_t *data, uint32_t size, bool whole) {
-    whole |= self->trial == TRYING_WHOLE || size > LONGEST_INPUT;
+    whole |= sp_cuts_want_whole() || size > LONGEST_INPUT;
     struct sp_slot slot = whole ? (struct sp_slot){0} : sp_slots_find(data, size);
     count_run();
     self->data = data;
@@ -109,31 +101,22 @@ static bool set_stop(uint32_t passed) {
     return self->has_stops;
 }
 
-static bool may_try_cuts(struct sp_rewinding *rewinding) {
-    uint32_t chance = ++rewinding->cut_chances;
-    return chance <= FREE_TRIALS || !(chance & (chance - 1));
-}
-
 bool sp_middle_begin(uint64_t *skipped_ns) {
-    struct sp_rewinding *rewinding = &sp_rt.shared->work.rewinding;
     *skipped_ns = self->saved_ns;
     self->began_ns = now_ns() - self->saved_ns;
-    rewinding->resumed += self->is_resumed;
+    sp_rt.shared->work.rewinding.resumed += self->is_resumed;
     earn((int64_t)self->saved_ns);
     if (!self->has_stops)
         return false;
     /* An input that begins like a slow one is likely to read on past a cut. */
-    bool suits_trial = self->shared && self->slow_runs_left == RUNS_AFTER_SLOW;
-    if (rewinding->cuts == SP_CUTS_UNTRIED && suits_trial && may_try_cuts(rewinding))
-        self->trial = TRYING_CUT;
-    self->may_cut = rewinding->cuts == SP_CUTS_SAFE || self->trial == TRYING_CUT;
+    self->may_cut = sp_cuts_allow(self->shared && self->slow_runs_left == RUNS_AFTER_SLOW);
     return set_stop(self->saved_reach);
 }
 
 struct sp_tape sp_middle_make_room(bool can_save) {
     uint32_t reach = sp_input_reading()->reach;
     self->stopped_ns = now_ns();
-    bool is_wanted = can_save && reach > self->saved_reach && sp_middle_footing() != SP_UNSOUND &&
+    bool is_wanted = can_save && reach > self->saved_reach && !sp_cuts_are_on_trial() &&
                      is_worth_a_snapshot(self->stopped_ns - self->began_ns - self->saved_ns);
     self->has_stops &= can_save;
     return is_wanted ? sp_slots_make_room(reach) : (struct sp_tape){0};
@@ -154,32 +137,9 @@ bool sp_middle_keep(const struct sp_tape *tape) {
 }
 
 enum sp_footing sp_middle_footing(void) {
-    bool is_cut = sp_input_reading()->is_cut;
-    return is_cut && self->trial == TRYING_CUT ? SP_UNSOUND
-           : is_cut || self->is_resumed        ? SP_IN_PARTS
-                                               : SP_REWOUND;
-}
-
-/* The same counts prove nothing unless the cuts made for more reads. */
-static void give_verdict(uint64_t hash) {
-    struct sp_rewinding *rewinding = &sp_rt.shared->work.rewinding;
-    if (hash != self->trial_hash)
-        rewinding->cuts = SP_CUTS_SHOW;
-    else if (self->trial_reads > sp_input_reading()->reads)
-        rewinding->cuts = SP_CUTS_SAFE;
-}
-
-bool sp_middle_may_commit(const struct sp_call *call) {
-    bool counts = sp_middle_footing() != SP_UNSOUND;
-    if (!counts || self->trial == TRYING_WHOLE) {
-        uint64_t hash = sp_tally_hash() + sp_mix(call->number) + call->arg[0];
-        if (counts)
-            give_verdict(hash);
-        self->trial_hash = hash;
-        self->trial_reads = sp_input_reading()->reads;
-    }
-    self->trial = counts ? NO_TRIAL : TRYING_WHOLE;
-    return counts;
+    return sp_cuts_are_on_trial()                           ? SP_UNSOUND
+           : sp_input_reading()->is_cut || self->is_resumed ? SP_IN_PARTS
+                                                            : SP_REWOUND;
 }
 
 void sp_middle_end(void) {

@@ -1,15 +1,9 @@
 /* middle.h: chooses where runs take snapshots on their way, and which one a run goes on from. It
  * goes by the inputs themselves and by what runs cost, so it serves every stage alike. What a
- * snapshot holds is the caller's affair.
- *
- * A stream fills its buffer long before the program needs the bytes. So its read is *cut* short at
- * the place that we want, and the snapshot taken when it asks for more. A stream hides that from
- * the program, but read() does not. So at first each cut run is *on trial*: the input is run again
- * whole, and cuts are used only if the counts of all edges were the same. */
+ * snapshot holds is the caller's affair. */
 #ifndef SP_RUNTIME_REWIND_MIDDLE_H
 #define SP_RUNTIME_REWIND_MIDDLE_H
 
-#include "sp_runtime/rewind/call.h"
 #include "sp_runtime/rewind/store.h"
 
 void sp_middle_open(void);
@@ -28,10 +22,6 @@ bool sp_middle_keep(const struct sp_tape *tape);
 
 /* Of the run under way. It is unsound if it has been cut, and cuts are not known to be safe. */
 enum sp_footing sp_middle_footing(void);
-
-/* Call before a run does what cannot be taken back, its exit included. Returns false if it was on
- * trial, and the input must run again instead. */
-bool sp_middle_may_commit(const struct sp_call *call);
 
 /* Call when a run exits. */
 void sp_middle_end(void);

@@ -3,6 +3,7 @@
 #include "sp_runtime/commands.h"
 #include "sp_runtime/probes.h"
 #include "sp_runtime/rewind/calls.h"
+#include "sp_runtime/rewind/cuts.h"
 #include "sp_runtime/rewind/descriptors.h"
 #include "sp_runtime/rewind/input.h"
 #include "sp_runtime/rewind/keeper.h"
@@ -235,7 +236,7 @@ static void serve(struct sp_frame *frame) {
             take_first_snapshot(frame);
         } else if (verdict == SP_AT_STOP) {
             take_middle_snapshot(frame);
-        } else if (!sp_middle_may_commit(&frame->call)) {
+        } else if (!sp_cuts_may_commit(&frame->call)) {
             sp_run_cancel();
             undo_calls();
             begin_run(frame);

@@ -75,12 +75,13 @@ void sp_tally_load(struct sp_tape *tape) {
     }
 }
 
-static uint64_t hash_hits(uint64_t hash, const uint8_t *counters) {
+static void add_hits(uint8_t *bins, const uint8_t *counters) {
     for (uint32_t i = 0, count = list_hits(counters); i < count; i++)
-        hash = sp_mix(hash + listed[i]);
-    return hash;
+        bins[sp_hit_index(listed[i]) % SP_TALLY_BINS] += sp_hit_count(listed[i]);
 }
 
-uint64_t sp_tally_hash(void) {
-    return hash_hits(hash_hits(1, sp_rt.edges), sp_rt.stash);
+void sp_tally_count(uint8_t bins[SP_TALLY_BINS]) {
+    sp_zero(bins, SP_TALLY_BINS);
+    add_hits(bins, sp_rt.edges);
+    add_hits(bins, sp_rt.stash);
 }

@@ -17,7 +17,8 @@ bool sp_tally_save(struct sp_tape *tape, bool with_plan);
 /* Into a run that has just begun. */
 void sp_tally_load(struct sp_tape *tape);
 
-/* Of the run's exact counts. */
-uint64_t sp_tally_hash(void);
+/* The run's exact counts. In a large program, several edges add up in each bin. */
+#define SP_TALLY_BINS 16384
+void sp_tally_count(uint8_t bins[SP_TALLY_BINS]);
 
 #endif

@@ -1,4 +1,5 @@
 // usage: readers WAY [FILE]. A slow game that gets its keys in one of the ways that programs do.
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <fcntl.h>
@@ -79,6 +80,14 @@ void play_by_stdio(FILE *file) {
         press(key);
 }
 
+// Takes a different number of turns for each key in each run, like a loop that waits for the clock.
+void wait_and_play(FILE *file) {
+    for (int key; (key = getc(file)) != EOF; press(key))
+        for (auto turns = std::chrono::steady_clock::now().time_since_epoch().count() % 61; turns;
+             turns--)
+            sink = 0;
+}
+
 // Puts the first bytes back, and then takes a path that depends on the heap's addresses.
 void sniff_and_play(FILE *file) {
     int first[] = {getc(file), getc(file), getc(file)};
@@ -105,6 +114,8 @@ void play(const std::string &way, const char *path) {
         if (path && access(path, R_OK) != 0)
             abort();
         play_by_stdio(path ? fopen(path, "r") : stdin);
+    } else if (way == "waits") {
+        wait_and_play(stdin);
     } else if (way == "sniffs") {
         sniff_and_play(path ? fopen(path, "r") : stdin);
     } else if (way == "alias") {
