@@ -307,6 +307,8 @@ def test_so_is_any_where_a_container_forbids_it(compiled, here):
 
 
 @pytest.mark.parametrize("habit, reason", [("remembers", "another path"),
+                                           ("remembers-once", "another path"),
+                                           ("counts-again", "another path"),
                                            ("crashes-again", "did not in a fresh process")])
 def test_rewinding_is_turned_off_if_it_misleads(compiled, here, habit, reason):
     done = campaign(compiled, here, habit, seeds=[b"a"], executions=400)
@@ -320,6 +322,12 @@ def test_rewinding_is_turned_off_if_it_misleads(compiled, here, habit, reason):
 def test_but_not_for_a_program_that_seeds_itself(compiled, here):
     done = campaign(compiled, here, "salted", seeds=[b"abcdefg", b"aaaaaaa"])
     assert not notes(done) and stats(done.instance)["sp_exec_mode"] == "rewind"
+
+
+def test_nor_for_one_stall_in_a_loop_that_waits_for_the_clock(compiled, here):
+    done = campaign(compiled, here, "stalls", seeds=[b"a"], executions=400)
+    assert not notes(done) and stats(done.instance)["sp_exec_mode"] == "rewind"
+    assert stats(done.instance)["stability"] != "100.00%"
 
 
 @pytest.mark.parametrize("setting, start_ups", [({}, range(20, 40)),

@@ -1,7 +1,8 @@
 /* A program that seeds itself from the clock or from random bytes does so once for each snapshot,
  * so its rewound runs agree with each other and not with fresh ones. That must not cost it its
  * speed. Hence a difference counts against rewinding only if new snapshots show it too, or if the
- * program has never been seen to vary. */
+ * program has never been seen to vary. And any run may be stalled, which a loop that waits for the
+ * clock will show: so a difference in counts alone must come again to count at all. */
 #include "sp_engine/evaluate/audit.h"
 
 #include "sp_base/alloc.h"
@@ -16,6 +17,7 @@
 /* How a run ended and what it covered. */
 struct print {
     uint64_t stable; /* By the classes of the stable counters. */
+    uint64_t path;   /* By which of them are not zero. */
     uint64_t exact;
     bool is_void; /* It timed out, or the campaign is stopping. */
 };
@@ -52,9 +54,12 @@ void audit_free(struct audit *audit) {
 static struct print print_of(const struct audit *audit, const struct exec_result *run) {
     uint64_t ending = (uint64_t)run->outcome << 8 | (uint64_t)run->exit_code;
     struct print print = {coverage_signature(audit->coverage, run->hits, run->hit_count) + ending,
-                          ending, run->outcome == EXEC_TIMEOUT};
-    for (size_t i = 0; i < run->hit_count; i++)
-        print.exact += sp_mix(run->hits[i]);
+                          ending, ending, run->outcome == EXEC_TIMEOUT};
+    for (const uint32_t *hit = run->hits; hit < run->hits + run->hit_count; hit++) {
+        print.exact += sp_mix(*hit);
+        if (!coverage_is_unstable(audit->coverage, sp_hit_index(*hit)))
+            print.path += sp_mix(sp_hit(sp_hit_index(*hit), 1));
+    }
     return print;
 }
 
@@ -133,7 +138,8 @@ enum audit_finding audit_check(struct audit *audit, const struct exec_result *cl
     if (fresh.is_void)
         return AUDIT_AGREED;
     keep_witness(audit, input, fresh);
-    if (!differs(print_of(audit, claim), fresh))
+    struct print claimed = print_of(audit, claim);
+    if (!differs(claimed, fresh))
         return AUDIT_AGREED;
     if (!fresh_runs_agree(audit, input, fresh))
         return AUDIT_VARIES;
@@ -141,12 +147,13 @@ enum audit_finding audit_check(struct audit *audit, const struct exec_result *cl
     enum rewind_setting setting = exec_rewind_setting(audit->executor);
     if (setting <= REWIND_OFF || (claim->in_parts && setting == REWIND_TO_START))
         return AUDIT_MISLED;
-    bool whole_agrees = claim->in_parts && !differs(run(audit, input, EXEC_WHOLE), fresh);
-    if (whole_agrees && differs(run(audit, input, 0), fresh))
+    bool comes_again = differs(run(audit, input, EXEC_WHOLE), fresh);
+    bool blames_parts = claim->in_parts && !comes_again;
+    if (blames_parts && differs(run(audit, input, 0), fresh))
         return limit(audit, REWIND_TO_START);
-    if (!whole_agrees && new_snapshots_differ(audit, input, fresh))
+    if (!blames_parts && new_snapshots_differ(audit, input, fresh))
         return limit(audit, REWIND_OFF);
-    if (has_ever_varied(audit))
+    if ((!comes_again && claimed.path == fresh.path) || has_ever_varied(audit))
         return AUDIT_VARIES;
-    return limit(audit, whole_agrees ? REWIND_TO_START : REWIND_OFF);
+    return limit(audit, blames_parts ? REWIND_TO_START : REWIND_OFF);
 }

@@ -67,14 +67,19 @@ static void obstruct(void) {
         syscall(SYS_sched_get_priority_max, 0);
 }
 
-/* No rewind can hide that it is the same process. */
+/* No rewind can hide that it is the same process. Without a habit, no branch depends on that. */
 static void remember(void) {
     int is_same = counts->last_pid == getpid();
     counts->last_pid = getpid();
-    if (is_same && has("crashes-again"))
+    if (is_same & has("crashes-again"))
         abort();
-    if (is_same && has("remembers"))
+    int is_odd = is_same & (counts->runs == 100);
+    if ((is_same & has("remembers")) | (is_odd & has("remembers-once")))
         puts("again");
+    int is_short = (is_same & has("counts-again")) | (is_odd & has("stalls"));
+#pragma nounroll
+    for (int turns = 200 - 180 * is_short; turns; turns--)
+        sink = 0;
 }
 
 int main(int argc, char **argv) {
@@ -92,8 +97,7 @@ int main(int argc, char **argv) {
         sink = 1;
     counts->runs++;
     obstruct();
-    if (has("remembers") || has("crashes-again"))
-        remember();
+    remember();
     if (has("registers"))
         check_registers();
     if (has("lock"))
