@@ -319,8 +319,10 @@ def test_rewinding_is_turned_off_if_it_misleads(compiled, here, habit, reason):
     assert all(x.read_bytes().startswith(b"bug") for x in saved(done.instance, "crashes"))
 
 
-def test_but_not_for_a_program_that_seeds_itself(compiled, here):
-    done = campaign(compiled, here, "salted", seeds=[b"abcdefg", b"aaaaaaa"])
+@pytest.mark.parametrize("seed", range(12))
+def test_but_not_for_a_program_that_seeds_itself(compiled, here, seed):
+    (here / "counts").write_bytes(struct.pack("4i", seed << 16, 0, 0, 0))
+    done = campaign(compiled, here, "salted", seeds=[b"abcdefg", b"aaaaaaa"], executions=400)
     assert not notes(done) and stats(done.instance)["sp_exec_mode"] == "rewind"
 
 

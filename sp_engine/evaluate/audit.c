@@ -11,8 +11,11 @@
 #include <time.h>
 
 /* So many fresh processes must agree, and so many snapshots disagree with them. */
-#define OPINIONS 4
-#define WITNESSES 16
+#define OPINIONS 8
+
+/* So many more fresh runs must repeat their earlier results before a program is held never to vary.
+ */
+#define WITNESSES 32
 
 /* How a run ended and what it covered. */
 struct print {
@@ -112,9 +115,10 @@ static bool has_ever_varied(struct audit *audit) {
     if (!audit->varies && clock_gettime(CLOCK_REALTIME, &now) == 0)
         clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME,
                         &(struct timespec){now.tv_sec + 1, 20 * NS_PER_MS}, NULL);
-    for (size_t i = 0; i < MIN(audit->checks, WITNESSES) && !audit->varies; i++) {
-        struct print again = run(audit, audit->witnesses[i].input, EXEC_FORKED);
-        audit->varies = !again.is_void && again.exact != audit->witnesses[i].exact;
+    for (size_t i = 0; i < WITNESSES && !audit->varies; i++) {
+        const struct witness *witness = &audit->witnesses[i % audit->checks];
+        struct print again = run(audit, witness->input, EXEC_FORKED);
+        audit->varies = !again.is_void && again.exact != witness->exact;
     }
     return audit->varies;
 }

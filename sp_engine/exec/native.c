@@ -267,6 +267,8 @@ static void run_command(struct native *native, struct job *job, struct caution *
     struct sp_command command = next_command(native, job, caution);
     if (native->delivers)
         launch_write_input(native->link.launch, job_input(job, job->next));
+    if (job->flags & SP_RUN_NEW_SNAPSHOT)
+        rewinding_excuse_birth(&native->rewinding);
     job->flags &= ~(SP_RUN_NEW_PROCESS | SP_RUN_NEW_SNAPSHOT);
     /* The timeout suits rewound runs. A fresh one may start more slowly than any was seen to, and a
      * crash must not be lost to that. */

@@ -106,6 +106,10 @@ void rewinding_account(struct rewinding *rewinding, struct sp_rewinding *counts,
         begin_rest(rewinding);
 }
 
+void rewinding_excuse_birth(struct rewinding *rewinding) {
+    rewinding->credit += FORKS_PER_BIRTH;
+}
+
 void rewinding_count_false_crash(struct rewinding *rewinding) {
     if (++rewinding->false_crashes != FALSE_CRASH_LIMIT || rewinding->setting <= REWIND_OFF)
         return;

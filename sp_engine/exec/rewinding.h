@@ -25,6 +25,9 @@ uint32_t rewinding_flags(const struct rewinding *rewinding);
 /* Call after each command. `counts` are the target's, and unchecked. */
 void rewinding_account(struct rewinding *rewinding, struct sp_rewinding *counts, uint32_t runs);
 
+/* The fuzzer has asked for a new process, whose cost is then no fault of the target's. */
+void rewinding_excuse_birth(struct rewinding *rewinding);
+
 /* A rewound run crashed, and fresh ones would not. */
 void rewinding_count_false_crash(struct rewinding *rewinding);
 

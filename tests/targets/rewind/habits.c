@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -84,11 +83,9 @@ static void remember(void) {
 
 int main(int argc, char **argv) {
     char text[8] = "";
-    unsigned char salt = 0;
     habit = argv[argc - 1];
-    counts->start_ups++;
-    if (has("salted") && getrandom(&salt, 1, 0) != 1)
-        return 1;
+    srand(++counts->start_ups); /* Each process gets another salt, and each test the same ones. */
+    unsigned char salt = rand();
     if (has("slow-start"))
         usleep(100000);
     if (has("lock") && mkdir("lock", 0700) != 0)
