@@ -465,6 +465,14 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                                              rewind << 1 | request->mirrored};
 }
 
+bool tail_is_worth_running(struct bytes parent, struct bytes mutant, double cheap_size,
+                           struct rng *rng) {
+    if ((double)mutant.size <= cheap_size)
+        return true;
+    double own_size = (double)(mutant.size - bytes_common_prefix(parent, mutant));
+    return rng_unit(rng) * own_size < cheap_size;
+}
+
 uint32_t tail_focus(uint64_t recipe) {
     return recipe >> 32;
 }

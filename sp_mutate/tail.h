@@ -37,6 +37,11 @@ struct havoc_mutant tail_mutate(struct tail *tail, struct rng *rng,
                                 const struct tail_request *request, uint8_t *buffer,
                                 size_t capacity);
 
+/* Where runs go on from the middle, a mutant costs what it does not share with its parent. Beyond
+ * `cheap_size` bytes of that, it passes at random, so rarely that it takes no more time. */
+bool tail_is_worth_running(struct bytes parent, struct bytes mutant, double cheap_size,
+                           struct rng *rng);
+
 /* The focus for a mutant's own mutants; 0 if it grew at an end. */
 uint32_t tail_focus(uint64_t recipe);
 

@@ -89,6 +89,12 @@
 #define EARNED_PER_COST 200 /* A feedback is shown a slow input once it has had this much time. */
 #define COSTS_REMEMBERED 32 /* The cells whose costs show what is usual for a feedback. */
 
+/* Once this part of a feedback's recent runs go on from the middle, a mutant's tail is dear if it
+ * takes more than SLOW_NS and has more than so many bytes. */
+#define RESUMING_SHARE 0.25
+#define ROUNDS_REMEMBERED 8
+#define CHEAP_TAIL_BYTES 4
+
 /* Epochs */
 
 /* Seeds alone show little; a moment of edge fuzzing gives the first traces variety. */

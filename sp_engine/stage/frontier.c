@@ -18,6 +18,7 @@ struct mutators {
     struct tail *tail;
     struct mix ways;
     double log_cost; /* The mean over the cells picked last; 0 before the first. */
+    double resumed;  /* The part of the last rounds' runs that went on from the middle. */
 };
 
 struct frontier {
@@ -239,6 +240,14 @@ static bool can_afford_picked(struct frontier *frontier, struct mutators *mutato
     return can_afford(cost_ns, exp(mutators->log_cost), engine->rng);
 }
 
+/* A counting clock knows nothing of the middle, whose use goes by real time. */
+static double cheap_tail(const struct frontier *frontier, const struct mutators *mutators,
+                         const struct pool_cell *cell) {
+    if (mutators->resumed < RESUMING_SHARE || frontier->engine->clock->counting)
+        return INFINITY;
+    return fmax(SLOW_NS * (double)cell->input.size / MAX(cell->cost_ns, 1), CHEAP_TAIL_BYTES);
+}
+
 static void run_round(struct frontier *frontier, struct mutators *mutators,
                       struct harvest *harvest) {
     const struct engine *engine = frontier->engine;
@@ -265,7 +274,9 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
                           .cost_ns = cell->cost_ns,
                           .lineage = {.generation = cell->lineage.generation + 1,
                                       .parent_size = cell->input.size,
-                                      .mirrored = mirrored}};
+                                      .mirrored = mirrored},
+                          .cheap_tail = cheap_tail(frontier, mutators, cell)};
+    uint64_t resumed = exec_info(engine->executor)->resumed_runs;
     uint64_t inputs = evaluator_totals(engine->evaluator)->inputs;
     uint32_t advances = pool_advances(pool);
     if (way == WAY_COMPARES)
@@ -276,6 +287,10 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
         round_of_tails(&round, frontier->more_scratch);
     inputs = evaluator_totals(engine->evaluator)->inputs - inputs;
     advances = pool_advances(pool) - advances;
+    resumed = exec_info(engine->executor)->resumed_runs - resumed;
+    if (inputs)
+        mutators->resumed +=
+            ((double)resumed / (double)inputs - mutators->resumed) / ROUNDS_REMEMBERED;
     /* A round of compares has few runs, but its trips to the target are not free. */
     mix_use(&mutators->ways, way, inputs + evaluator_runs_per_trip(engine->evaluator));
     mix_pay(&mutators->ways, way, advances);

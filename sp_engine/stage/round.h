@@ -18,6 +18,7 @@ struct round {
     uint32_t focus;         /* The parent's. */
     uint64_t cost_ns;       /* Likewise. */
     struct lineage lineage; /* For the mutants. */
+    double cheap_tail;      /* See tail_is_worth_running(). */
 };
 
 /* Appends to the parent, or goes back a little and tries again. `scratch` has room for the largest

@@ -44,7 +44,9 @@ void round_of_tails(const struct round *round, uint8_t *scratch) {
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
         struct havoc_mutant mutant =
             tail_mutate(round->tail, engine->rng, &request, buffer, capacity);
-        evaluator_commit(engine->evaluator, mutant.size, mutant.recipe);
+        if (tail_is_worth_running(round->parent, (struct bytes){buffer, mutant.size},
+                                  round->cheap_tail, engine->rng))
+            evaluator_commit(engine->evaluator, mutant.size, mutant.recipe);
     }
     evaluator_end(engine->evaluator);
 }

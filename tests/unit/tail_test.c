@@ -137,6 +137,21 @@ TEST(messages_are_inserted_repeated_deleted_and_swapped_whole) {
     message_store_free(store);
 }
 
+static int passes_in_1000(struct bytes mutant) {
+    struct rng rng = {1};
+    int passes = 0;
+    for (int i = 0; i < 1000; i++)
+        passes += tail_is_worth_running(LITERAL_BYTES("0123456789abcdef"), mutant, 2, &rng);
+    return passes;
+}
+
+TEST(a_mutant_is_run_the_more_seldom_the_less_it_shares_with_its_parent) {
+    assert_int_equal(passes_in_1000(LITERAL_BYTES("0123456789abcdef++")), 1000);
+    assert_int_equal(passes_in_1000(LITERAL_BYTES("012+")), 1000);
+    assert_in_range(passes_in_1000(LITERAL_BYTES("0123456789abcdef++++")), 450, 550);
+    assert_in_range(passes_in_1000(LITERAL_BYTES("+123456789abcdef++++")), 70, 130);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mutants_are_never_empty_and_stay_in_their_buffer),
@@ -145,6 +160,7 @@ int main(void) {
         cmocka_unit_test(whole_records_of_a_text_are_appended_and_renumbered),
         cmocka_unit_test(a_list_gets_another_item_and_stays_closed),
         cmocka_unit_test(mutants_of_a_text_stay_in_their_buffer),
+        cmocka_unit_test(a_mutant_is_run_the_more_seldom_the_less_it_shares_with_its_parent),
         cmocka_unit_test(messages_are_inserted_repeated_deleted_and_swapped_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

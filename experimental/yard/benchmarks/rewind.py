@@ -15,6 +15,8 @@ from ..site import Site
 from ..trial import Trial
 
 CORRIDOR = Program("corridor", (f"{NATIVE}/corridor.c",), arguments=())
+GAMES = [CORRIDOR, *(replace(CORRIDOR, name=f"corridor-{x.lower()}", flags=(f"-D{x}",))
+                     for x in ("UNBUFFERED", "FORGIVING"))]
 MINUTE = 60
 
 
@@ -109,15 +111,22 @@ def obstacle(site: Site, options: argparse.Namespace) -> str:
     return report.table(["Program", "exec/s", other, "Ratio"], rows)
 
 
+def paces(records: Sequence[Record]) -> list[float]:
+    return [MINUTE * x.samples[-1].pairs / (x.first_crash or x.seconds) for x in records]
+
+
 def game(site: Site, options: argparse.Namespace) -> str:
-    results = series.run(site, options, series.pairs([CORRIDOR], ("afl-sp", "afl-sp:start")),
-                         until_crash=True, seconds=MINUTE)
-    paces = {name: [MINUTE * x.samples[-1].pairs / (x.first_crash or x.seconds) for x in records]
-             for (_, name), records in results.items()}
-    return report.table(["Fuzzer", "Reached the goal", "Steps a minute", "Times"], [
-        [name, stats.finite(series.crash_times(results[CORRIDOR.name, name], MINUTE)),
-         stats.spread(pace), stats.ratio(pace, paces["afl-sp:start"])]
-        for name, pace in paces.items()])
+    names = ("afl-sp", "afl-sp:start")
+    results = series.run(site, options, series.pairs(GAMES, names), until_crash=True,
+                         seconds=MINUTE)
+    rows = []
+    for program in GAMES:
+        sides = [results[program.name, x] for x in names]
+        rows.append([program.name, *(stats.spread(paces(x)) for x in sides),
+                     stats.ratio(*map(paces, sides)),
+                     *(stats.finite(series.crash_times(x, MINUTE)) for x in sides)])
+    return report.table(["Game", "Steps a minute", "From the start", "Times", "Reached the goal",
+                         "From the start"], rows)
 
 
 PARTS: dict[str, Callable[[Site, argparse.Namespace], str]] = {

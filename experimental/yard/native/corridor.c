@@ -1,11 +1,13 @@
 /* A game on stdin whose goal lies 500 steps deep, at 0.1 ms a step. Each room has four doors, and
- * the wrong ones end the game. The furthest room of any run is kept in the state meter's file. */
+ * the wrong ones end the game; with FORGIVING it has eight, and they lead back. With UNBUFFERED
+ * each key is a read(). The furthest room of any run is kept in the state meter's file. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { GOAL = 500, STEP_NS = 100000 };
 
@@ -34,10 +36,22 @@ UNSEEN static void walk_to(unsigned room) {
 static unsigned room;
 
 int main(void) {
+#ifdef UNBUFFERED
+    for (unsigned char key; read(STDIN_FILENO, &key, 1) == 1;) {
+#else
     for (int key; (key = getchar()) != EOF;) {
+#endif
+#ifdef FORGIVING
+        if ((unsigned)key % 8 == (room * room * 2654435761U + room) >> 29)
+            room++;
+        else if (room)
+            room--;
+        walk_to(room);
+#else
         if ((unsigned)key % 4 != (room * room * 2654435761U + room) >> 30)
             return 0;
         walk_to(++room);
+#endif
         if (room == GOAL)
             abort();
     }
