@@ -157,9 +157,9 @@ static struct names find_checkpoints(const struct command *command) {
     return found;
 }
 
-static struct pooled_inputs keep_states(struct corpus *corpus, struct session *session,
+static struct pooled_inputs keep_states(struct corpus *corpus, struct runner *runner,
                                         const struct command *command) {
-    struct holder_search search = {session, &corpus->paths, corpus->unfit, corpus->chosen, {0}};
+    struct holder_search search = {runner, &corpus->paths, corpus->unfit, corpus->chosen, {0}};
     /* No input of a pool crashes. */
     if (corpus->wanted == EXEC_OK || corpus->any_outcome)
         search.checkpoints = find_checkpoints(command);
@@ -186,26 +186,26 @@ static void report_unfit(const struct corpus *corpus) {
         note("Left out %zu of the files, which %s.", corpus->unfit_count, reason);
 }
 
-/* Returns the session, for more runs. */
-static struct session *keep_edges(struct corpus *corpus, const struct command *command,
-                                  size_t tasks) {
+/* Returns the runner, for more runs. */
+static struct runner *keep_edges(struct corpus *corpus, const struct command *command,
+                                 size_t tasks) {
     size_t count = corpus->paths.count, folders = command->repeated.count;
     printf("[*] Obtaining traces for %zu input files in '%s'%s.\n", count,
            command->repeated.items[0], folders > 1 ? " and the other folders" : "");
     struct progress progress = progress_begin(count);
-    const struct session_job job = {EXEC_REPORT_ALL, take_run, corpus, &progress};
+    const struct runner_job job = {EXEC_REPORT_ALL, take_run, corpus, &progress};
     corpus->first = crew_run_files(command, tasks, &corpus->paths, &job);
     /* This sets the suffix of inputs from a checkpoint: the campaign's, or else a file's. */
-    struct session *session =
-        session_open(command, command->campaign.known ? "" : corpus->paths.items[count - 1]);
-    session_run_files(
-        session, &(struct names){corpus->paths.items + corpus->first, count - corpus->first}, &job);
+    struct runner *runner =
+        runner_open(command, command->campaign.known ? "" : corpus->paths.items[count - 1]);
+    runner_run_files(
+        runner, &(struct names){corpus->paths.items + corpus->first, count - corpus->first}, &job);
     report_unfit(corpus);
     size_t tuples = cover_choose(corpus->cover, corpus->chosen);
     if (!tuples && corpus->census.timeouts < count)
         die("No instrumentation detected\n  Build the target with afl-sp-cc.");
     printf("[+] Found %zu unique tuples across %zu files.\n", tuples, count);
-    return session;
+    return runner;
 }
 
 int main(int argc, char **argv) {
@@ -228,17 +228,17 @@ int main(int argc, char **argv) {
     prepare_output(flag['o']);
     provenance_apply(&command, command.repeated, false);
 
-    struct session *session = keep_edges(&corpus, &command, tasks);
+    struct runner *runner = keep_edges(&corpus, &command, tasks);
     struct pooled_inputs pooled = {0};
     if (corpus.with_state)
-        pooled = keep_states(&corpus, session, &command);
+        pooled = keep_states(&corpus, runner, &command);
     size_t kept = count_chosen(&corpus) + pooled.count;
     /* Inputs of one path that hold different states have been read. */
     corpus.census.paths_differ |= kept > 1;
-    census_require_read(&corpus.census, session);
+    census_require_read(&corpus.census, runner);
     census_judge(&corpus.census, false);
-    write_pooled(pooled, flag['o'], session_suffix(session));
-    session_close(session);
+    write_pooled(pooled, flag['o'], runner_suffix(runner));
+    runner_close(runner);
     copy_chosen(&corpus, flag['o']);
     printf("[+] Narrowed down to %zu files, saved in '%s'.\n", kept, flag['o']);
     cover_free(corpus.cover);

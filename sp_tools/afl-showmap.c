@@ -48,7 +48,7 @@ static const struct tool tool = {
 struct showmap {
     const char *const *flag;
     bool quiet;
-    struct session *session;
+    struct runner *runner;
     struct census census;
     struct names inputs, outputs;
     enum exec_outcome outcome; /* Of the last run. */
@@ -68,7 +68,7 @@ static unsigned shown_value(const struct showmap *map, uint8_t count) {
 }
 
 static uint32_t edge_count(const struct showmap *map) {
-    return session_edge_count(map->session);
+    return runner_edge_count(map->runner);
 }
 
 /* Whole blocks of 64, as AFL++ writes them. The state map follows the edges, if in use. */
@@ -98,9 +98,9 @@ static void write_lines(const struct showmap *map, const uint32_t *hits, size_t 
 
 static void write_map(const struct showmap *map, const char *path, const uint32_t *hits,
                       size_t count) {
-    FILE *out = session_create(path);
+    FILE *out = runner_create(path);
     (map->flag['b'] ? write_bytes : write_lines)(map, hits, count, out);
-    session_finish(out, path);
+    runner_finish(out, path);
 }
 
 /* Takes a run into the summary. Returns how many of its hits are to be written. */
@@ -156,17 +156,17 @@ static void run_single(struct showmap *map, struct command *command) {
     char *source = realpath("/dev/stdin", NULL);
     const char *name = source ? source : "";
     provenance_apply(command, (struct string_list){&name, 1}, map->quiet);
-    map->session = session_open(command, name);
+    map->runner = runner_open(command, name);
     free(source);
-    struct executor *ex = session_executor(map->session);
-    size_t limit = target->max_input_size ? target->max_input_size : SESSION_FILE_LIMIT;
+    struct executor *ex = runner_executor(map->runner);
+    size_t limit = target->max_input_size ? target->max_input_size : RUNNER_FILE_LIMIT;
     uint8_t *input = exec_reserve(ex, limit);
     exec_commit(ex, target->inherit_stdin ? 0 : fread(input, 1, limit, stdin));
     if (!map->quiet)
         puts("-- Program output begins --");
     fflush(stdout);
     exec_run(ex, EXEC_REPORT_ALL, on_single_run, map);
-    if (session_interrupted())
+    if (runner_interrupted())
         die("Interrupted before the target had ended.");
 }
 
@@ -226,11 +226,11 @@ static void run_many(struct showmap *map, struct command *command) {
         target->input_path = map->flag['H'];
         target->input_path_fixed = true;
     }
-    map->session = session_open(command, map->inputs.items[0]);
+    map->runner = runner_open(command, map->inputs.items[0]);
     struct progress progress = progress_begin(map->inputs.count);
-    session_run_files(
-        map->session, &map->inputs,
-        &(struct session_job){EXEC_REPORT_ALL, on_file, map, map->quiet ? NULL : &progress});
+    runner_run_files(
+        map->runner, &map->inputs,
+        &(struct runner_job){EXEC_REPORT_ALL, on_file, map, map->quiet ? NULL : &progress});
     if (map->flag['C'])
         write_union(map);
     /* The scripts that give -Z judge the maps themselves; with no hit, the summary knows why. */
@@ -242,7 +242,7 @@ static void run_many(struct showmap *map, struct command *command) {
 
 /* The wording is AFL++'s, because scripts match it. */
 static void print_summary(const struct showmap *map) {
-    bool native = exec_info(session_executor(map->session))->native;
+    bool native = exec_info(runner_executor(map->runner))->native;
     if (native ? !edge_count(map) : !map->reached_count && map->outcome == EXEC_OK)
         die("No instrumentation detected\n  Build the target with afl-sp-cc.");
     printf("[+] Captured %zu tuples (map size %u, highest value %u, total values %" PRIu64
@@ -272,7 +272,7 @@ int main(int argc, char **argv) {
     (many ? run_many : run_single)(&map, &command);
     if (!(flag['q'] || flag['Z']) || flag['C'])
         print_summary(&map);
-    session_close(map.session);
+    runner_close(map.runner);
     free(command.repeated.items);
     names_free(&map.inputs);
     names_free(&map.outputs);

@@ -3,7 +3,7 @@
 #include "sp_base/fail.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/tool/provenance.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 #include "sp_report/triage/examiner.h"
 #include "sp_report/triage/sequence.h"
 
@@ -67,11 +67,11 @@ int main(int argc, char **argv) {
     provenance_apply(&command, (struct string_list){&path, 1}, true);
     command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;
     command.target.checks = command.flag['c'] || command.campaign.checks;
-    command.target.max_input_size = SESSION_FILE_LIMIT;
+    command.target.max_input_size = RUNNER_FILE_LIMIT;
     for (size_t i = 0; i < sequence.count; i++)
         command.target.max_input_size = MAX(command.target.max_input_size, sequence.inputs[i].size);
 
-    session_prepare(&command.target, &command, path);
+    runner_prepare(&command.target, &command, path);
     struct examiner *examiner = examiner_open(&command.target);
     uint32_t timeout_ms = command.target.timeout_ms;
     struct examination run = {sequence.inputs, sequence.count,

@@ -99,7 +99,7 @@ static enum shrink_verdict run_input(struct trial *trial, struct bytes input) {
     exec_add(trial->ex, input);
     unsigned then_exit = trial->command->target.checks ? EXEC_THEN_EXIT : 0;
     exec_run(trial->ex, EXEC_REPORT_ALL | EXEC_FRESH | then_exit, observe, trial);
-    if (session_interrupted())
+    if (runner_interrupted())
         return SHRINK_STOP;
     bool same = trial->last.outcome == trial->wanted.outcome &&
                 (!trial->coverage_matters || keeps_coverage(&trial->last, &trial->wanted));
@@ -108,7 +108,7 @@ static enum shrink_verdict run_input(struct trial *trial, struct bytes input) {
 
 static enum shrink_verdict run_candidate(void *context, struct bytes candidate) {
     struct trial *trial = context;
-    if (session_interrupted())
+    if (runner_interrupted())
         return SHRINK_STOP;
     /* The target may count on the campaign's -g, and fail for another reason below it. */
     return candidate.size < trial->command->campaign.min_size ? SHRINK_DIFFERENT
@@ -179,26 +179,26 @@ int main(int argc, char **argv) {
     if (!data || !size)
         die("Cannot use '%s': %s.\n  Give -i a file of 1 byte to 10 MiB.", source,
             data ? "it is empty" : strerror(errno));
-    command.target.max_input_size = MAX(size, SESSION_FILE_LIMIT);
+    command.target.max_input_size = MAX(size, RUNNER_FILE_LIMIT);
     command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;
     command.target.checks = command.campaign.checks;
 
     struct trial trial = {.command = &command, .mask = read_mask(command.flag['B'])};
-    struct session *session = session_open(&command, source);
-    trial.ex = session_executor(session);
+    struct runner *runner = runner_open(&command, source);
+    trial.ex = runner_executor(runner);
     choose_mode(&trial, (struct bytes){data, size});
     size_t left = shrink_coarsely(data, size, cut, run_candidate, &trial);
-    if (session_interrupted())
+    if (runner_interrupted())
         note("Interrupted: this is the best so far.");
 
-    FILE *out = session_create(destination);
+    FILE *out = runner_create(destination);
     fwrite(data, 1, left, out);
-    session_finish(out, destination);
+    runner_finish(out, destination);
     printf("     File size reduced by : %.2f%% (to %zu byte%s)\n"
            "     Number of execs done : %" PRIu64 "\n",
            100.0 * (double)(size - left) / (double)size, left, left == 1 ? "" : "s",
            exec_info(trial.ex)->executions);
-    session_close(session);
+    runner_close(runner);
     free((void *)trial.mask.data);
     free(data);
     return 0;

@@ -29,12 +29,12 @@ static void take_empty_run(void *context, size_t number, const struct exec_resul
     census_add(context, result);
 }
 
-void census_require_read(const struct census *census, struct session *session) {
+void census_require_read(const struct census *census, struct runner *runner) {
     if (!has_one_path(census))
         return;
     struct census with_empty = *census;
-    session_run_inputs(session, &(struct bytes){(const uint8_t *)"", 0}, 1,
-                       &(struct session_job){EXEC_REPORT_ALL, take_empty_run, &with_empty, NULL});
+    runner_run_inputs(runner, &(struct bytes){(const uint8_t *)"", 0}, 1,
+                      &(struct runner_job){EXEC_REPORT_ALL, take_empty_run, &with_empty, NULL});
     if (has_one_path(&with_empty))
         die("All %zu inputs take the same path as an empty one, so they seem not to be read.\n"
             "  " CENSUS_UNREAD_CURE,

@@ -3,7 +3,7 @@
 #ifndef SP_ENGINE_TOOL_CENSUS_H
 #define SP_ENGINE_TOOL_CENSUS_H
 
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 
 #define CENSUS_UNREAD_CURE                                                                         \
     "Check the target's command: it may need @@ or -f, or a --suffix on the file's name."
@@ -19,7 +19,7 @@ void census_add(struct census *census, const struct exec_result *result);
 
 /* For a tool that would discard inputs: ends the program if several of them all did just what an
  * empty one does. */
-void census_require_read(const struct census *census, struct session *session);
+void census_require_read(const struct census *census, struct runner *runner);
 
 /* Ends the program if every run timed out. Unless `quiet`, notes if they all took one path. */
 void census_judge(const struct census *census, bool quiet);

@@ -9,7 +9,7 @@
 #define NO_TIMEOUT_MS 86400000 /* A day. */
 #define SUFFIX_SIZE 33         /* Holds any value of afl-fuzz -e. */
 
-/* A row for the table of a tool that names its input file through a session. */
+/* A row for the table of a tool that names its input file through a runner. */
 #define SUFFIX_FLAG 'E'
 #define SUFFIX_ROW                                                                                 \
     { SUFFIX_FLAG, "suffix", "EXT", "suffix of the file behind @@ (default: each input's own)" }

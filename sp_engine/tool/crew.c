@@ -37,20 +37,20 @@ static void write_result(void *stream, size_t number, const struct exec_result *
 static _Noreturn void work(const struct command *command, const struct names *paths, size_t first,
                            size_t stride, int out) {
     signal(SIGPIPE, SIG_IGN);
-    struct session *session = session_open(command, paths->items[first]);
+    struct runner *runner = runner_open(command, paths->items[first]);
     bool going = true;
     for (size_t at = first; going && at < paths->count; at += stride) {
         char *results = NULL;
         size_t size = 0;
         FILE *stream = must(open_memstream(&results, &size));
         struct names stretch = {paths->items + at, MIN(STRETCH, paths->count - at)};
-        session_run_files(session, &stretch,
-                          &(struct session_job){EXEC_REPORT_ALL, write_result, stream, NULL});
+        runner_run_files(runner, &stretch,
+                         &(struct runner_job){EXEC_REPORT_ALL, write_result, stream, NULL});
         must(fclose(stream) == 0 ? results : NULL);
-        going = !session_loaded_code(session) && write_all(out, results, size);
+        going = !runner_loaded_code(runner) && write_all(out, results, size);
         free(results);
     }
-    session_close(session);
+    runner_close(runner);
     exit(0);
 }
 
@@ -98,7 +98,7 @@ static void dismiss(struct task *crew, size_t tasks) {
 }
 
 size_t crew_run_files(const struct command *command, size_t tasks, const struct names *paths,
-                      const struct session_job *job) {
+                      const struct runner_job *job) {
     tasks = MIN(tasks, (paths->count + STRETCH - 1) / STRETCH);
     if (tasks < 2)
         return 0;

@@ -109,7 +109,7 @@ static struct names list_files(const struct holder_search *search, bool chosen,
  * others the longest, which pass through the states of many shorter ones. A pool's inputs come
  * before the files because they are cut to what their states need. Returns the holders' number. */
 static size_t run_all(struct survey *survey, const struct pool *pool, struct holder *holders) {
-    struct session *session = survey->search->session;
+    struct runner *runner = survey->search->runner;
     struct bytes pooled[POOL_INPUT_LIMIT];
     size_t pooled_count = list_pool(pool, pooled);
     for (size_t i = 0; i < pooled_count; i++)
@@ -118,17 +118,17 @@ static size_t run_all(struct survey *survey, const struct pool *pool, struct hol
     struct names others = list_files(survey->search, false, holders + pooled_count);
     struct progress progress =
         progress_begin(kept.count + survey->taken.count + pooled_count + others.count);
-    const struct session_job job = {0, take_cells, survey, &progress};
+    const struct runner_job job = {0, take_cells, survey, &progress};
 
-    session_on_start(session, arm, survey);
+    runner_on_start(runner, arm, survey);
     survey->running = NULL;
-    session_run_files(session, &kept, &job);
-    session_run_inputs(session, survey->taken.items, survey->taken.count, &job);
+    runner_run_files(runner, &kept, &job);
+    runner_run_inputs(runner, survey->taken.items, survey->taken.count, &job);
     survey->running = holders;
-    session_run_inputs(session, pooled, pooled_count, &job);
+    runner_run_inputs(runner, pooled, pooled_count, &job);
     survey->running = holders + pooled_count;
-    session_run_files(session, &others, &job);
-    session_on_start(session, NULL, NULL);
+    runner_run_files(runner, &others, &job);
+    runner_on_start(runner, NULL, NULL);
     free(kept.items);
     free(others.items);
     return pooled_count + others.count;
@@ -228,7 +228,7 @@ struct pooled_inputs holders_choose(const struct holder_search *search) {
     struct survey *survey = xcalloc(1, sizeof *survey);
     survey->search = search;
     survey->tables = tables_new();
-    struct executor *ex = session_executor(search->session);
+    struct executor *ex = runner_executor(search->runner);
     for (uint32_t i = 0; search->checkpoints.count && i < exec_info(ex)->unit_count; i++) {
         struct exec_unit unit = exec_unit(ex, i);
         tables_add(survey->tables, unit.table, unit.site_count, NULL);

@@ -4,10 +4,10 @@
 #ifndef SP_ENGINE_TOOL_HOLDERS_H
 #define SP_ENGINE_TOOL_HOLDERS_H
 
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 
 struct holder_search {
-    struct session *session;
+    struct runner *runner;
     const struct names *paths; /* Shortest first. */
     const bool *unfit;         /* By file, as is `chosen`. */
     bool *chosen;

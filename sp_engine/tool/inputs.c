@@ -4,7 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/tool/provenance.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -81,7 +81,7 @@ static int by_last_part(const void *left, const void *right, void *context) {
 }
 
 static char *distinct_path(const char *dir, const char *input) {
-    const char *name = basename(input), *suffix = session_suffix_in(name);
+    const char *name = basename(input), *suffix = runner_suffix_in(name);
     const char *dot = *suffix ? suffix - 1 : name + strlen(name);
     int stem = (int)MIN((size_t)(dot - name), NAME_MAX - sizeof ",0123456789abcdef" - strlen(dot));
     return xformat("%s/%.*s,%016llx%s", dir, stem, name,

@@ -4,7 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_base/text_file.h"
 #include "sp_engine/output/disk.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 #include "sp_engine/tool/setup_file.h"
 
 #include <inttypes.h>
@@ -118,7 +118,7 @@ static void learn(struct lessons *lessons, const struct options *options, bool h
     habits->min_size =
         first ? options->mutation.min_size : MIN(habits->min_size, options->mutation.min_size);
     const char *suffix =
-        theirs->input_path ? session_suffix_in(theirs->input_path) : options->output.extension;
+        theirs->input_path ? runner_suffix_in(theirs->input_path) : options->output.extension;
     if (suffix && !*habits->suffix)
         snprintf(habits->suffix, sizeof habits->suffix, "%s", suffix);
 }
@@ -163,7 +163,7 @@ static void take_limits(const struct lessons *lessons) {
         fprintf(out, " -m %" PRIu64, (target->memory_limit = lessons->memory_limit) >> 20);
     if (!command->flag['f'] && !command->flag[SUFFIX_FLAG] && *command->campaign.suffix)
         fprintf(out, " --suffix %s", command->campaign.suffix);
-    if (target->max_input_size != SESSION_FILE_LIMIT)
+    if (target->max_input_size != RUNNER_FILE_LIMIT)
         fprintf(out, " -G %zu", target->max_input_size);
     if (command->campaign.min_size > 1)
         fprintf(out, " -g %zu", command->campaign.min_size);

@@ -3,7 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/reduce/cover.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 #include "sp_job/libfuzzer/request.h"
 
 #include <errno.h>
@@ -61,7 +61,7 @@ int libfuzzer_merge(const struct request *request) {
                                          .timeout_ms = request_timeout_ms(request),
                                          .max_input_size = line->flags.max_len > 0
                                                                ? line->flags.max_len
-                                                               : SESSION_FILE_LIMIT,
+                                                               : RUNNER_FILE_LIMIT,
                                          .checks = true}};
     options_target_environment(&command.target);
     sp_say(STDERR_FILENO, "MERGE-OUTER: %zu files, %zu in the initial corpus\n",
@@ -69,12 +69,12 @@ int libfuzzer_merge(const struct request *request) {
     struct merge merge = {xcalloc(SP_COUNTER_LIMIT, 1), xcalloc(SP_COUNTER_LIMIT, 1),
                           .features = xcalloc(SP_COUNTER_LIMIT, sizeof(uint32_t))};
     struct progress progress = progress_begin(present.count + others.count);
-    const struct session_job job = {EXEC_REPORT_ALL, take_run, &merge, &progress};
-    struct session *session = session_open(&command, "");
-    session_run_files(session, &present, &job);
+    const struct runner_job job = {EXEC_REPORT_ALL, take_run, &merge, &progress};
+    struct runner *runner = runner_open(&command, "");
+    runner_run_files(runner, &present, &job);
     merge.cover = cover_new(COVERAGE_FEATURES);
-    session_run_files(session, &others, &job);
-    session_close(session);
+    runner_run_files(runner, &others, &job);
+    runner_close(runner);
 
     bool *chosen = xcalloc(others.count + 1, sizeof *chosen);
     size_t features = cover_choose(merge.cover, chosen);

@@ -2,7 +2,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 #include "sp_job/libfuzzer/request.h"
 #include "sp_report/triage/minimise.h"
 
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static bool keep_going(void *deadline_ns) {
-    return !session_interrupted() && monotonic_ns() < *(const uint64_t *)deadline_ns;
+    return !runner_interrupted() && monotonic_ns() < *(const uint64_t *)deadline_ns;
 }
 
 int libfuzzer_minimize(const struct request *request) {
@@ -24,11 +24,11 @@ int libfuzzer_minimize(const struct request *request) {
         die("Cannot read '%s': %s.\n  Name the input that crashes.", path, strerror(errno));
     struct command command = {
         .target = {.argv = request->harness,
-                   .max_input_size = MAX(input.inputs->size, SESSION_FILE_LIMIT),
+                   .max_input_size = MAX(input.inputs->size, RUNNER_FILE_LIMIT),
                    .checks = true}};
     uint64_t deadline_ns = UINT64_MAX;
     options_target_environment(&command.target);
-    session_prepare(&command.target, &command, path);
+    runner_prepare(&command.target, &command, path);
     command.target.keep_going = keep_going;
     command.target.context = &deadline_ns;
     struct examiner *examiner = examiner_open(&command.target);

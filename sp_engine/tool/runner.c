@@ -1,4 +1,4 @@
-#include "sp_engine/tool/session.h"
+#include "sp_engine/tool/runner.h"
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
@@ -14,7 +14,7 @@
 #define BATCH_NS (250 * NS_PER_MS)
 #define CUT_NOTE_LIMIT 5
 
-struct session {
+struct runner {
     const struct command *command;
     struct exec_config config;
     struct executor *ex;
@@ -26,7 +26,7 @@ struct session {
     uint32_t edges_of_earlier_starts; /* Of the code that they loaded on the way. */
     uint32_t *renumbered;             /* Room for one run's hits, once there are such edges. */
 
-    const struct session_job *job;
+    const struct runner_job *job;
     size_t numbers[EXEC_BATCH_LIMIT], count, batch_limit;
     size_t files_cut;
 };
@@ -38,7 +38,7 @@ static void on_signal(int signal) {
     interrupted = 1;
 }
 
-bool session_interrupted(void) {
+bool runner_interrupted(void) {
     return interrupted;
 }
 
@@ -81,11 +81,11 @@ static void complete(struct exec_config *config, const char *suffix) {
     if (!config->input_path)
         config->input_path = private_input_path(suffix);
     if (!config->max_input_size)
-        config->max_input_size = SESSION_FILE_LIMIT;
+        config->max_input_size = RUNNER_FILE_LIMIT;
     config->keep_going = keep_going;
 }
 
-const char *session_suffix_in(const char *path) {
+const char *runner_suffix_in(const char *path) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     /* Digits alone are a serial number. */
     bool fits = dot && dot != name && strlen(dot) <= SUFFIX_SIZE / 2 &&
@@ -102,7 +102,7 @@ static const char *suffix_for(const struct command *command, const char *path) {
     const char *given = command->flag[SUFFIX_FLAG];
     if (given)
         return given + (*given == '.');
-    const char *own = session_suffix_in(path), *usual = command->campaign.suffix;
+    const char *own = runner_suffix_in(path), *usual = command->campaign.suffix;
     /* A queue entry's name may end in its seed's, whose suffix the target never saw. */
     bool of_seed = command->campaign.known && strstr(basename(path), ",orig:");
     size_t length = strlen(path), usual_length = strlen(usual);
@@ -111,139 +111,139 @@ static const char *suffix_for(const struct command *command, const char *path) {
     return !*own || of_seed || is_usual ? usual : own;
 }
 
-void session_prepare(struct exec_config *config, const struct command *command, const char *input) {
+void runner_prepare(struct exec_config *config, const struct command *command, const char *input) {
     complete(config, suffix_for(command, input));
 }
 
-static void start(struct session *session, const char *suffix) {
-    snprintf(session->suffix, sizeof session->suffix, "%s", suffix);
-    session->config = session->command->target;
-    complete(&session->config, suffix);
+static void start(struct runner *runner, const char *suffix) {
+    snprintf(runner->suffix, sizeof runner->suffix, "%s", suffix);
+    runner->config = runner->command->target;
+    complete(&runner->config, suffix);
     fflush(stdout); /* The target may share it. */
-    session->ex = exec_open(&session->config);
-    if (!session->ex)
+    runner->ex = exec_open(&runner->config);
+    if (!runner->ex)
         die("Interrupted while the target was starting.");
-    session->edges_at_start = exec_info(session->ex)->edge_count;
-    session->units_at_start = exec_info(session->ex)->unit_count;
-    if (session->prepare)
-        session->prepare(session->prepare_context, session->ex);
+    runner->edges_at_start = exec_info(runner->ex)->edge_count;
+    runner->units_at_start = exec_info(runner->ex)->unit_count;
+    if (runner->prepare)
+        runner->prepare(runner->prepare_context, runner->ex);
 }
 
-struct session *session_open(const struct command *command, const char *input) {
-    struct session *session = xcalloc(1, sizeof *session);
-    session->command = command;
-    session->batch_limit = 1;
-    snprintf(session->first_suffix, SUFFIX_SIZE, "%s", suffix_for(command, input));
-    start(session, session->first_suffix);
-    return session;
+struct runner *runner_open(const struct command *command, const char *input) {
+    struct runner *runner = xcalloc(1, sizeof *runner);
+    runner->command = command;
+    runner->batch_limit = 1;
+    snprintf(runner->first_suffix, SUFFIX_SIZE, "%s", suffix_for(command, input));
+    start(runner, runner->first_suffix);
+    return runner;
 }
 
-void session_close(struct session *session) {
-    exec_close(session->ex);
-    free(session->renumbered);
-    free(session);
+void runner_close(struct runner *runner) {
+    exec_close(runner->ex);
+    free(runner->renumbered);
+    free(runner);
 }
 
-struct executor *session_executor(const struct session *session) {
-    return session->ex;
+struct executor *runner_executor(const struct runner *runner) {
+    return runner->ex;
 }
 
-const char *session_suffix(const struct session *session) {
-    return session->first_suffix;
+const char *runner_suffix(const struct runner *runner) {
+    return runner->first_suffix;
 }
 
-void session_on_start(struct session *session, void (*prepare)(void *context, struct executor *ex),
-                      void *context) {
-    session->prepare = prepare;
-    session->prepare_context = context;
+void runner_on_start(struct runner *runner, void (*prepare)(void *context, struct executor *ex),
+                     void *context) {
+    runner->prepare = prepare;
+    runner->prepare_context = context;
     if (prepare)
-        prepare(context, session->ex);
+        prepare(context, runner->ex);
 }
 
-uint32_t session_edge_count(const struct session *session) {
-    return exec_info(session->ex)->edge_count + session->edges_of_earlier_starts;
+uint32_t runner_edge_count(const struct runner *runner) {
+    return exec_info(runner->ex)->edge_count + runner->edges_of_earlier_starts;
 }
 
-bool session_loaded_code(const struct session *session) {
-    return session->edges_of_earlier_starts ||
-           exec_info(session->ex)->unit_count != session->units_at_start;
+bool runner_loaded_code(const struct runner *runner) {
+    return runner->edges_of_earlier_starts ||
+           exec_info(runner->ex)->unit_count != runner->units_at_start;
 }
 
 /* Two starts that load different libraries give their edges the same numbers. */
 static bool pass_on(void *context, const struct exec_result *result) {
-    struct session *session = context;
+    struct runner *runner = context;
     struct exec_result ours = *result;
-    if (session->edges_of_earlier_starts && session_edge_count(session) <= SP_STATE_BASE) {
-        if (!session->renumbered)
-            session->renumbered = xcalloc(SP_COUNTER_LIMIT, sizeof *session->renumbered);
+    if (runner->edges_of_earlier_starts && runner_edge_count(runner) <= SP_STATE_BASE) {
+        if (!runner->renumbered)
+            runner->renumbered = xcalloc(SP_COUNTER_LIMIT, sizeof *runner->renumbered);
         for (size_t i = 0; i < result->hit_count; i++) {
             uint32_t index = sp_hit_index(result->hits[i]);
-            if (index >= session->edges_at_start && index < SP_STATE_BASE)
-                index += session->edges_of_earlier_starts;
-            session->renumbered[i] = sp_hit(index, sp_hit_count(result->hits[i]));
+            if (index >= runner->edges_at_start && index < SP_STATE_BASE)
+                index += runner->edges_of_earlier_starts;
+            runner->renumbered[i] = sp_hit(index, sp_hit_count(result->hits[i]));
         }
-        ours.hits = session->renumbered;
+        ours.hits = runner->renumbered;
     }
-    session->job->on_result(session->job->context, session->numbers[result->index], &ours);
+    runner->job->on_result(runner->job->context, runner->numbers[result->index], &ours);
     return true;
 }
 
-static void flush(struct session *session) {
+static void flush(struct runner *runner) {
     uint64_t began_ns = monotonic_ns();
-    if (session->count)
-        exec_run(session->ex, session->job->flags, pass_on, session);
+    if (runner->count)
+        exec_run(runner->ex, runner->job->flags, pass_on, runner);
     if (interrupted)
         die("Interrupted before every input had run.");
     if (monotonic_ns() - began_ns > BATCH_NS)
-        session->batch_limit = (session->batch_limit + 1) / 2;
-    else if (session->count == session->batch_limit)
-        session->batch_limit = MIN(2 * session->batch_limit, EXEC_BATCH_LIMIT);
-    progress_add(session->job->progress, session->count);
-    session->count = 0;
+        runner->batch_limit = (runner->batch_limit + 1) / 2;
+    else if (runner->count == runner->batch_limit)
+        runner->batch_limit = MIN(2 * runner->batch_limit, EXEC_BATCH_LIMIT);
+    progress_add(runner->job->progress, runner->count);
+    runner->count = 0;
 }
 
-static void add(struct session *session, size_t number, struct bytes input) {
-    while (session->count >= session->batch_limit || !exec_add(session->ex, input))
-        flush(session);
-    session->numbers[session->count++] = number;
+static void add(struct runner *runner, size_t number, struct bytes input) {
+    while (runner->count >= runner->batch_limit || !exec_add(runner->ex, input))
+        flush(runner);
+    runner->numbers[runner->count++] = number;
 }
 
-static void use_suffix(struct session *session, const char *suffix) {
-    if (strcmp(suffix, session->suffix) == 0)
+static void use_suffix(struct runner *runner, const char *suffix) {
+    if (strcmp(suffix, runner->suffix) == 0)
         return;
-    flush(session);
-    session->edges_of_earlier_starts = session_edge_count(session) - session->edges_at_start;
-    exec_close(session->ex);
-    start(session, suffix);
+    flush(runner);
+    runner->edges_of_earlier_starts = runner_edge_count(runner) - runner->edges_at_start;
+    exec_close(runner->ex);
+    start(runner, suffix);
 }
 
-void session_run_inputs(struct session *session, const struct bytes *inputs, size_t count,
-                        const struct session_job *job) {
-    session->job = job;
+void runner_run_inputs(struct runner *runner, const struct bytes *inputs, size_t count,
+                       const struct runner_job *job) {
+    runner->job = job;
     if (count)
-        use_suffix(session, session->first_suffix);
+        use_suffix(runner, runner->first_suffix);
     for (size_t i = 0; i < count; i++)
-        if (inputs[i].size <= session->config.max_input_size)
-            add(session, i, inputs[i]);
-    flush(session);
+        if (inputs[i].size <= runner->config.max_input_size)
+            add(runner, i, inputs[i]);
+    flush(runner);
 }
 
-static void add_file(struct session *session, size_t number, const char *path) {
+static void add_file(struct runner *runner, size_t number, const char *path) {
     size_t size;
     bool cut;
-    uint8_t *data = file_read(path, session->config.max_input_size, &size, &cut);
+    uint8_t *data = file_read(path, runner->config.max_input_size, &size, &cut);
     if (!data)
         die("Cannot read '%s': %s.\n  Make it readable, or remove it.", path, strerror(errno));
-    if (cut && session->files_cut++ < CUT_NOTE_LIMIT)
+    if (cut && runner->files_cut++ < CUT_NOTE_LIMIT)
         note("Only the first %zu bytes of '%s' are run%s.", size, path,
-             session->files_cut == CUT_NOTE_LIMIT ? ", and so for all long files" : "");
-    add(session, number, (struct bytes){data, size});
+             runner->files_cut == CUT_NOTE_LIMIT ? ", and so for all long files" : "");
+    add(runner, number, (struct bytes){data, size});
     free(data);
     /* The last name printed must be that of the input being run. */
     if (getenv("AFL_PRINT_FILENAMES")) {
         printf("Processing %s\n", path);
         fflush(stdout);
-        flush(session);
+        flush(runner);
     }
 }
 
@@ -260,20 +260,20 @@ static int fewest_starts(const void *left, const void *right) {
     return order ? order : ORDER(a->file, b->file);
 }
 
-void session_run_files(struct session *session, const struct names *paths,
-                       const struct session_job *job) {
-    session->job = job;
+void runner_run_files(struct runner *runner, const struct names *paths,
+                      const struct runner_job *job) {
+    runner->job = job;
     struct turn *turns = xcalloc(paths->count + 1, sizeof *turns);
     for (size_t i = 0; i < paths->count; i++) {
-        const char *suffix = suffix_for(session->command, paths->items[i]);
-        turns[i] = (struct turn){i, suffix, strcmp(suffix, session->suffix) != 0};
+        const char *suffix = suffix_for(runner->command, paths->items[i]);
+        turns[i] = (struct turn){i, suffix, strcmp(suffix, runner->suffix) != 0};
     }
     qsort(turns, paths->count, sizeof *turns, fewest_starts);
     for (const struct turn *turn = turns; turn < turns + paths->count; turn++) {
-        use_suffix(session, turn->suffix);
-        add_file(session, turn->file, paths->items[turn->file]);
+        use_suffix(runner, turn->suffix);
+        add_file(runner, turn->file, paths->items[turn->file]);
     }
-    flush(session);
+    flush(runner);
     free(turns);
 }
 
@@ -282,14 +282,14 @@ static _Noreturn void cannot_write(const char *path) {
         strerror(errno));
 }
 
-FILE *session_create(const char *path) {
+FILE *runner_create(const char *path) {
     FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     if (!file)
         cannot_write(path);
     return file;
 }
 
-void session_finish(FILE *file, const char *path) {
+void runner_finish(FILE *file, const char *path) {
     if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0))
         cannot_write(path);
 }
