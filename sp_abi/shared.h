@@ -8,8 +8,10 @@
 #define SP_ABI_SHARED_H
 
 #include "sp_abi/condition.h"
+#include "sp_abi/endpoint.h"
 #include "sp_abi/plan.h"
 #include "sp_abi/scan.h"
+#include "sp_abi/transcript.h"
 
 #include <signal.h>
 
@@ -53,6 +55,7 @@ enum {
     SP_RUN_REWIND = 256,       /* Use the process that rewinds, instead of a fresh one for each. */
     SP_RUN_NEW_SNAPSHOT = 512, /* Replace that process first. */
     SP_RUN_WHOLE = 1024,       /* It must not go on from the middle. */
+    SP_RUN_TRANSCRIBE = 2048,  /* The session's transcript goes in `work`. */
     SP_RUN_LOGS = SP_RUN_TRACE | SP_RUN_COMPARES,
 };
 
@@ -93,6 +96,8 @@ struct sp_control {
     uint8_t sets_locale; /* The executable names setlocale(). */
     uint8_t is_crash_code[256];
     char input_path[4096]; /* Empty for stdin. */
+    uint8_t real_chance;
+    struct sp_endpoint net;
 
     struct sp_input inputs[SP_INPUT_LIMIT];
     struct sp_armed_site armed[SP_ARMED_LIMIT];
@@ -265,6 +270,30 @@ struct sp_rewinding {
     uint8_t cuts;
 };
 
+/* Why a target under --net never came to take sessions. */
+enum sp_net_trouble {
+    SP_NET_FINE,
+    SP_NET_UNUSED, /* It waits for good, but not at the endpoint. */
+    SP_NET_CPU,
+    SP_NET_DISPATCH,
+    SP_NET_THREADS, /* Some were started before the runtime was. */
+};
+
+#define SP_SIGHTING_LIMIT 16
+
+/* What start-up under --net came to. */
+struct sp_net_report {
+    uint8_t trouble;
+    uint8_t daemonised;
+    uint8_t clock_is_real;  /* It could not be replaced. */
+    uint8_t frozen_helpers; /* Other processes were alive at the end. */
+    uint32_t sighting_count;
+    struct sp_sighting {
+        struct sp_endpoint endpoint;
+        uint16_t connects; /* Or else it listens there. */
+    } sightings[SP_SIGHTING_LIMIT];
+};
+
 /* The runtime's own tables; the fuzzer only makes room for them. */
 #define SP_SCRATCH_BYTES (32U << 20)
 
@@ -280,7 +309,9 @@ struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint8_t seen[SP_COUNTER_LIMIT]; /* The count classes that are no news. */
     struct sp_cell_best known[SP_CELL_SOURCES][SP_KNOWN_SLOTS];
     char own_options[SP_OWN_OPTIONS_SIZE]; /* From __asan_default_options() and the like. */
-    uint8_t records[SP_RECORDS_FLUSH + SP_RECORD_LIMIT];
+    struct sp_net_report net;
+    struct sp_transcript transcript;
+    _Alignas(8) uint8_t records[SP_RECORDS_FLUSH + SP_RECORD_LIMIT];
     _Alignas(SP_GROUP_SIZE) uint8_t scratch[SP_SCRATCH_BYTES];
 };
 

@@ -193,11 +193,14 @@ static uint32_t run_job(struct executor *ex, struct job job) {
 }
 
 static uint32_t run_flags(unsigned flags) {
+    if (flags & EXEC_TRANSCRIBE)
+        flags |= EXEC_REPORT_ALL | EXEC_WHOLE;
     return (flags & (EXEC_REPORT_ALL | EXEC_TRACE | EXEC_LOG_COMPARES) ? SP_RUN_REPORT_ALL : 0) |
            (flags & EXEC_TRACE ? SP_RUN_TRACE : 0) |
            (flags & EXEC_LOG_COMPARES ? SP_RUN_COMPARES : 0) |
            (flags & EXEC_THEN_EXIT ? SP_RUN_THEN_EXIT : 0) |
            (flags & (EXEC_FORKED | EXEC_FRESH) ? 0 : SP_RUN_REWIND) |
+           (flags & EXEC_TRANSCRIBE ? SP_RUN_TRANSCRIBE : 0) |
            (flags & EXEC_WHOLE ? SP_RUN_WHOLE : 0) |
            (flags & EXEC_NEW_SNAPSHOT ? SP_RUN_NEW_SNAPSHOT : 0) |
            (flags & EXEC_FRESH ? SP_RUN_NEW_PROCESS | SP_RUN_NO_WARM_UP : 0);
@@ -238,6 +241,10 @@ bool exec_reads_input(struct executor *ex, struct bytes input) {
     exec_add(ex, input);
     bool ran = exec_run(ex, EXEC_FORKED, NULL, NULL);
     return input_watch_end(&watch) || !ran;
+}
+
+const struct sp_transcript *exec_transcript(struct executor *ex) {
+    return region_transcript(&ex->region);
 }
 
 size_t exec_history(struct executor *ex, const struct bytes **inputs) {

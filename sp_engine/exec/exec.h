@@ -9,8 +9,10 @@
 #define SP_ENGINE_EXEC_EXEC_H
 
 #include "sp_abi/condition.h"
+#include "sp_abi/endpoint.h"
 #include "sp_abi/observation.h"
 #include "sp_abi/plan.h"
+#include "sp_abi/transcript.h"
 #include "sp_mutate/bytes.h"
 
 #define EXEC_BATCH_LIMIT 1024
@@ -34,6 +36,9 @@ struct exec_config {
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
     bool show_output, core_dumps;
     enum rewind_setting rewind; /* Default off. */
+    struct sp_endpoint net;     /* With a transport, inputs are sessions; see docs/servers.md. */
+    bool real_chance;           /* The clock and random bytes do not repeat in those. */
+    bool real_files;            /* The server gets no private view of the file system. */
     bool checks;        /* libFuzzer's: no leak, exit, write to the input or excess of memory. */
     bool inherit_stdin; /* The target reads our stdin, not the inputs. */
     const char *error_path;        /* A file to which the target's stderr is appended. */
@@ -96,6 +101,7 @@ enum {
     EXEC_WHOLE = 128,        /* Do not go on from the middle. */
     EXEC_NEW_SNAPSHOT = 256, /* Replace the process that rewinds first. */
     EXEC_PATIENT = 512,      /* A new process gets a second or more beyond the timeout. */
+    EXEC_TRANSCRIBE = 1024,  /* For exec_transcript(). Implies ALL and WHOLE. */
 };
 
 /* All pointers are borrowed until the callback returns. */
@@ -156,6 +162,10 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
 
 /* Runs the input, and returns false if the target is seen never to have touched it. */
 bool exec_reads_input(struct executor *ex, struct bytes input);
+
+/* What was said in the last session of a batch under EXEC_TRANSCRIBE, however it ended. Checked,
+ * and borrowed until the next call. */
+const struct sp_transcript *exec_transcript(struct executor *ex);
 
 /* During the callback for a crash: the inputs that the process had run before
  * it, oldest first, a harness's warm-up included. Returns their number. */

@@ -72,6 +72,8 @@ static void write_settings(const struct link *link) {
     control->must_return = link->config->checks && program->harness;
     control->judge_exits =
         link->config->checks || launch_leak_checks(link->launch) == LEAK_CHECKS_ON;
+    control->net = link->config->net;
+    control->real_chance = link->config->real_chance;
     control->sets_locale = program->sets_locale;
     control->fork_early = program->starts_threads;
     control->memory_limit = link->config->memory_limit;

@@ -42,6 +42,7 @@ void region_close(struct region *region) {
     munmap(region->shared, HOLE_BEGIN);
     munmap((char *)region->shared + HOLE_END, region->size - HOLE_END);
     free(region->table);
+    free(region->transcript);
     close(region->fd);
     free(region->seen);
 }
@@ -169,4 +170,13 @@ bool region_condition(const struct region *region, uint32_t index, struct sp_con
         return false;
     *condition = registry->conditions[index];
     return true;
+}
+
+const struct sp_transcript *region_transcript(struct region *region) {
+    if (!region->transcript)
+        region->transcript = xcalloc(1, sizeof *region->transcript);
+    *region->transcript = region->shared->work.transcript;
+    if (!sp_transcript_is_sound(region->transcript))
+        region->transcript->line_count = region->transcript->text_size = 0;
+    return region->transcript;
 }

@@ -13,6 +13,7 @@ struct region {
     int fd;
     uint8_t *seen;  /* What the caller has been told of; the target cannot reach it. */
     uint8_t *table; /* A copy of the one that was last asked for. */
+    struct sp_transcript *transcript; /* Likewise. */
 };
 
 /* The file has no name, so it goes when its last user does. */
@@ -35,6 +36,9 @@ void region_take_back(struct region *region, const struct exec_result *result);
 
 void region_set_plan(struct region *region, const struct sp_plan *plan,
                      const struct sp_armed_site *sites, size_t site_count);
+
+/* A copy, which is empty if the target has spoilt its own. */
+const struct sp_transcript *region_transcript(struct region *region);
 
 /* These read the registry, and bound what they find. */
 uint32_t region_edge_count(const struct region *region);

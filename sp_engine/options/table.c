@@ -1,6 +1,7 @@
 #include "sp_engine/options/table.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/options/values.h"
 
 #define MB (UINT64_C(1) << 20)
@@ -39,6 +40,9 @@ const struct option_def option_table[] = {
      RANGE(parse_memory_limit, target.memory_limit, 5 * MB, MB << 27), .unit = MB},
     {"-f", "file", "the file that the target reads (default: stdin, or @@ in its arguments)",
      TEXT(target.input_path)},
+    {"--net", "socket",
+     "fuzz a server or client at " ENDPOINT_FORMS "; inputs are sessions, and no real port is used",
+     FIELD(parse_endpoint, target.net)},
     {"-e", "ext", "suffix of the input file and of saved files", .parse = parse_extension},
     {"-N", NULL, "rewrite the input file in place and never unlink it",
      SWITCH(target.keep_input_file)},
@@ -185,6 +189,10 @@ const struct option_def option_table[] = {
      "0 forks for each input; start rewinds the process, but never goes on from the middle of a "
      "run (default: 1, which does both)",
      FIELD(parse_rewind, target.rewind)},
+    {"AFL_SP_NO_REPEAT", NULL, "under --net, give the server the real date and real random bytes",
+     SWITCH(target.real_chance)},
+    {"AFL_SP_REAL_FILES", NULL, "under --net, give the server no private view of the file system",
+     SWITCH(target.real_files)},
     {"AFL_SKIP_BIN_CHECK", NULL, "allow a script or a launcher as the target",
      SWITCH(target.skip_binary_check)},
     {"AFL_TMPDIR", "dir", "folder for the input file", TEXT(output.temp_dir)},

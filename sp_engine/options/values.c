@@ -1,6 +1,7 @@
 #include "sp_engine/options/values.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/exec/endpoint.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -306,4 +307,8 @@ char *parse_rules(const struct option_def *def, const char *text, struct options
     else if (strcmp(text, "default") != 0)
         return xstrdup("paper or default");
     return NULL;
+}
+
+char *parse_endpoint(const struct option_def *def, const char *text, struct options *options) {
+    return endpoint_parse(text, field_of(def, options)) ? NULL : xstrdup(ENDPOINT_FORMS);
 }

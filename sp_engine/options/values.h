@@ -11,6 +11,6 @@ option_parser parse_number, parse_size, parse_duration, parse_stop_duration, par
 /* These know their fields. */
 option_parser parse_seed_dir, parse_timeout, parse_memory_limit, parse_random_seed;
 option_parser parse_main_id, parse_secondary_id, parse_extension, parse_exit_code;
-option_parser parse_feedbacks, parse_rewind, parse_rules, parse_fail_on;
+option_parser parse_feedbacks, parse_rewind, parse_endpoint, parse_rules, parse_fail_on;
 
 #endif

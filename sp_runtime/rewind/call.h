@@ -1,14 +1,8 @@
-/* call.h: a system call of the target's, and what can come of serving it. */
+/* call.h: what can come of serving a system call in a process that rewinds. */
 #ifndef SP_RUNTIME_REWIND_CALL_H
 #define SP_RUNTIME_REWIND_CALL_H
 
 #include "sp_runtime/rewind/descriptors.h"
-
-struct sp_call {
-    long number;
-    long arg[6];
-    long result; /* An error is a negated errno. */
-};
 
 /* After any but the first, the call has had no effect and is still to be made. */
 enum sp_verdict {
@@ -19,10 +13,6 @@ enum sp_verdict {
     SP_EXITS,
     SP_OBSTRUCTED, /* It could not be undone. */
 };
-
-static inline void *sp_pointer(uintptr_t address) {
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
 
 static inline enum sp_verdict sp_call_answer(struct sp_call *call, long result) {
     call->result = result;
@@ -35,10 +25,6 @@ static inline enum sp_verdict sp_call_pass(struct sp_call *call) {
     sp_descriptors_drop_leftover();
     return sp_call_answer(call,
                           sp_raw(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]));
-}
-
-static inline bool sp_call_failed(const struct sp_call *call) {
-    return call->result < 0 && call->result > -4096;
 }
 
 /* Ends the process. The fuzzer runs the input again in a fresh one, and blames nobody. */

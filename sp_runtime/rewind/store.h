@@ -3,7 +3,7 @@
 #ifndef SP_RUNTIME_REWIND_STORE_H
 #define SP_RUNTIME_REWIND_STORE_H
 
-#include "sp_runtime/runtime.h"
+#include "sp_runtime/gate/call.h"
 
 #define SP_PAGE_SIZE 4096
 
@@ -27,15 +27,6 @@ bool sp_is_runtimes(uintptr_t address);
 /* Maps blank memory at `distance` from an address, above it if there is room. That keeps it far
  * from the target's mappings, whose addresses must be those of a fresh process. NULL on failure. */
 void *sp_map_afar(uintptr_t address, uintptr_t distance, size_t size, int protection, int sharing);
-
-/* The target's own memcpy() may be instrumented, intercepted or half rewound. */
-static inline void sp_copy(void *to, const void *from, size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-}
-
-static inline void sp_zero(void *to, size_t size) {
-    __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
-}
 
 /* A snapshot's parts, which are read back in the order in which they were written. */
 struct sp_tape {
