@@ -29,7 +29,8 @@
 #define SP_MESSAGE_LIMIT (1U << 20)
 
 enum sp_event_kind {
-    SP_SEND,  /* Opens the connection first, if it is not open. May be empty. */
+    SP_SEND,  /* Opens the connection first, if it is not open. May be empty. Once the server has
+               * closed it, messages are dropped until the client has closed it too. */
     SP_CLOSE, /* By the client. */
     SP_PAUSE,
 };

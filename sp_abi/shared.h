@@ -270,30 +270,6 @@ struct sp_rewinding {
     uint8_t cuts;
 };
 
-/* Why a target under --net never came to take sessions. */
-enum sp_net_trouble {
-    SP_NET_FINE,
-    SP_NET_UNUSED, /* It waits for good, but not at the endpoint. */
-    SP_NET_CPU,
-    SP_NET_DISPATCH,
-    SP_NET_THREADS, /* Some were started before the runtime was. */
-};
-
-#define SP_SIGHTING_LIMIT 16
-
-/* What start-up under --net came to. */
-struct sp_net_report {
-    uint8_t trouble;
-    uint8_t daemonised;
-    uint8_t clock_is_real;  /* It could not be replaced. */
-    uint8_t frozen_helpers; /* Other processes were alive at the end. */
-    uint32_t sighting_count;
-    struct sp_sighting {
-        struct sp_endpoint endpoint;
-        uint16_t connects; /* Or else it listens there. */
-    } sightings[SP_SIGHTING_LIMIT];
-};
-
 /* The runtime's own tables; the fuzzer only makes room for them. */
 #define SP_SCRATCH_BYTES (32U << 20)
 

@@ -74,3 +74,9 @@ char *escape_for_uri(const char *text) {
             end += sprintf(end, "%%%02X", (unsigned char)*text);
     return result;
 }
+
+void append_shell_word(char **command, const char *word) {
+    char *quoted = escape_for_shell(word);
+    append_text(command, " ", quoted);
+    free(quoted);
+}

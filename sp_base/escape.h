@@ -16,4 +16,7 @@ char *escape_for_shell(const char *text);
 /* The path of a URI. */
 char *escape_for_uri(const char *text);
 
+/* Adds a word, so escaped, to a command that may be NULL at first. */
+void append_shell_word(char **command, const char *word);
+
 #endif

@@ -298,6 +298,26 @@ static void fuzz(struct campaign *campaign) {
     record_reach(campaign);
 }
 
+/* Without --net a server waits for ever, or leaves a daemon and exits with its input unread. */
+static void look_for_server(struct campaign *campaign) {
+    const struct engine *engine = &campaign->engine;
+    const struct exec_config *target = &engine->options->target;
+    const struct exec_info *info = exec_info(engine->executor);
+    const struct seed_tally *seeds = seeds_tally(engine->seeds);
+    if (target->net.transport || !info->native || info->harness || info->rewinds ||
+        seeds->novel > 1 || engine->custom->watches_runs || exec_has_input_path(engine->executor))
+        return;
+    bool is_suspect =
+        campaign->record.refusal
+            ? seeds->slow
+            : !exec_reads_input(engine->executor, queue_usable(engine->queue, 0)->input);
+    char *advice = is_suspect ? exec_survey(target) : NULL;
+    if (advice) {
+        free(campaign->record.refusal);
+        campaign->record.refusal = advice;
+    }
+}
+
 static uint64_t fresh_seed(void) {
     uint64_t seed = 0;
     return getentropy(&seed, sizeof seed) == 0 ? seed : monotonic_ns() ^ (uint64_t)getpid() << 32;
@@ -321,6 +341,8 @@ struct campaign_record campaign_run(const struct options *options, struct output
         assemble(&campaign);
         campaign.record.phase = PHASE_SEEDS;
         campaign.record.refusal = seeds_run(campaign.engine.seeds);
+        if (!campaign.record.stopped)
+            look_for_server(&campaign);
         if (!campaign.record.stopped && !campaign.record.refusal)
             fuzz(&campaign);
         campaign.record.seeds = *seeds_tally(campaign.engine.seeds);

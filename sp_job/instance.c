@@ -4,6 +4,7 @@
 #include "sp_base/monotonic.h"
 #include "sp_engine/campaign.h"
 #include "sp_engine/evaluate/stopping.h"
+#include "sp_engine/exec/net_advice.h"
 #include "sp_engine/host/machine.h"
 #include "sp_engine/host/process.h"
 #include "sp_report/log.h"
@@ -25,6 +26,8 @@ static bool has_failed(const struct instance *instance) {
 
 static bool on_ready(void *context, const struct status *status) {
     struct instance *instance = context;
+    if (!instance->options->quiet)
+        net_advice_tell(&status->target.net);
     instance->viewer->ready(instance->viewer->context, status);
     instance->can_run = true;
     return !has_failed(instance);

@@ -34,8 +34,9 @@ runtime_file = build/lib/$(basename $(1))$(RUNTIME_SUFFIX)$(suffix $(1))
 IJON_SOURCES := $(wildcard sp_runtime/ijon*.c)
 # main.c and mutate.c stay apart, so that a program that has its own does not get ours.
 DRIVER_SOURCES := $(filter-out %/main.c %/mutate.c,$(wildcard sp_runtime/driver/*.c))
-REWIND_SOURCES := $(if $(filter x86_64-%,$(shell $(RUNTIME_CC) -dumpmachine)), \
-    $(filter-out %/absent.c,$(wildcard sp_runtime/rewind/*.c)),sp_runtime/rewind/absent.c)
+GATED_SOURCES := $(if $(filter x86_64-%,$(shell $(RUNTIME_CC) -dumpmachine)), \
+    $(filter-out %/absent.c,$(wildcard $(addprefix sp_runtime/,gate/*.c rewind/*.c net/*.c))) \
+    sp_abi/session.c sp_abi/transcript.c,sp_runtime/gate/absent.c)
 RUNTIME_ARCHIVES := $(foreach name,libafl-sp-rt.a libAFLDriver.a libafl-sp-ijon.a,$(call runtime_file,$(name)))
 RUNTIME_OBJECTS := $(foreach name,afl-sp-rt.o afl-sp-path.o,$(call runtime_file,$(name)))
 
@@ -61,7 +62,7 @@ $(RUNTIME)/private_ijon.o: sp_runtime/ijon.c
 
 # Each part is linked into one object whose inner names are then made local, so
 # that they cannot clash with a target's.
-$(RUNTIME)/core.o: $(call runtime_objects,$(wildcard sp_runtime/*.c) $(REWIND_SOURCES) \
+$(RUNTIME)/core.o: $(call runtime_objects,$(wildcard sp_runtime/*.c) $(GATED_SOURCES) \
                      sp_abi/plan.c sp_abi/scan.c sp_abi/input_file.c)
 $(RUNTIME)/driver.o: $(call runtime_objects,$(DRIVER_SOURCES) $(wildcard sp_abi/libfuzzer_*.c) \
                        sp_abi/sha1.c sp_abi/input_file.c)

@@ -39,7 +39,7 @@ static inline bool deliver_input(void) {
     struct sp_input input = shared->control.inputs[shared->work.progress.cursor.next_input];
     const uint8_t *data = shared->input_bytes + input.offset;
     if (!__afl_fuzz_ptr)
-        return shared->control.command.flags & SP_RUN_DELIVERED ||
+        return sp_takes_sessions() || shared->control.command.flags & SP_RUN_DELIVERED ||
                (self.can_write && sp_input_file_write(&self.file, data, input.size) == 0);
     memcpy(__afl_fuzz_ptr, data, input.size);
     __afl_fuzz_ptr[input.size] = 0;
@@ -99,7 +99,9 @@ static void prepare_server(struct ward *ward) {
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
     sp_spawn_prepare();
     sp_memory_enforce_limit();
-    (sp_rt.abilities & SP_HAS_SHARED_INPUT ? prepare_buffer : prepare_file)(&sp_rt.shared->control);
+    if (!sp_takes_sessions())
+        (sp_rt.abilities & SP_HAS_SHARED_INPUT ? prepare_buffer
+                                               : prepare_file)(&sp_rt.shared->control);
     sp_greeting_write();
     sp_scan_init(sp_rt.scan);
     end_start_up();
@@ -184,7 +186,7 @@ static bool run_child(struct ward *ward, bool rewinds) {
     pid_t child = sp_spawn();
     if (child == 0) {
         if (rewinds)
-            sp_rewind_begin(&self.file);
+            sp_rewind_begin(sp_takes_sessions() ? NULL : &self.file);
         return true;
     }
     if (child > 0) {

@@ -35,6 +35,7 @@ struct sp_runtime {
     bool logs_compares;
     bool has_own_counters; /* Outside the edge map; see sancov.h. */
     uint32_t abilities;
+    int proc; /* A descriptor for /proc, or 0. */
 
     struct sp_shared *shared; /* Under a native host only. */
 
@@ -79,11 +80,19 @@ static inline uint64_t sp_read_number(const char **text) {
     return number;
 }
 
+/* Opens "self/maps" or the like, also after a server has changed its root. */
+#define SP_OPEN_PROC(name)                                                                         \
+    SP_RAW(openat, sp_rt.proc, sp_rt.proc ? name : "/proc/" name, O_RDONLY | O_CLOEXEC)
+
 /* A sanitizer's own threads count too. */
 static inline bool sp_has_other_threads(void) {
     struct stat tasks = {0};
     SP_RAW(newfstatat, AT_FDCWD, "/proc/self/task", &tasks);
     return tasks.st_nlink > 3; /* Two links, and one for each thread. */
+}
+
+static inline bool sp_takes_sessions(void) {
+    return sp_rt.shared && sp_rt.shared->control.net.transport;
 }
 
 static inline uint32_t sp_edges_in_use(void) {

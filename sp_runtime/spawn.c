@@ -44,7 +44,7 @@ void sp_spawn_prepare(void) {
     core.rlim_cur = 1;
     if (SP_RAW(prlimit64, 0, RLIMIT_CORE, &core) != 0)
         SP_RAW(prctl, PR_SET_DUMPABLE, 0);
-    if (!__sanitizer_print_stack_trace)
+    if (!__sanitizer_print_stack_trace && !sp_takes_sessions())
         set_up_libc();
     sp_rt.served = true;
 }
@@ -55,8 +55,18 @@ static bool can_fork_quietly(void) {
     return &_Fork && sp_has_one_thread() && !__sanitizer_print_stack_trace;
 }
 
+/* A server's threads and process ids are simulated, so its copy has them all, and nothing to mend.
+ */
+static pid_t fork_unseen(void) {
+    long child = SP_RAW(clone, SIGCHLD);
+    if (child < 0)
+        errno = (int)-child;
+    return child < 0 ? -1 : (pid_t)child;
+}
+
 pid_t sp_spawn(void) {
-    pid_t child = can_fork_quietly()   ? _Fork()
+    pid_t child = sp_takes_sessions()  ? fork_unseen()
+                  : can_fork_quietly() ? _Fork()
                   : __interceptor_fork ? __interceptor_fork()
                   : __fork             ? __fork()
                                        : fork();

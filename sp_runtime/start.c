@@ -3,6 +3,7 @@
 #include "sp_runtime/classic.h"
 #include "sp_runtime/greeting.h"
 #include "sp_runtime/native.h"
+#include "sp_runtime/net/net.h"
 #include "sp_runtime/sancov.h"
 
 #include <pthread.h>
@@ -48,6 +49,10 @@ void __afl_manual_init(void) {
         return;
     started = true;
     sp_attach();
+    if (sp_takes_sessions()) {
+        sp_net_start();
+        return;
+    }
     if (&__afl_sharedmem_fuzzing && __afl_sharedmem_fuzzing)
         sp_rt.abilities |= SP_HAS_SHARED_INPUT;
     if (is_harness())
@@ -68,7 +73,7 @@ static __attribute__((constructor(101))) void start_if_early(void) {
         sp_classic_dump_size();
     bool early =
         sp_variable("AFL_EARLY_FORKSERVER") || (sp_rt.shared && sp_rt.shared->control.fork_early);
-    if (early && (is_harness() || !sp_variable(SP_DEFERRED_VARIABLE)))
+    if (sp_takes_sessions() || (early && (is_harness() || !sp_variable(SP_DEFERRED_VARIABLE))))
         __afl_manual_init();
 }
 
@@ -83,7 +88,7 @@ static void mark_stray(void) {
 }
 
 static bool takes_batches(void) {
-    return sp_rt.host == SP_HOST_NATIVE && sp_rt.served;
+    return sp_rt.host == SP_HOST_NATIVE && sp_rt.served && !sp_takes_sessions();
 }
 
 /* Returns the number of runs that this process may make. */

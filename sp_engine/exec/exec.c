@@ -8,6 +8,7 @@
 #include "sp_base/monotonic.h"
 #include "sp_engine/exec/input_watch.h"
 #include "sp_engine/exec/native.h"
+#include "sp_engine/exec/net_advice.h"
 #include "sp_engine/exec/serial.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@
 #define BATCH_BYTES (256U << 10) /* Small enough to stay in cache until it is run. */
 #define INPUT_SIZE_LIMIT (1U << 30)
 #define TIME_PER_EXITS 50
+#define SURVEY_MS 3000
 #define SHORTEST_START_TIMEOUT_MS 10000
 
 struct executor {
@@ -65,16 +67,19 @@ static struct exec_config with_defaults(struct exec_config config) {
 static bool open_backend(struct executor *ex) {
     const struct exec_config *config = &ex->config;
     const struct program *program = launch_program(ex->launch);
-    ex->info.persistent = program->persistent;
-    ex->info.deferred = program->deferred;
+    ex->info.persistent = program->persistent && !config->net.transport;
+    ex->info.deferred = program->deferred && !config->net.transport;
     ex->info.other_abi = program->other_abi;
     if (!config->uninstrumented && !config->no_fork_server &&
+        !(config->net.transport && program->harness) &&
         (program->native || !program->instrumented)) {
         ex->native = native_open((struct link){config, ex->launch, &ex->region}, &ex->info);
         ex->info.native = ex->native != NULL;
         if (ex->native || program->native)
             return ex->info.native;
     }
+    if (config->net.transport)
+        net_advice_refuse_build(config, program);
     ex->serial = serial_open(config, ex->launch, &ex->info);
     return ex->serial != NULL;
 }
@@ -93,6 +98,21 @@ struct executor *exec_open(const struct exec_config *config) {
     ex->info.harness = launch_program(ex->launch)->harness;
     ex->info.leak_checks = launch_leak_checks(ex->launch);
     return ex;
+}
+
+char *exec_survey(const struct exec_config *config) {
+    struct exec_config survey = with_defaults(*config);
+    survey.net.transport = SP_SURVEY;
+    survey.real_files = true; /* It has had them so far. */
+    survey.show_output = false;
+    survey.start_timeout_ms = SURVEY_MS;
+    struct region region = region_open(0);
+    struct link link = {&survey, launch_open(&survey), &region};
+    link_start(&link);
+    launch_close(link.launch);
+    struct sp_net_report report = net_advice_check(&region.shared->work.net);
+    region_close(&region);
+    return net_advice_suggest(config, &report);
 }
 
 void exec_close(struct executor *ex) {
@@ -231,8 +251,12 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
     return count;
 }
 
+bool exec_has_input_path(const struct executor *ex) {
+    return launch_input(ex->launch)->path;
+}
+
 bool exec_reads_input(struct executor *ex, struct bytes input) {
-    if (ex->info.shared_input)
+    if (ex->info.shared_input || ex->config.net.transport)
         return true;
     /* Another executor may have replaced the file, so a first run makes it anew. */
     exec_add(ex, input);

@@ -37,6 +37,7 @@ struct exec_config {
     bool show_output, core_dumps;
     enum rewind_setting rewind; /* Default off. */
     struct sp_endpoint net;     /* With a transport, inputs are sessions; see docs/servers.md. */
+    char *const *own_argv;      /* Or NULL. For advice that gives the whole command. */
     bool real_chance;           /* The clock and random bytes do not repeat in those. */
     bool real_files;            /* The server gets no private view of the file system. */
     bool checks;        /* libFuzzer's: no leak, exit, write to the input or excess of memory. */
@@ -69,10 +70,12 @@ struct exec_info {
     bool persistent; /* One process runs many inputs. */
     bool rewinds;    /* Likewise, as things stand, though the program has no loop. */
     bool deferred, shared_input, sanitized;
-    bool harness;      /* It has a libFuzzer driver, ours or another. */
-    bool checked;      /* The harness is held to libFuzzer's rules, as the config asks. */
-    bool judges_exits; /* A persistent process can fail as it exits, as after a leak. */
-    bool other_abi;    /* Built by an afl-sp whose runtime speaks only AFL's protocol with ours. */
+    bool is_client;           /* Under --net: it connects to the endpoint. */
+    struct sp_net_report net; /* Checked. */
+    bool harness;             /* It has a libFuzzer driver, ours or another. */
+    bool checked;             /* The harness is held to libFuzzer's rules, as the config asks. */
+    bool judges_exits;        /* A persistent process can fail as it exits, as after a leak. */
+    bool other_abi; /* Built by an afl-sp whose runtime speaks only AFL's protocol with ours. */
     enum leak_checks leak_checks;
     bool custom_mutator;     /* Has LLVMFuzzerCustomMutator or its CrossOver. */
     bool mutator_failed;     /* That has crashed or hung. */
@@ -136,6 +139,10 @@ typedef bool exec_callback(void *context, const struct exec_result *result);
 
 struct executor;
 
+/* Starts the target on the simulated network, to see whether it is a server. Returns advice that
+ * gives the command with --net, for the caller to free; or NULL. */
+char *exec_survey(const struct exec_config *config);
+
 /* Starts the target. Returns NULL only if keep_going() said no. */
 struct executor *exec_open(const struct exec_config *config);
 void exec_close(struct executor *ex); /* Accepts NULL. */
@@ -159,6 +166,9 @@ bool exec_add(struct executor *ex, struct bytes input); /* Both; false if full. 
 /* Runs and empties the batch. Results come in order. Returns the number run,
  * which may include inputs whose results were dropped. */
 size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, void *context);
+
+/* Whether the target is given a file by name. */
+bool exec_has_input_path(const struct executor *ex);
 
 /* Runs the input, and returns false if the target is seen never to have touched it. */
 bool exec_reads_input(struct executor *ex, struct bytes input);

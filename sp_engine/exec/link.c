@@ -94,6 +94,7 @@ enum link_outcome link_start(const struct link *link) {
     launch_stop(link->launch);
     write_settings(link);
     link->region->shared->work.progress.has_server = false;
+    link->region->shared->work.net = (struct sp_net_report){0};
     post(link->region->shared, (struct sp_command){0});
     launch_start(link->launch, &extras);
     uint64_t deadline = monotonic_ns() + link->config->start_timeout_ms * NS_PER_MS;

@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
+#include "sp_engine/exec/net_advice.h"
 #include "sp_engine/exec/record.h"
 
 #include <string.h>
@@ -63,8 +64,13 @@ static bool start(struct native *native) {
     const struct region *region = native->link.region;
     enum link_outcome outcome = link_start(&native->link);
     bool ours = launch_program(native->link.launch)->native || region_unit_count(region);
-    if (outcome != LINK_ANSWERED && outcome != LINK_ABANDONED && ours)
+    native->info->net = net_advice_check(&region->shared->work.net);
+    native->info->is_client = native->info->net.is_client;
+    if (outcome != LINK_ANSWERED && outcome != LINK_ABANDONED && ours) {
+        net_advice_explain_failure(native->link.config, &native->info->net,
+                                   outcome == LINK_STALLED);
         launch_fail_start(native->link.launch);
+    }
     native->ready = outcome == LINK_ANSWERED;
     uint32_t abilities = region->shared->work.progress.abilities;
     if (native->ready) {

@@ -71,8 +71,10 @@ static enum leak_checks choose_leak_checks(const char *chosen, const struct exec
     return may_trace() ? LEAK_CHECKS_ON : LEAK_CHECKS_IMPOSSIBLE;
 }
 
-/* libFuzzer's flag. */
+/* By libFuzzer's flag. And LeakSanitizer cannot find the threads of a server under --net. */
 static bool declines_leak_checks(const struct exec_config *config, const struct program *program) {
+    if (config->net.transport)
+        return true;
     for (char *const *argument = config->argv; *argument && program->harness; argument++)
         if (strcmp(*argument, "-detect_leaks=0") == 0)
             return true;

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/options/aflnet.h"
 #include "sp_engine/options/help.h"
 #include "sp_engine/options/spelling.h"
 #include "sp_engine/options/table.h"
@@ -177,6 +178,7 @@ static void complete(struct options *options) {
     if (options->ci)
         options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
     options->target.checks = options->ci;
+    options->target.own_argv = options->output.command_line;
     if (!options->output.id && !options->target.uninstrumented)
         options->output.id = xstrdup("default");
     if (!options->output.banner)
@@ -193,6 +195,11 @@ struct options_reading options_read(struct options *options, int argc, char **ar
     options->output.command_line = argv;
     if (argc < 2)
         return (struct options_reading){.request = OPTIONS_USAGE};
+    char *advice = aflnet_advice(argv);
+    if (advice) {
+        options->target.argv = argv + argc;
+        return (struct options_reading){.error = advice};
+    }
 
     /* A flag beats a variable, and a bad variable must not keep the help from showing. */
     struct reader reader = {.options = options};

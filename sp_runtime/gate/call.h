@@ -14,8 +14,20 @@ static inline void *sp_pointer(uintptr_t address) {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static inline long sp_call_make(struct sp_call *call) {
+    const long *arg = call->arg;
+    return call->result = sp_raw(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
 static inline bool sp_call_failed(const struct sp_call *call) {
     return call->result < 0 && call->result > -4096;
+}
+
+/* Ends the process. The fuzzer runs the input again in a fresh one, and blames nobody. */
+static inline _Noreturn void sp_abandon_run(void) {
+    sp_rt.shared->work.run.footing = SP_UNSOUND;
+    for (;;)
+        SP_RAW(kill, SP_RAW(getpid, 0), SIGKILL);
 }
 
 /* The target's own memcpy() may be instrumented, intercepted or half rewound. */

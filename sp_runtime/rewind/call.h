@@ -21,17 +21,9 @@ static inline enum sp_verdict sp_call_answer(struct sp_call *call, long result) 
 
 /* Lets the kernel make the call. */
 static inline enum sp_verdict sp_call_pass(struct sp_call *call) {
-    const long *arg = call->arg;
     sp_descriptors_drop_leftover();
-    return sp_call_answer(call,
-                          sp_raw(call->number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]));
-}
-
-/* Ends the process. The fuzzer runs the input again in a fresh one, and blames nobody. */
-static inline _Noreturn void sp_abandon_run(void) {
-    sp_rt.shared->work.run.footing = SP_UNSOUND;
-    for (;;)
-        SP_RAW(kill, SP_RAW(getpid, 0), SIGKILL);
+    sp_call_make(call);
+    return SP_SERVED;
 }
 
 /* Leaves the reason for the fuzzer. */

@@ -115,8 +115,7 @@ static enum sp_verdict serve_prctl(struct sp_call *call) {
     }
 }
 
-static enum sp_verdict serve_mapping(struct sp_frame *frame) {
-    struct sp_call *call = &frame->call;
+static enum sp_verdict serve_mapping(struct sp_call *call) {
     if (call->number == SYS_mmap) {
         enum sp_verdict verdict = sp_files_before_mapping(call, self->has_snapshot);
         if (verdict != SP_SERVED)
@@ -129,8 +128,7 @@ static enum sp_verdict serve_clone(uint64_t flags) {
     return sp_obstructed(flags & CLONE_THREAD ? SP_OBSTACLE_THREAD : SP_OBSTACLE_CHILD);
 }
 
-enum sp_verdict sp_calls_serve(struct sp_frame *frame) {
-    struct sp_call *call = &frame->call;
+enum sp_verdict sp_calls_serve(struct sp_call *call, uintptr_t stack) {
     switch (call->number) {
     case SYS_exit_group:
     case SYS_exit:
@@ -202,7 +200,7 @@ enum sp_verdict sp_calls_serve(struct sp_frame *frame) {
     case SYS_mprotect:
     case SYS_madvise:
     case SYS_brk:
-        return serve_mapping(frame);
+        return serve_mapping(call);
 
     case SYS_clone:
         return serve_clone(call->arg[0]);
@@ -221,6 +219,6 @@ enum sp_verdict sp_calls_serve(struct sp_frame *frame) {
         return sp_obstructed(SP_OBSTACLE_SIGNAL);
 
     default:
-        return sp_files_serve(frame, self->has_snapshot);
+        return sp_files_serve(call, stack, self->has_snapshot);
     }
 }

@@ -7,14 +7,15 @@
 #ifndef SP_RUNTIME_REWIND_CALLS_H
 #define SP_RUNTIME_REWIND_CALLS_H
 
-#include "sp_runtime/rewind/gate.h"
+#include "sp_runtime/rewind/call.h"
 
 void sp_calls_open(void);
 
 /* Start-up is over. */
 void sp_calls_mark(void);
 
-enum sp_verdict sp_calls_serve(struct sp_frame *frame);
+/* `stack` is the target's, or 0. */
+enum sp_verdict sp_calls_serve(struct sp_call *call, uintptr_t stack);
 
 /* For the few settings that have no module of their own. */
 bool sp_calls_have_changed_settings(void);

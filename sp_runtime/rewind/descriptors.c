@@ -15,6 +15,7 @@ struct descriptor {
 
 static struct {
     struct stat sink;
+    int sink_fd;     /* One that was open at the snapshot. */
     int lowest_free; /* At the snapshot; -1 until a run has shown it. */
     int leftover;    /* Closed to the target, but not to the kernel; or -1. */
     uint32_t listed_count, moved_count;
@@ -65,6 +66,7 @@ static enum sp_descriptor_kind examine(int fd) {
         (SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return SP_FD_INHERITED;
     self->sink = file;
+    self->sink_fd = fd;
     return SP_FD_SINK;
 }
 
@@ -182,7 +184,24 @@ bool sp_descriptors_are_plain(void) {
     for (size_t i = 0; i < self->listed_count; i++) {
         const struct descriptor *descriptor = &self->table[self->listed[i]];
         if (descriptor->first_kind != SP_FD_CLOSED ||
-            (descriptor->kind != SP_FD_CLOSED && descriptor->kind != SP_FD_INPUT))
+            (descriptor->kind != SP_FD_CLOSED && descriptor->kind != SP_FD_INPUT &&
+             descriptor->kind != SP_FD_SINK))
+            return false;
+    }
+    return true;
+}
+
+void sp_descriptors_save(struct sp_tape *tape) {
+    for (size_t i = 0; i < self->listed_count; i++)
+        if (self->table[self->listed[i]].kind == SP_FD_SINK)
+            sp_tape_write(tape, &(int){self->listed[i]}, sizeof(int));
+    sp_tape_write(tape, &(int){-1}, sizeof(int));
+}
+
+bool sp_descriptors_load(struct sp_tape *tape) {
+    for (int fd; (fd = *(const int *)sp_tape_next(tape, sizeof fd)) >= 0;) {
+        sp_descriptors_drop_leftover();
+        if (SP_RAW(dup3, self->sink_fd, fd, 0) != fd || !sp_descriptor_became(fd, SP_FD_SINK))
             return false;
     }
     return true;

@@ -51,8 +51,11 @@ int sp_descriptor_reserve(int fd);
 bool sp_descriptor_release(int fd);
 void sp_descriptors_drop_leftover(void);
 
-/* Whether all that the run has changed, and not put back, is to open the input. */
+/* Whether all that the run has changed, and not put back, is to open the input and to duplicate
+ * /dev/null. The other two keep those duplicates with a snapshot. */
 bool sp_descriptors_are_plain(void);
+void sp_descriptors_save(struct sp_tape *tape);
+bool sp_descriptors_load(struct sp_tape *tape);
 
 bool sp_descriptors_undo(void);
 

@@ -188,10 +188,10 @@ static bool is_empty(long path) {
     return !path || !*(const char *)sp_pointer(path);
 }
 
-enum sp_verdict sp_files_serve(struct sp_frame *frame, bool has_snapshot) {
-    struct request request = {&frame->call, frame->stack, has_snapshot};
-    const long *arg = frame->call.arg;
-    switch (frame->call.number) {
+enum sp_verdict sp_files_serve(struct sp_call *call, uintptr_t stack, bool has_snapshot) {
+    struct request request = {call, stack, has_snapshot};
+    const long *arg = call->arg;
+    switch (call->number) {
     case SYS_open:
         return open_path(request, AT_FDCWD, arg[0], (int)arg[1]);
     case SYS_openat:
@@ -220,7 +220,7 @@ enum sp_verdict sp_files_serve(struct sp_frame *frame, bool has_snapshot) {
 
     case SYS_stat:
     case SYS_lstat:
-        return look_at_path(request, AT_FDCWD, arg[0], frame->call.number == SYS_stat ? arg[1] : 0);
+        return look_at_path(request, AT_FDCWD, arg[0], call->number == SYS_stat ? arg[1] : 0);
     case SYS_newfstatat:
         return arg[3] & AT_EMPTY_PATH && is_empty(arg[1])
                    ? describe(request, arg[2])
@@ -293,6 +293,6 @@ enum sp_verdict sp_files_serve(struct sp_frame *frame, bool has_snapshot) {
         return use_new(request);
 
     default:
-        return sp_call_refuse(&frame->call);
+        return sp_call_refuse(call);
     }
 }

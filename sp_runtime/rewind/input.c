@@ -20,7 +20,7 @@ static struct {
     struct stat description;
     const uint8_t *data;
     uint32_t size, stop;
-    bool may_cut, path_is_checked;
+    bool has_file, may_cut, path_is_checked;
     struct sp_reading reading;
 } * self;
 
@@ -31,8 +31,11 @@ static void describe_file(void) {
 
 void sp_input_open(const struct sp_input_file *file) {
     self = sp_store_take(sizeof *self);
-    self->file = *file;
+    self->has_file = file;
     self->reading.is_real = self->path_is_checked = true;
+    if (!file)
+        return;
+    self->file = *file;
     describe_file();
 }
 
@@ -50,7 +53,9 @@ bool sp_input_begin(const uint8_t *data, uint32_t size, const struct sp_reading 
     self->size = size;
     self->stop = SP_NO_STOP;
     self->path_is_checked = false;
-    self->reading = reading ? *reading : (struct sp_reading){.reader_count = !self->file.path};
+    self->reading = reading
+                        ? *reading
+                        : (struct sp_reading){.reader_count = self->has_file && !self->file.path};
     for (size_t i = 0; i < self->reading.reader_count; i++)
         if (!hold_number(&self->reading.readers[i]))
             return false;
@@ -64,6 +69,11 @@ const struct sp_reading *sp_input_reading(void) {
 void sp_input_stop_at(uint32_t place, bool may_cut) {
     self->stop = place;
     self->may_cut = may_cut;
+}
+
+bool sp_input_nears_stop(uint32_t reach, uint32_t end) {
+    self->reading.reach = reach;
+    return end > self->stop;
 }
 
 static bool give_real_file(const struct sp_reader *reader) {
@@ -82,6 +92,8 @@ void sp_input_make_real(void) {
     if (reading->is_real)
         return;
     reading->is_real = self->path_is_checked = true;
+    if (!self->has_file)
+        return;
     sp_descriptors_drop_leftover();
     bool made = sp_input_file_write(&self->file, self->data, self->size) == 0;
     if (self->file.path && self->file.opened.st_ino != self->description.st_ino)
@@ -95,12 +107,13 @@ void sp_input_make_real(void) {
 }
 
 bool sp_input_is_file(uint64_t device, uint64_t inode) {
-    return device == self->description.st_dev && inode == self->description.st_ino;
+    return self->has_file && device == self->description.st_dev &&
+           inode == self->description.st_ino;
 }
 
 static bool leads_to_file(int folder, const char *path) {
     struct stat file = {0};
-    return SP_RAW(newfstatat, folder, path, &file) == 0 &&
+    return self->has_file && SP_RAW(newfstatat, folder, path, &file) == 0 &&
            sp_input_is_file(file.st_dev, file.st_ino);
 }
 

@@ -25,7 +25,7 @@ struct sp_reading {
     } readers[SP_READER_LIMIT];
 };
 
-/* `file` is the fork server's, and holds an input. */
+/* `file` is the fork server's, and holds an input. It is NULL for sessions, which have none. */
 void sp_input_open(const struct sp_input_file *file);
 
 /* Begins a run of these bytes: from the start, or from an earlier run's reading. */
@@ -35,6 +35,10 @@ const struct sp_reading *sp_input_reading(void);
 /* A read that would pass this place gives SP_AT_STOP. With `may_cut`, one that fills a buffer is
  * first served as far as the place. */
 void sp_input_stop_at(uint32_t place, bool may_cut);
+
+/* For a session: all before `reach` has been given. Returns whether what comes next, up to `end`,
+ * would pass the stop. */
+bool sp_input_nears_stop(uint32_t reach, uint32_t end);
 
 bool sp_input_is_file(uint64_t device, uint64_t inode);
 

@@ -25,7 +25,7 @@ static size_t index_after(uintptr_t address) {
 
 static const char *read_text(void) {
     char *text = sp_store_take(TEXT_BYTES);
-    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC), got;
+    long fd = SP_OPEN_PROC("self/maps"), got;
     size_t size = 0;
     while ((got = SP_RAW(read, fd, text + size, TEXT_BYTES - 1 - size)) > 0)
         size += got;

@@ -78,7 +78,7 @@ static bool count_own(uintptr_t page, enum sp_page_kind kind, void *count) {
 static long open_file(void) {
     long was_dumpable = SP_RAW(prctl, PR_GET_DUMPABLE, 0);
     SP_RAW(prctl, PR_SET_DUMPABLE, true);
-    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    long fd = SP_OPEN_PROC("self/pagemap");
     SP_RAW(prctl, PR_SET_DUMPABLE, was_dumpable == 1);
     return fd;
 }

@@ -12,7 +12,8 @@
 /* Call in the fork server, before forking a process that is to rewind. */
 void sp_rewind_prepare(void);
 
-/* Call in that child, with a run begun and the input in `file`. Between runs it stops itself for a
+/* Call in that child, with a run begun and the input in `file`; for a server, which has none, see
+ * sessions.h. Between runs it stops itself for a
  * command that lacks SP_RUN_REWIND, and the server continues it for the next that has it. */
 void sp_rewind_begin(const struct sp_input_file *file);
 

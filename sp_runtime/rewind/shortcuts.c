@@ -10,7 +10,6 @@
 #define HALT 0xf4
 #define JUMP 0xe9
 #define JUMP_SIZE 5
-#define SYSCALL_SIZE 2
 
 /* Stubs lie in yards, within reach of a jump. */
 #define YARD_DISTANCE 0x70000000
@@ -86,14 +85,14 @@ static void put_jump(uint8_t *code, uintptr_t from, uintptr_t to) {
 }
 
 void sp_shortcut_make(struct sp_frame *frame) {
-    uintptr_t place = frame->resume_at - SYSCALL_SIZE;
+    uintptr_t place = frame->resume_at - SP_SYSCALL_SIZE;
     const struct sp_region *region = sp_layout_find(place);
     if (self->forbidden || !region || region->start > place || region->end < place + 8 ||
         region->protection != (PROT_READ | PROT_EXEC) || region->kind != SP_REGION_FILE)
         return;
     const uint8_t *next = sp_pointer(frame->resume_at);
-    size_t size = SYSCALL_SIZE + compare_size(next) + return_size(next);
-    if (size == SYSCALL_SIZE)
+    size_t size = SP_SYSCALL_SIZE + compare_size(next) + return_size(next);
+    if (size == SP_SYSCALL_SIZE)
         return;
 
     /* lea after_the_call(%rip), %rcx; movabs $gate, %r11; jmp *%r11 */
@@ -107,5 +106,15 @@ void sp_shortcut_make(struct sp_frame *frame) {
     self->forbidden =
         !home || !write_code(home, &stub, sizeof stub) || !write_code(place, jump, sizeof jump);
     if (!self->forbidden)
-        frame->resume_at = original + SYSCALL_SIZE;
+        frame->resume_at = original + SP_SYSCALL_SIZE;
+}
+
+void sp_shortcut_follow(struct sp_frame *frame) {
+    const uint8_t *site = sp_pointer(frame->resume_at - SP_SYSCALL_SIZE);
+    int32_t distance;
+    if (*site != JUMP)
+        return;
+    sp_copy(&distance, site + 1, sizeof distance);
+    frame->resume_at =
+        (uintptr_t)site + JUMP_SIZE + distance + offsetof(struct stub, original) + SP_SYSCALL_SIZE;
 }

@@ -1,28 +1,15 @@
 #include "sp_runtime/rewind/signals.h"
 
-#include "sp_runtime/rewind/gate.h"
+#include "sp_runtime/gate/actions.h"
+#include "sp_runtime/gate/gate.h"
 
-#define SIGNALS 64
-#define BIT(signal) (UINT64_C(1) << ((signal)-1))
-#define BORROWED (BIT(SIGSYS) | BIT(SIGCONT))
-#define UNTOUCHABLE (BIT(SIGKILL) | BIT(SIGSTOP))
-#define HAS_RESTORER 0x04000000
+#define BORROWED (SP_SIGNAL_BIT(SIGSYS) | SP_SIGNAL_BIT(SIGCONT))
 #define STACK_BYTES (64 << 10)
-
-typedef void handler(int signal, siginfo_t *info, void *context);
-
-/* The kernel's struct, which is not libc's. */
-struct action {
-    handler *handle;
-    uint64_t flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
 
 /* As the target believes them to be. */
 struct settings {
     uint64_t blocked;
-    struct action actions[SIGNALS + 1];
+    struct sp_action actions[SP_SIGNALS + 1];
 };
 
 static struct {
@@ -33,22 +20,6 @@ static struct {
     bool lends_stack;
 } * self;
 
-void sp_signal_return(void);
-__asm__(".text\n"
-        ".globl sp_signal_return\n"
-        ".hidden sp_signal_return\n"
-        "sp_signal_return:\n"
-        "    mov $15, %eax\n" /* rt_sigreturn */
-        "    syscall\n");
-
-static bool has_handler(const struct action *action) {
-    return (uintptr_t)action->handle > (uintptr_t)SIG_IGN;
-}
-
-static void set_action(int signal, const struct action *action) {
-    SP_RAW(rt_sigaction, signal, action, NULL, sizeof action->mask);
-}
-
 static void set_mask(uint64_t blocked) {
     SP_RAW(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 }
@@ -58,8 +29,8 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
         return;
     if (signal == SIGSYS || sp_gate_is_serving())
         sp_abandon_run();
-    struct action *action = &self->now.actions[signal];
-    handler *handle = action->handle;
+    struct sp_action *action = &self->now.actions[signal];
+    sp_handler *handle = action->handle;
     if (action->flags & SA_RESETHAND)
         action->handle = NULL;
     /* The mask in force is the handler's, which must stay. The one to return to is here. */
@@ -70,19 +41,18 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
 }
 
 static void install(int signal) {
-    struct action action = self->now.actions[signal];
+    struct sp_action action = self->now.actions[signal];
     if (signal == SIGSYS)
-        action = (struct action){on_signal, SA_SIGINFO | SA_ONSTACK | HAS_RESTORER,
-                                 sp_signal_return, UINT64_MAX};
+        action = sp_own_action(on_signal);
     else if (signal == SIGCONT)
         action.handle = NULL;
-    else if (has_handler(&action))
+    else if (sp_action_has_handler(&action))
         action.handle = on_signal;
-    set_action(signal, &action);
+    sp_action_set(signal, &action);
 }
 
 static bool differs_from_wish(int signal) {
-    return signal == SIGSYS || has_handler(&self->now.actions[signal]);
+    return signal == SIGSYS || sp_action_has_handler(&self->now.actions[signal]);
 }
 
 /* A signal's frame would leave bytes on the target's stack that a fresh process lacks. */
@@ -102,7 +72,7 @@ void sp_signals_open(void (*give_up)(void)) {
     self->give_up = give_up;
     self->stack = (stack_t){.ss_sp = sp_store_take(STACK_BYTES), .ss_size = STACK_BYTES};
     lend_stack();
-    for (int signal = 1; signal <= SIGNALS; signal++) {
+    for (int signal = 1; signal <= SP_SIGNALS; signal++) {
         SP_RAW(rt_sigaction, signal, NULL, &self->now.actions[signal], sizeof(uint64_t));
         if (differs_from_wish(signal))
             install(signal);
@@ -113,21 +83,21 @@ void sp_signals_open(void (*give_up)(void)) {
 
 void sp_signals_close(void) {
     take_stack_back();
-    for (int signal = 1; signal <= SIGNALS; signal++)
+    for (int signal = 1; signal <= SP_SIGNALS; signal++)
         if (differs_from_wish(signal))
-            set_action(signal, &self->now.actions[signal]);
+            sp_action_set(signal, &self->now.actions[signal]);
     SP_RAW(rt_sigprocmask, SIG_BLOCK, &(uint64_t){self->now.blocked & BORROWED}, NULL,
            sizeof(uint64_t));
 }
 
-static long change_action(int signal, const struct action *wanted, struct action *old) {
-    if (signal < 1 || signal > SIGNALS || (wanted && BIT(signal) & UNTOUCHABLE))
+static long change_action(int signal, const struct sp_action *wanted, struct sp_action *old) {
+    if (signal < 1 || signal > SP_SIGNALS || (wanted && SP_SIGNAL_BIT(signal) & SP_UNTOUCHABLE))
         return -EINVAL;
-    struct action before = self->now.actions[signal];
+    struct sp_action before = self->now.actions[signal];
     if (wanted) {
         self->now.actions[signal] = *wanted;
-        self->now.actions[signal].mask &= ~UNTOUCHABLE;
-        self->changed |= BIT(signal);
+        self->now.actions[signal].mask &= ~SP_UNTOUCHABLE;
+        self->changed |= SP_SIGNAL_BIT(signal);
         install(signal);
     }
     if (old)
@@ -146,9 +116,7 @@ static long change_mask(int how, const uint64_t *set, uint64_t *old) {
     if (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return -EINVAL;
     if (set)
-        block_only(~UNTOUCHABLE & (how == SIG_BLOCK     ? before | *set
-                                   : how == SIG_UNBLOCK ? before & ~*set
-                                                        : *set));
+        block_only(sp_mask_after(before, how, *set));
     if (old)
         *old = before;
     return 0;

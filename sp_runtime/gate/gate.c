@@ -1,18 +1,10 @@
-#include "sp_runtime/rewind/gate.h"
+#include "sp_runtime/gate/gate.h"
 
 #include <linux/audit.h>
 
 /* Older headers lack these. */
 #define SET_DISPATCH 59
 #define DISPATCHED_CODE 2
-
-#define STACK_BYTES (64 << 10)
-#define SYSCALL_SIZE 2
-
-/* For XSAVE: x87, SSE, AVX, AVX-512 and protection keys, and the room that they take. */
-#define VECTOR_PARTS 0x2e7
-#define VECTOR_BYTES 3072
-#define XSAVE_HEADER 512
 
 /* The kernel reads `sp_gate_traps` at each call. It is 0 while one is served, and so at any
  * snapshot. */
@@ -48,7 +40,16 @@ __asm__(".text\n"
         "    .endr\n"
         "    cld\n"
         "    mov %rsp, %rdi\n"
+        /* These let a stack be traced from the server into the target. Each gives where a register
+         * is in the frame, by DWARF's number for it. */
+        "    .cfi_startproc simple\n"
+        "    .cfi_escape 0x0f, 4, 0x77, 0x80, 3, 6\n"
+        "    .irp place, \"3,3,0x77,0xc0\", \"6,3,0x77,0xc8\", \"12,3,0x77,0xd0\", "
+        "\"13,3,0x77,0xd8\", \"14,3,0x77,0xe0\", \"15,3,0x77,0xe8\", \"16,3,0x77,0xf8\"\n"
+        "    .cfi_escape 0x10, \\place, 2\n"
+        "    .endr\n"
         "    call sp_gate_serve\n"
+        "    .cfi_endproc\n"
         "    mov %eax, %r11d\n"
         "    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
         "    movaps 16*\\n(%rsp), %xmm\\n\n"
@@ -69,22 +70,30 @@ bool sp_gate_serve(struct sp_frame *frame) {
     return server != NULL;
 }
 
-bool sp_gate_open(sp_gate_server *serve) {
-    uint8_t *top = (uint8_t *)sp_store_take(STACK_BYTES) + STACK_BYTES;
-    sp_gate_stack = top - sizeof(struct sp_frame) % 16;
+static bool prepare(void *stack) {
+    sp_gate_stack = (uint8_t *)stack + SP_GATE_STACK_BYTES - sizeof(struct sp_frame) % 16;
+    return SP_RAW(prctl, SET_DISPATCH, true, 0, 0, &sp_gate_traps) == 0;
+}
+
+bool sp_gate_open(sp_gate_server *serve, void *stack) {
     server = serve;
-    sp_gate_traps = SP_RAW(prctl, SET_DISPATCH, true, 0, 0, &sp_gate_traps) == 0;
+    sp_gate_traps = prepare(stack);
     return sp_gate_traps;
+}
+
+void sp_gate_reenter(void *stack) {
+    if (!prepare(stack))
+        sp_raw_exit(1);
+    __asm__ volatile("jmp sp_gate_enter" : : "a"(SP_NO_CALL), "c"(0) : "memory");
+    __builtin_unreachable();
 }
 
 void sp_gate_close(struct sp_frame *frame) {
     sp_gate_traps = false;
     server = NULL;
     SP_RAW(prctl, SET_DISPATCH, false);
-    if (frame) {
-        frame->call.result = frame->call.number;
-        frame->resume_at -= SYSCALL_SIZE;
-    }
+    if (frame)
+        sp_frame_repeat(frame);
 }
 
 /* The call is served once the handler has returned, so that the signal leaves no trace. */
@@ -104,33 +113,13 @@ bool sp_gate_is_serving(void) {
     return !sp_gate_traps;
 }
 
+__asm__(".text\n"
+        ".globl sp_signal_return\n"
+        ".hidden sp_signal_return\n"
+        "sp_signal_return:\n"
+        "    mov $15, %eax\n" /* rt_sigreturn */
+        "    syscall\n");
+
 uintptr_t sp_gate_entrance(void) {
     return (uintptr_t)sp_gate_shortcut;
-}
-
-/* A CPU with AVX2 has XSAVE. */
-void sp_registers_save(struct sp_tape *tape, const struct sp_frame *frame) {
-    sp_tape_write(tape, frame, sizeof *frame);
-    uint8_t *vectors = sp_tape_next(tape, VECTOR_BYTES);
-    if (!vectors)
-        return;
-    sp_zero(vectors + XSAVE_HEADER, 64);
-    if (sp_rt.scan->wide)
-        __asm__ volatile("xsave64 (%0)" : : "r"(vectors), "a"(VECTOR_PARTS), "d"(0) : "memory");
-    else
-        __asm__ volatile("fxsave64 (%0)" : : "r"(vectors) : "memory");
-}
-
-void sp_registers_skip(struct sp_tape *tape) {
-    sp_tape_next(tape, sizeof(struct sp_frame));
-    sp_tape_next(tape, VECTOR_BYTES);
-}
-
-void sp_registers_load(struct sp_tape *tape, struct sp_frame *frame) {
-    sp_copy(frame, sp_tape_next(tape, sizeof *frame), sizeof *frame);
-    const uint8_t *vectors = sp_tape_next(tape, VECTOR_BYTES);
-    if (sp_rt.scan->wide)
-        __asm__ volatile("xrstor64 (%0)" : : "r"(vectors), "a"(VECTOR_PARTS), "d"(0) : "memory");
-    else
-        __asm__ volatile("fxrstor64 (%0)" : : "r"(vectors) : "memory");
 }

@@ -1,4 +1,5 @@
-/* Takes the place of the rest of this folder, which is for x86-64. */
+/* Takes the place of gate/, rewind/ and net/, which are for x86-64. */
+#include "sp_runtime/net/net.h"
 #include "sp_runtime/rewind/rewind.h"
 
 void sp_rewind_prepare(void) {}
@@ -9,3 +10,7 @@ void sp_rewind_begin(const struct sp_input_file *file) {
 }
 
 void sp_rewind_end(void) {}
+
+void sp_net_start(void) {
+    sp_net_fail(SP_NET_CPU);
+}

@@ -1,0 +1,180 @@
+#include "sp_runtime/net/director.h"
+
+#include "sp_runtime/net/baton.h"
+#include "sp_runtime/net/kernel.h"
+#include "sp_runtime/net/net.h"
+#include "sp_runtime/net/peers.h"
+#include "sp_runtime/net/processes.h"
+#include "sp_runtime/rewind/sessions.h"
+
+/* Time passes in *ticks*, each to the next deadline. A server that is idle wakes for nothing but
+ * its housekeeping, so it gets only a few after each event, and only for waits that look like work.
+ */
+#define BRIEF_TICKS 4
+
+/* If it is not waiting for the next event, it gets so many more, and about as long as a client
+ * would wait. Then the event is given all the same. */
+#define BUSY_TICKS 32
+#define PATIENCE_NS (10 * SP_SECOND)
+
+/* A server that listens to nobody, at its start or later, gets this many to come round. */
+#define DEAF_TICKS 4096
+
+static struct {
+    uint32_t cursor, events, ticks;
+    uint32_t closed; /* So many connections, after the session's end. */
+    uint64_t step_began_ns;
+    bool has_event;
+    struct sp_event event;
+    enum sp_cue ending;
+} world;
+
+void sp_director_open(void) {
+    sp_baton_carry(&world, sizeof world, NULL);
+}
+
+static bool tick(uint64_t deadline, uint32_t most, uint64_t patience_ns) {
+    if (deadline == SP_FOREVER || world.ticks >= most ||
+        (deadline > world.step_began_ns && deadline - world.step_began_ns > patience_ns))
+        return false;
+    world.ticks++;
+    sp_clock_move_to(deadline);
+    sp_processes_stir(SP_ALL_PROCESSES);
+    return true;
+}
+
+static enum sp_cue begin_step(void) {
+    world.ticks = 0;
+    world.step_began_ns = sp_clock_now();
+    sp_threads_begin_step();
+    return SP_GO_ON;
+}
+
+static uint64_t listeners_at(const struct sp_object *door) {
+    return door ? (door->waiters | door->pollers) & sp_processes_alive() : 0;
+}
+
+static enum sp_cue end_with(enum sp_cue ending) {
+    world.ending = ending;
+    return sp_process_is_among(0) ? ending : SP_GO_ON;
+}
+
+static enum sp_cue start_up(void) {
+    struct sp_deadlines deadlines = sp_processes_deadlines();
+    uint64_t listeners = listeners_at(sp_peer_door(0));
+    if (listeners && !tick(deadlines.brief, BRIEF_TICKS, SP_FOREVER)) {
+        if (!sp_process_is_among(listeners))
+            return SP_GO_ON;
+        begin_step();
+        return SP_READY;
+    }
+    if (!listeners && !tick(deadlines.any, DEAF_TICKS, SP_FOREVER))
+        sp_net_fail(SP_NET_UNUSED);
+    return SP_GO_ON;
+}
+
+static const uint8_t *session_of(uint32_t *size) {
+    const struct sp_shared *shared = sp_rt.shared;
+    struct sp_input input = shared->control.inputs[shared->work.progress.cursor.next_input];
+    *size = input.size;
+    return shared->input_bytes + input.offset;
+}
+
+/* All so far depends on the bytes before the event, and on a mark's being there. So this is where a
+ * snapshot may be taken, and nothing may be noted until after that. */
+static bool take_event(void) {
+    uint32_t size;
+    const uint8_t *session = session_of(&size);
+    struct sp_event event = {.kind = SP_CLOSE, .connection = world.closed, .end = world.cursor};
+    if (!world.closed && world.events < SP_SESSION_EVENT_LIMIT &&
+        sp_session_read(session, size, world.cursor, &event)) {
+        if (world.cursor)
+            sp_sessions_pass(world.cursor + SP_MARK_SIZE, event.end + SP_MARK_SIZE,
+                             !sp_baton_has_others() && sp_kernel_is_as_at_start());
+        world.events++;
+    } else if (world.closed < SP_CONNECTIONS) {
+        world.closed++;
+    } else {
+        return false;
+    }
+    world.event = event;
+    world.cursor = event.end;
+    return world.has_event = true;
+}
+
+static enum sp_cue conclude(void) {
+    uint64_t holders = 0;
+    bool listens = sp_peers_are_servers();
+    for (struct sp_object *object = NULL; (object = sp_object_after(object));) {
+        if (object->is_public && object->holders & sp_processes_serving()) {
+            holders |= object->holders & sp_processes_serving();
+            listens |= !!((object->watchers | object->pollers) & sp_processes_serving());
+        }
+    }
+    if (listens || !holders)
+        return end_with(SP_OVER);
+    if (tick(sp_processes_deadlines().any, DEAF_TICKS, SP_FOREVER))
+        return SP_GO_ON;
+    return sp_process_is_among(holders) ? SP_DEAF : SP_GO_ON;
+}
+
+/* Returns false if nobody is parked. */
+static bool unpark(bool all, enum sp_cue *cue) {
+    enum sp_unparking unparking = sp_processes_unpark(all);
+    *cue = unparking == SP_NEVER_FORKED ? end_with(SP_AGAIN) : SP_GO_ON;
+    return unparking != SP_NONE_PARKED;
+}
+
+static enum sp_cue give(struct sp_object *door) {
+    const struct sp_event *event = &world.event;
+    uint32_t size;
+    sp_peers_turn_to(event->end);
+    world.has_event = event->kind == SP_SEND && door->kind == SP_LISTENER;
+    if (world.has_event) {
+        sp_peer_connect(event->connection, door);
+    } else if (event->kind == SP_SEND) {
+        sp_peer_send(session_of(&size), event, door);
+    } else if (event->kind == SP_CLOSE) {
+        sp_peer_close(event->connection, door);
+    } else {
+        sp_peers_pause(event->seconds);
+        sp_clock_move_to(sp_clock_now() + event->seconds * SP_SECOND);
+        sp_processes_stir(SP_ALL_PROCESSES);
+    }
+    return begin_step();
+}
+
+static bool reaches_server(const struct sp_event *event, const struct sp_object *door) {
+    return event->kind == SP_PAUSE || (door && (event->kind == SP_SEND || door->kind == SP_STREAM));
+}
+
+enum sp_cue sp_director_step(void) {
+    enum sp_cue cue;
+    if (world.ending || !sp_processes_alive())
+        return end_with(world.ending ? world.ending : SP_OVER);
+    if (unpark(false, &cue))
+        return cue;
+    if (!sp_kernel_in_session())
+        return start_up();
+    struct sp_deadlines deadlines = sp_processes_deadlines();
+    if (!world.has_event && tick(deadlines.brief, BRIEF_TICKS, PATIENCE_NS))
+        return SP_GO_ON;
+    while (world.has_event || take_event()) {
+        const struct sp_event *event = &world.event;
+        struct sp_object *door = event->kind == SP_PAUSE ? NULL : sp_peer_door(event->connection);
+        if (!reaches_server(event, door)) {
+            if (event->kind == SP_CLOSE) {
+                sp_peers_turn_to(event->end);
+                sp_peer_close(event->connection, NULL);
+            }
+            world.has_event = false;
+            continue;
+        }
+        if (door && door->is_endpoint && unpark(true, &cue))
+            return cue;
+        if (door && !listeners_at(door) && tick(deadlines.any, BUSY_TICKS, PATIENCE_NS))
+            return SP_GO_ON;
+        return give(door);
+    }
+    return conclude();
+}

@@ -1,0 +1,33 @@
+/* kernel.h: the way by which calls on files and memory go on to the kernel, so that what a session
+ * does can be taken back. */
+#ifndef SP_RUNTIME_NET_KERNEL_H
+#define SP_RUNTIME_NET_KERNEL_H
+
+#include "sp_runtime/net/serve.h"
+
+/* Returns the result. */
+long sp_kernel_call(struct sp_call *call);
+
+/* As in SP_KERNEL(close, fd). */
+#define SP_KERNEL(name, ...) SP_KERNEL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0)
+#define SP_KERNEL_PADDED(call, a, b, c, ...)                                                       \
+    sp_kernel_call(&(struct sp_call){.number = call, .arg = {(long)(a), (long)(b), (long)(c)}})
+
+/* An ioctl() on a socket about the machine's interfaces. Those that would change one are refused.
+ */
+long sp_kernel_ask_of_interface(struct sp_call *call);
+
+/* Call as start-up ends; then before and after each run. */
+void sp_kernel_end_start_up(void);
+void sp_kernel_begin_run(void);
+void sp_kernel_end_run(void);
+
+bool sp_kernel_in_session(void);
+
+/* Whether the run has left the process's user, root and working folder alone. */
+bool sp_kernel_is_as_at_start(void);
+
+/* Takes any call that is left. */
+long sp_kernel_serve(struct sp_call *call);
+
+#endif
