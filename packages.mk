@@ -7,6 +7,7 @@ BUILD_PACKAGES += help2man dpkg-dev
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++ python3-yaml nlohmann-json3-dev
+TEST_PACKAGES += libevent-dev libuv1-dev
 TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip
 TEST_PACKAGES += git lld cmake meson ninja-build autoconf automake libtool binutils-source xz-utils
 TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
@@ -15,7 +16,7 @@ TEST_PACKAGES += $(foreach v,19 22,'clang-$v?' 'llvm-$v-dev?' 'libclang-rt-$v-de
 
 LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
 # clang-tidy reads the headers that the tests and the harnesses include.
-LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev
+LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev libevent-dev libuv1-dev
 
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time

@@ -200,6 +200,7 @@ static void assemble(struct campaign *campaign) {
         engine->options, engine->executor, &campaign->clock, campaign->coverage,
         campaign->calibration, campaign->objective, engine->custom, keep_going, campaign});
     engine->sync = sync_open(engine->options, engine->output);
+    engine->editor = engine->options->target.net.transport ? editor_new() : NULL;
     assemble_state(engine);
     engine->seeds = seeds_new(engine, campaign->calibration, campaign->objective);
     for (size_t i = 0; i < STAGES; i++)
@@ -212,6 +213,7 @@ static void dismantle(struct campaign *campaign) {
         if (stage->self)
             stage->free(stage->self);
     seeds_free(engine->seeds);
+    editor_free(engine->editor);
     frontier_free(engine->frontier);
     planner_free(engine->planner);
     feedbacks_free(engine->feedbacks);

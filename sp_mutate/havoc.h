@@ -20,7 +20,7 @@ struct havoc_sources {
 
 struct havoc_mutant {
     size_t size;
-    uint64_t recipe; /* Which edits made it; only for havoc_reward(). */
+    uint64_t recipe; /* Which edits made it; only for havoc_reward(). It has 42 bits. */
 };
 
 struct havoc;

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from support import CC, ROOT, TARGETS, environment, run
 
 SOURCES = TARGETS / "runtime"
-ALL, FIRST, TRACE, COMPARES, FRESH, FORKED = 1, 2, 4, 8, 16, 64
+ALL, FIRST, TRACE, COMPARES, FRESH, FORKED, TRANSCRIBE = 1, 2, 4, 8, 16, 64, 1024
 PLANNED, MARK, MAX = range(3)
 TUPLE, EXTREME, HISTORY, ACCEPTED, EDGES = range(5)
 STATE_BASE = 1 << 23
@@ -50,10 +50,10 @@ class Workshop:
 
 
 class Executor:
-    def __init__(self, drive, folder, *command, env=None):
+    def __init__(self, drive, folder, *command, env=None, launcher=()):
         self.notes = []
         self.process = subprocess.Popen(
-            [drive, "-f", folder / "input", *map(str, command)], cwd=folder, text=True,
+            [*launcher, drive, "-f", folder / "input", *map(str, command)], cwd=folder, text=True,
             env=environment(env), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             start_new_session=True)
 

@@ -252,6 +252,10 @@ size_t evaluator_max_size(const struct evaluator *evaluator) {
     return evaluator->parts.options->mutation.max_size;
 }
 
+bool evaluator_takes_sessions(const struct evaluator *evaluator) {
+    return evaluator->parts.options->target.net.transport;
+}
+
 const char *evaluator_operation(const struct evaluator *evaluator) {
     return evaluator->attempt.operation;
 }

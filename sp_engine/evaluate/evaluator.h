@@ -106,6 +106,7 @@ void evaluator_carry_on(struct evaluator *evaluator); /* Accepts inputs again af
 size_t evaluator_runs_per_trip(const struct evaluator *evaluator);
 
 size_t evaluator_max_size(const struct evaluator *evaluator);
+bool evaluator_takes_sessions(const struct evaluator *evaluator);
 const char *evaluator_operation(const struct evaluator *evaluator);
 const struct evaluator_totals *evaluator_totals(const struct evaluator *evaluator);
 

@@ -4,6 +4,7 @@
 #define SP_ENGINE_STAGE_ENGINE_H
 
 #include "sp_engine/evaluate/evaluator.h"
+#include "sp_engine/session/editor.h"
 #include "sp_engine/state/planner.h"
 #include "sp_engine/sync/sync.h"
 #include "sp_mutate/havoc.h"
@@ -28,6 +29,7 @@ struct engine {
     struct planner *planner;
     struct frontier *frontier;
     struct seeds *seeds;
+    struct editor *editor; /* NULL unless inputs are sessions. */
 };
 
 #define MUTANTS_PER_PARTNER 8

@@ -259,8 +259,8 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
     enum way way = mix_pick(&mutators->ways, engine->rng);
     if (way == WAY_MESSAGES && !feedback->identity.plan.depth)
         way = WAY_TAILS;
-    bool mirrored =
-        way == WAY_TAILS && tail_choose_mirrored(mutators->tail, engine->rng, ROUND_MUTANTS);
+    bool mirrored = way == WAY_TAILS && !engine->editor &&
+                    tail_choose_mirrored(mutators->tail, engine->rng, ROUND_MUTANTS);
     if (!pool_picked(pool)->tight)
         cut_picked_cell(frontier, mutators->tail, mirrored, harvest);
 
@@ -281,6 +281,8 @@ static void run_round(struct frontier *frontier, struct mutators *mutators,
     uint32_t advances = pool_advances(pool);
     if (way == WAY_COMPARES)
         round_of_compares(&round, &frontier->finder, frontier->more_scratch);
+    else if (engine->editor)
+        round_of_sessions(&round, frontier->more_scratch);
     else if (way == WAY_MESSAGES)
         round_of_messages(&round, frontier->stores);
     else

@@ -85,12 +85,39 @@ static void study(struct havoc_stage *stage, const struct entry *entry) {
 static void reward(void *context, const struct exec_result *run, uint64_t recipe,
                    const struct news *news) {
     (void)run;
-    if (news->coverage != NOVELTY_NONE)
-        havoc_reward(context, recipe);
+    const struct havoc_stage *stage = context;
+    if (news->coverage != NOVELTY_NONE && stage->engine->editor)
+        editor_reward(stage->engine->editor, recipe);
+    else if (news->coverage != NOVELTY_NONE)
+        havoc_reward(stage->havoc, recipe);
+}
+
+static struct havoc_mutant mutate(const struct havoc_stage *stage, struct bytes parent,
+                                  const struct havoc_sources *sources, uint8_t *buffer,
+                                  size_t capacity) {
+    const struct engine *engine = stage->engine;
+    if (engine->editor)
+        return editor_mutate(engine->editor, engine->rng,
+                             &(struct editor_request){parent, sources, false}, buffer, capacity);
+    memcpy(buffer, parent.data, parent.size);
+    return havoc_mutate(stage->havoc, engine->rng, sources, buffer, parent.size, capacity);
+}
+
+/* New code may have said something new. */
+static void listen_to_replies(const struct engine *engine, const struct entry *entry) {
+    if (!engine->editor || entry->turns || !entry->new_edge)
+        return;
+    evaluator_begin(engine->evaluator, &(struct attempt){.operation = "listen",
+                                                         .activity = ACTIVITY_COMPARE,
+                                                         .parent = entry,
+                                                         .flags = EXEC_TRANSCRIBE});
+    evaluator_add(engine->evaluator, entry->input, 0);
+    evaluator_end(engine->evaluator);
+    editor_learn(engine->editor, exec_transcript(engine->executor));
 }
 
 static size_t capacity_for(const struct havoc_stage *stage, size_t size) {
-    size_t capacity = size + size / 4 + 32;
+    size_t capacity = size + size / 4 + (stage->engine->editor ? EDITOR_GROWTH : 32);
     if (rng_percent(stage->engine->rng, 12))
         capacity = MAX(capacity + TOKEN_SIZE_LIMIT, stage->size_limit);
     return MIN(capacity, evaluator_max_size(stage->engine->evaluator));
@@ -106,7 +133,7 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
                                                  .parent = entry,
                                                  .deadline_ns = deadline_ns,
                                                  .listen = reward,
-                                                 .context = stage->havoc});
+                                                 .context = stage});
     for (size_t made = 0; made < mutants && !evaluator_stopped(evaluator) &&
                           (made == 0 || clock_now(engine->clock) < deadline_ns);) {
         struct havoc_sources sources = engine_sources(engine);
@@ -114,10 +141,8 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
             compare_stage_inform(stage->compares, entry, &sources);
         size_t capacity = capacity_for(stage, parent.size);
         for (int i = 0; i < MUTANTS_PER_PARTNER; i++, made++) {
-            uint8_t *buffer =
-                memcpy(evaluator_reserve(evaluator, capacity), parent.data, parent.size);
-            struct havoc_mutant mutant =
-                havoc_mutate(stage->havoc, engine->rng, &sources, buffer, parent.size, capacity);
+            uint8_t *buffer = evaluator_reserve(evaluator, capacity);
+            struct havoc_mutant mutant = mutate(stage, parent, &sources, buffer, capacity);
             evaluator_commit(evaluator,
                              custom_stage_edit(stage->custom, buffer, mutant.size, capacity),
                              mutant.recipe);
@@ -129,6 +154,7 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
 static void work_on(struct havoc_stage *stage, const struct entry *entry) {
     const struct evaluator_totals *now = evaluator_totals(stage->engine->evaluator);
     trim(stage, entry);
+    listen_to_replies(stage->engine, entry);
     struct evaluator_totals before = *now;
     study(stage, entry);
     note_pay(&stage->compare_pay, now->new_edges - before.new_edges,

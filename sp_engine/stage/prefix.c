@@ -1,6 +1,7 @@
 #include "sp_engine/stage/prefix.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/session/outline.h"
 
 #include <string.h>
 
@@ -35,7 +36,10 @@ static size_t choose_sizes(const struct searching *state, size_t room, size_t *s
 }
 
 /* Moves a cut back to a place where the input may be cut. Returns 0 if that is known not to do. */
-static size_t snapped(const struct prefix_search *search, size_t size) {
+static size_t snapped(const struct evaluator *evaluator, const struct prefix_search *search,
+                      size_t size) {
+    if (evaluator_takes_sessions(evaluator))
+        size = outline_boundary(search->input, size);
     while (size > search->too_short && search->separator &&
            search->input.data[size] != search->separator)
         size--;
@@ -62,7 +66,7 @@ size_t prefix_find_shortest(struct evaluator *evaluator, struct attempt attempt,
         size_t count =
             choose_sizes(&state, MIN(evaluator_runs_per_trip(evaluator), MOST_SIZES), sizes);
         for (size_t i = 0, last = 0; i < count; i++) {
-            size_t size = snapped(&state.search, sizes[i]);
+            size_t size = snapped(evaluator, &state.search, sizes[i]);
             if (size > last)
                 add_cut(evaluator, &search, last = size);
         }

@@ -1,5 +1,5 @@
 /* prefix.h: the search for the shortest prefix of an input that still does something: reaches a
- * cell, stores a value, or takes one more step. */
+ * cell, stores a value, or takes one more step. A session is cut only between events. */
 #ifndef SP_ENGINE_STAGE_PREFIX_H
 #define SP_ENGINE_STAGE_PREFIX_H
 

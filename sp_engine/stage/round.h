@@ -1,5 +1,6 @@
 /* round.h: one short series of mutants of one cell's input, under an armed
- * feedback. There are three ways to make them. */
+ * feedback. There are three ways to make them, and one that stands for two of those if they are
+ * sessions. */
 #ifndef SP_ENGINE_STAGE_ROUND_H
 #define SP_ENGINE_STAGE_ROUND_H
 
@@ -25,6 +26,13 @@ struct round {
  * input. */
 void round_of_tails(const struct round *round, uint8_t *scratch);
 
+/* Adds events to a session, or edits its last few. */
+void round_of_sessions(const struct round *round, uint8_t *scratch);
+
+/* Other cells' inputs speak the language of this state, which in a large program few entries of the
+ * queue do. This copies one, as the pool may free it during the round. */
+struct bytes round_other_cell(const struct round *round, uint8_t *scratch);
+
 /* Appends something, sees what the target compares it with, and puts that there.
  * The finder is working memory, as is `scratch`, which has room for the largest input. */
 void round_of_compares(const struct round *round, struct finder *finder, uint8_t *scratch);
@@ -38,7 +46,7 @@ void round_of_messages(const struct round *round, struct message_stores *stores)
 struct message_stores *message_stores_new(void);
 void message_stores_free(struct message_stores *stores); /* Accepts NULL. */
 
-/* For the three ways: the attempt that their mutants belong to. */
+/* The attempt that a round's mutants belong to. */
 static inline struct attempt round_attempt(const struct round *round, const char *operation,
                                            evaluator_listener *listen, void *context) {
     return (struct attempt){.operation = operation,

@@ -40,8 +40,12 @@ static size_t extend(const struct round *round, uint8_t *grown, size_t capacity)
     memcpy(grown, round->parent.data, size);
     memcpy(grown + size, move.data, kept);
     size += kept;
-    if (!kept && size < capacity && rng_percent(rng, 25))
+    if (!kept && round->engine->editor && capacity - size > SP_EVENT_HEAD) {
+        sp_session_write_head(&(struct sp_event){SP_SEND, .connection = 0}, grown + size);
+        size += SP_EVENT_HEAD;
+    } else if (!kept && size < capacity && rng_percent(rng, 25)) {
         grown[size++] = tail_draw_separator(round->parent, rng);
+    }
     for (size_t end = MIN(size + FILLER_SIZE + move.size - kept, capacity); size < end; size++)
         grown[size] = (uint8_t)rng_next(rng);
     return size;

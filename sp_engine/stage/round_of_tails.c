@@ -18,9 +18,7 @@ static void hear(void *context, const struct exec_result *run, uint64_t recipe,
         tail_reward(round->tail, recipe, SHORTENING_PAY);
 }
 
-/* Other cells' inputs speak the language of this state, which in a large program few entries of the
- * queue do. It is copied, as the pool may free it during the round. */
-static struct bytes other_cell(const struct round *round, uint8_t *scratch) {
+struct bytes round_other_cell(const struct round *round, uint8_t *scratch) {
     const struct pool *pool = round->feedback->pool;
     struct bytes input = pool_cell(pool, rng_below(round->engine->rng, pool_count(pool)))->input;
     size_t size = MIN(input.size, evaluator_max_size(round->engine->evaluator));
@@ -40,7 +38,7 @@ void round_of_tails(const struct round *round, uint8_t *scratch) {
         if (i % MUTANTS_PER_PARTNER == 0)
             sources = engine_sources(engine);
         if (i % (2 * MUTANTS_PER_PARTNER) == 0)
-            sources.partner = other_cell(round, scratch);
+            sources.partner = round_other_cell(round, scratch);
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
         struct havoc_mutant mutant =
             tail_mutate(round->tail, engine->rng, &request, buffer, capacity);

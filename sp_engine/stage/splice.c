@@ -184,12 +184,13 @@ static void splice_some(struct splice_stage *stage, uint64_t end_ns) {
     evaluator_end(engine->evaluator);
 }
 
+/* Sessions say where their messages end, and havoc recombines them. */
 static bool ready(void *self) {
     const struct engine *engine = ((struct splice_stage *)self)->engine;
     const struct inference_options *options = &engine->options->inference;
     const struct plan *plan = planner_current(engine->planner);
     return plan->kinds >> FEEDBACK_PERM & 1 && options->rules == RULES_DEFAULT &&
-           !options->random && plan->ranking->machines[0].weight > 0;
+           !options->random && !engine->editor && plan->ranking->machines[0].weight > 0;
 }
 
 static void run(void *self, uint64_t budget_ns) {

@@ -88,7 +88,11 @@ static void add_family(struct trace_stage *stage) {
         size_t capacity =
             MIN(request.parent.size + TAIL_GROWTH_LIMIT, evaluator_max_size(engine->evaluator));
         uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
-        size_t size = tail_mutate(stage->tail, engine->rng, &request, buffer, capacity).size;
+        struct editor_request session = {request.parent, &sources, true};
+        size_t size =
+            engine->editor
+                ? editor_mutate(engine->editor, engine->rng, &session, buffer, capacity).size
+                : tail_mutate(stage->tail, engine->rng, &request, buffer, capacity).size;
         if (size) /* A parent is never empty. */
             request.parent = (struct bytes){memcpy(stage->scratch, buffer, size), size};
         evaluator_commit(engine->evaluator, size, 0);

@@ -1,6 +1,7 @@
 #include "sp_engine/stage/trim.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/session/outline.h"
 #include "sp_engine/stage/trial.h"
 
 /* The smallest block tried is this fraction of the input. */
@@ -61,12 +62,25 @@ static void offer_without(struct trimming *trimming, uint8_t *scratch, size_t at
     trim_offer(trimming, (struct bytes){scratch, trimming->size - length});
 }
 
+/* From the end, since an event is needless more often once those after it have gone. */
+static void drop_events(struct trimming *trimming, uint8_t *scratch, uint64_t deadline_ns) {
+    const struct engine *engine = trimming->engine;
+    for (size_t end = trimming->size, start;
+         end && clock_now(engine->clock) < deadline_ns && !evaluator_stopped(engine->evaluator);
+         end = start) {
+        start = outline_boundary((struct bytes){trimming->shortest, trimming->size}, end - 1);
+        offer_without(trimming, scratch, start, end - start);
+    }
+}
+
 void trim_entry(const struct engine *engine, const struct entry *entry, uint64_t budget_ns) {
     if (entry->input.size < 4)
         return;
     uint64_t deadline_ns = clock_now(engine->clock) + budget_ns;
     struct trimming *trimming = trim_begin(engine, entry);
     uint8_t *scratch = xrealloc(NULL, entry->input.size, 1);
+    if (engine->editor)
+        drop_events(trimming, scratch, deadline_ns);
     for (size_t block = trimming->size / 2; block > trimming->size / (2 * FINEST_DIVISION);
          block /= 2)
         /* From the end, where most needless bytes are. */

@@ -33,9 +33,13 @@ void sp_director_open(void) {
     sp_baton_carry(&world, sizeof world, NULL);
 }
 
+static bool is_due(uint64_t deadline, uint64_t patience_ns) {
+    return deadline != SP_FOREVER &&
+           (deadline <= world.step_began_ns || deadline - world.step_began_ns <= patience_ns);
+}
+
 static bool tick(uint64_t deadline, uint32_t most, uint64_t patience_ns) {
-    if (deadline == SP_FOREVER || world.ticks >= most ||
-        (deadline > world.step_began_ns && deadline - world.step_began_ns > patience_ns))
+    if (world.ticks >= most || !is_due(deadline, patience_ns))
         return false;
     world.ticks++;
     sp_clock_move_to(deadline);
@@ -43,11 +47,17 @@ static bool tick(uint64_t deadline, uint32_t most, uint64_t patience_ns) {
     return true;
 }
 
-static enum sp_cue begin_step(void) {
+/* Earlier deadlines have their turns on the way, as long as there are ticks to spare. */
+static bool tick_briefly(struct sp_deadlines deadlines, uint64_t patience_ns) {
+    return is_due(deadlines.brief, patience_ns) &&
+           tick(world.ticks + 1 < BRIEF_TICKS ? deadlines.any : deadlines.brief, BRIEF_TICKS,
+                patience_ns);
+}
+
+static void begin_step(void) {
     world.ticks = 0;
     world.step_began_ns = sp_clock_now();
     sp_threads_begin_step();
-    return SP_GO_ON;
 }
 
 static uint64_t listeners_at(const struct sp_object *door) {
@@ -62,7 +72,7 @@ static enum sp_cue end_with(enum sp_cue ending) {
 static enum sp_cue start_up(void) {
     struct sp_deadlines deadlines = sp_processes_deadlines();
     uint64_t listeners = listeners_at(sp_peer_door(0));
-    if (listeners && !tick(deadlines.brief, BRIEF_TICKS, SP_FOREVER)) {
+    if (listeners && !tick_briefly(deadlines, SP_FOREVER)) {
         if (!sp_process_is_among(listeners))
             return SP_GO_ON;
         begin_step();
@@ -103,17 +113,18 @@ static bool take_event(void) {
 }
 
 static enum sp_cue conclude(void) {
-    uint64_t holders = 0;
+    uint64_t holders = 0, deadline = sp_processes_deadlines().any;
     bool listens = sp_peers_are_servers();
     for (struct sp_object *object = NULL; (object = sp_object_after(object));) {
         if (object->is_public && object->holders & sp_processes_serving()) {
             holders |= object->holders & sp_processes_serving();
-            listens |= !!((object->watchers | object->pollers) & sp_processes_serving());
+            uint64_t pollers = deadline == SP_FOREVER ? 0 : object->pollers;
+            listens |= !!((object->watchers | pollers) & sp_processes_serving());
         }
     }
     if (listens || !holders)
         return end_with(SP_OVER);
-    if (tick(sp_processes_deadlines().any, DEAF_TICKS, SP_FOREVER))
+    if (tick(deadline, DEAF_TICKS, SP_FOREVER))
         return SP_GO_ON;
     return sp_process_is_among(holders) ? SP_DEAF : SP_GO_ON;
 }
@@ -141,7 +152,11 @@ static enum sp_cue give(struct sp_object *door) {
         sp_clock_move_to(sp_clock_now() + event->seconds * SP_SECOND);
         sp_processes_stir(SP_ALL_PROCESSES);
     }
-    return begin_step();
+    /* A server that polls must go round once more, so that it takes the events in their order. */
+    for (struct sp_object *object = NULL; (object = sp_object_after(object));)
+        object->pollers = 0;
+    begin_step();
+    return SP_GO_ON;
 }
 
 static bool reaches_server(const struct sp_event *event, const struct sp_object *door) {
@@ -157,7 +172,7 @@ enum sp_cue sp_director_step(void) {
     if (!sp_kernel_in_session())
         return start_up();
     struct sp_deadlines deadlines = sp_processes_deadlines();
-    if (!world.has_event && tick(deadlines.brief, BRIEF_TICKS, PATIENCE_NS))
+    if (!world.has_event && tick_briefly(deadlines, PATIENCE_NS))
         return SP_GO_ON;
     while (world.has_event || take_event()) {
         const struct sp_event *event = &world.event;

@@ -1,6 +1,7 @@
 /* Lets a test call exec.h: settings and the target on the command line, then one
  * call per line of stdin, each answered by one line of JSON. */
 #include "sp_base/alloc.h"
+#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/exec/exec.h"
 #include "sp_engine/state/tables.h"
 
@@ -117,6 +118,18 @@ static void print_info(void) {
     tables_free(tables);
 }
 
+static void print_transcript(void) {
+    const struct sp_transcript *transcript = exec_transcript(ex);
+    printf("{\"size\":%u", transcript->text_size);
+    LIST("lines", transcript->line_count, {
+        const struct sp_line *line = &transcript->lines[i];
+        printf("[%u,%u,", line->kind, line->connection);
+        print_hex(transcript->text + line->text, line->size);
+        putchar(']');
+    });
+    printf("}");
+}
+
 /* plan KIND SITE... */
 static void plan(void) {
     struct sp_plan chosen = {.kind = number(), .variable_count = 1, .depth = 2};
@@ -143,6 +156,8 @@ static void obey(const char *verb) {
         run(verb[0] == 'm');
     } else if (strcmp(verb, "info") == 0) {
         print_info();
+    } else if (strcmp(verb, "transcript") == 0) {
+        print_transcript();
     } else {
         if (strcmp(verb, "plan") == 0)
             plan();
@@ -162,7 +177,7 @@ static void obey(const char *verb) {
 
 int main(int argc, char **argv) {
     struct exec_config config = {.keep_going = keep_going, .timeout_ms = 600000};
-    for (int option; (option = getopt(argc, argv, "+f:m:x:k:s:e:abr")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+f:m:x:k:s:e:n:abcr")) != -1;) {
         uint64_t value = optarg ? strtoull(optarg, NULL, 10) : 0;
         config.input_path = option == 'f' ? optarg : config.input_path;
         config.target_env = option == 'e' ? optarg : config.target_env;
@@ -172,6 +187,9 @@ int main(int argc, char **argv) {
         config.start_timeout_ms += option == 's' ? value : 0;
         config.no_fork_server |= option == 'a';
         config.rewind = option == 'r' ? REWIND_ON : config.rewind;
+        config.real_chance |= option == 'c';
+        if (option == 'n')
+            endpoint_parse(optarg, &config.net);
         config.skip_binary_check |= option == 'b';
     }
     config.has_crash_exit_code = config.crash_exit_code != 0;
