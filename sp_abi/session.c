@@ -5,7 +5,7 @@
 static const char codes[] = "0123sabcdzpqrt";
 #define CODE_COUNT (sizeof codes - 1)
 #define FIRST_PAUSE (2 * SP_CONNECTIONS)
-static const uint32_t pauses[CODE_COUNT - FIRST_PAUSE] = {1, 10, 100, 3600};
+static const uint32_t pauses[CODE_COUNT - FIRST_PAUSE] = {1, 10, 100, 1000};
 
 /* The byte after an echo's mark. */
 static const char sources[] = "0123s*";

@@ -117,7 +117,7 @@ def test_a_server_that_stops_listening_hangs(connect, style):
 
 def test_time_passes_only_in_sleeps_and_pauses(connect):
     replies = connect("poll").talk("0time", "0sleep", "0time", "t", "0time", "0alarm", "0time")
-    assert [number(x) - START_OF_2026 for x in replies if len(x) > 10] == [0, 5, 3605, 3607]
+    assert [number(x) - START_OF_2026 for x in replies if len(x) > 10] == [0, 5, 1005, 1007]
     assert number(replies[4]) in (200 + signal.SIGALRM, 300 + signal.SIGALRM)
 
 

@@ -130,9 +130,17 @@ static void set_limits(const struct spawn_recipe *recipe, uint64_t shared_bytes)
 /* Returns only on failure. */
 static void become_target(const struct spawn_recipe *recipe, struct spawn_extras *extras) {
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (uint32_t i = 0; i < extras->descriptor_count; i++)
         extras->descriptors[i].ours = sp_spare_descriptor(extras->descriptors[i].ours);
+    if (recipe->lent_file &&
+        !place_descriptor(open(recipe->lent_file, O_RDONLY | O_CLOEXEC), LENT_FD))
+        return;
+    char *fault = recipe->has_view ? view_enter(&recipe->view) : NULL;
+    if (fault) {
+        free(fault);
+        return;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (uint32_t i = 0; i < extras->descriptor_count; i++)
         if (!place_descriptor(extras->descriptors[i].ours, extras->descriptors[i].theirs))
             return;

@@ -4,12 +4,18 @@
 #ifndef SP_ENGINE_EXEC_GUARDIAN_H
 #define SP_ENGINE_EXEC_GUARDIAN_H
 
+#include "sp_engine/exec/view.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #define SPAWN_DESCRIPTORS 4
 #define SPAWN_VARIABLES 8
+
+/* From a user namespace, the descriptors of the processes outside cannot be opened. */
+#define LENT_FD 196
+#define LENT_PATH "/proc/self/fd/196"
 
 /* The same for every start. */
 struct spawn_recipe {
@@ -20,6 +26,9 @@ struct spawn_recipe {
     bool show_output, core_dumps;
     const char *error_path; /* Or NULL. */
     const char *temp_dir;   /* Or NULL. It is emptied after each target, and removed with us. */
+    bool has_view;          /* It starts in this one. */
+    struct view_request view;
+    const char *lent_file;  /* Or NULL. The target has it open as LENT_FD. */
     uint64_t address_space; /* 0 for no limit. */
     int stop_signal;        /* If not 0, the target gets this and a moment before SIGKILL. */
 };

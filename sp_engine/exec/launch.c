@@ -62,6 +62,26 @@ static struct sp_input_file open_input(const struct exec_config *config, bool by
     return (struct sp_input_file){.fd = spare};
 }
 
+/* The simulated network holds with or without a namespace, so only the files call for a word.
+ * Triage has an error file, and does not repeat what the campaign has said. */
+static void choose_view(const struct exec_config *config, struct spawn_recipe *recipe) {
+    recipe->view = (struct view_request){!config->real_files, recipe->temp_dir};
+    char *reason = view_try(&recipe->view);
+    if (reason && recipe->view.of_files) {
+        if (!config->error_path)
+            note("The server can change and delete real files, as it has no private view of them "
+                 "here (%s). Each session's changes are undone as far as can be. Run it as a user "
+                 "who owns nothing of value, or allow user namespaces and overlayfs.",
+                 reason);
+        free(reason);
+        recipe->view.of_files = false;
+        reason = view_try(&recipe->view);
+    }
+    recipe->has_view = !reason;
+    recipe->lent_file = config->own_preload;
+    free(reason);
+}
+
 /* The guardian keeps a copy of the recipe, so any change to that needs a new one. */
 static void open_guardian(struct launch *launch) {
     const struct exec_config *config = launch->config;
@@ -83,6 +103,8 @@ static void open_guardian(struct launch *launch) {
         .address_space = launch->program.sanitized ? 0 : config->memory_limit,
         .stop_signal = config->server_kill_signal,
     };
+    if (config->net.transport)
+        choose_view(config, &launch->recipe);
     launch->guardian = (struct guardian){.recipe = &launch->recipe};
     guardian_open(&launch->guardian);
 }
@@ -98,6 +120,8 @@ struct launch *launch_open(const struct exec_config *config) {
     launch->config = config;
     launch->program = program_examine(config);
     bool by_path = build_arguments(config, &launch->arguments) || config->input_path_fixed;
+    if (by_path && config->net.transport)
+        die("Under --net the target takes its input at the socket.\n  Leave out @@ and -f.");
     launch->input = open_input(config, by_path);
     /* Sanitizers reserve terabytes, so no address-space limit can suit them. */
     if (config->memory_limit && launch->program.sanitized && !launch->program.native)

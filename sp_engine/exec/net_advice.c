@@ -134,13 +134,12 @@ void net_advice_refuse_build(const struct exec_config *config, const struct prog
 
 void net_advice_tell(const struct sp_net_report *report) {
     if (report->daemonised)
-        note("The server daemonises, and is followed: this command needs no change. If it has a "
-             "flag to stay in the foreground, that keeps its stderr for the reports of crashes.");
+        note("The server daemonises, and is followed: this command needs no change.");
     if (report->frozen_helpers)
         note("Only the process that waits at the socket runs in sessions. Its %u other processes "
              "stand still; if it needs them, configure it to run as one.",
              report->frozen_helpers);
     if (report->clock_is_real)
-        note("The server's clocks are real, as this machine forbids replacing them through "
-             "/proc/self/mem. Its time-outs may not fire, and stability may suffer.");
+        note("The server's clocks are real, as this machine forbids changing the vDSO. "
+             "Its time-outs may not fire, and stability may suffer.");
 }

@@ -51,7 +51,7 @@ static void detach(long fd) {
     struct sp_object *object = sp_object_of(fd);
     struct descriptor *descriptor = descriptor_at(fd);
     if (descriptor)
-        *descriptor = (struct descriptor){.life = descriptor->life + 1};
+        *descriptor = (struct descriptor){.life = descriptor->life % UINT8_MAX + 1};
     for (int other = 0; object && other < self.end; other++)
         if (self.all[other].object == object->ref)
             return;

@@ -21,7 +21,7 @@ long sp_descriptor_cover(long fd, enum sp_kind kind, long flags);
 
 long sp_descriptor_close(long fd);
 
-/* Rises whenever the number is closed. */
+/* Changes whenever the number is closed or replaced, and is 0 until then. */
 uint32_t sp_descriptor_life(long fd);
 
 /* The events of poll() on a real one. The kernel is not asked again until the second call has

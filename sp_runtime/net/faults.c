@@ -1,6 +1,7 @@
 #include "sp_runtime/net/faults.h"
 
 #include "sp_runtime/net/baton.h"
+#include "sp_runtime/net/kernel.h"
 
 #define STACK_BYTES (128 << 10)
 #define BIT SP_SIGNAL_BIT
@@ -19,6 +20,11 @@ bool sp_is_fatal(int signal) {
     return signal > 0 && (BIT(signal) & CRASHES || signal == self.hang_signal);
 }
 
+static void let_go(struct sp_frame *frame) {
+    sp_gate_close(frame);
+    sp_kernel_restore_stderr();
+}
+
 static _Noreturn void escape(void) {
     __builtin_longjmp(self.escape, 1);
 }
@@ -31,7 +37,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
         ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)escape;
         return;
     }
-    sp_gate_close(NULL);
+    let_go(NULL);
     sp_action_set(signal, &self.earlier[signal]);
     if (info->si_code <= 0 || signal == SIGSYS)
         SP_RAW(kill, SP_RAW(getpid, 0), signal);
@@ -60,13 +66,13 @@ long sp_die_of(struct sp_call *call, int signal) {
     else if (signal == SIGSEGV || signal == SIGBUS || signal == SIGSYS)
         sp_action_set(signal, &self.earlier[signal]);
     *call = (struct sp_call){.number = SYS_kill, .arg = {SP_RAW(getpid, 0), signal}};
-    sp_gate_close(sp_frame_of(call));
+    let_go(sp_frame_of(call));
     return SP_LET_GO;
 }
 
 void sp_hang(struct sp_frame *frame) {
     frame->call.number = SYS_pause;
-    sp_gate_close(frame);
+    let_go(frame);
 }
 
 long sp_faults_guard(long (*serve)(struct sp_call *call), struct sp_call *call) {

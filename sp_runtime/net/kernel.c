@@ -4,15 +4,18 @@
 #include "sp_runtime/net/descriptors.h"
 #include "sp_runtime/net/identity.h"
 #include "sp_runtime/net/journal.h"
+#include "sp_runtime/net/sharing.h"
 #include "sp_runtime/rewind/sessions.h"
 
 #include <net/if.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 
 #define OFFSET_LIMIT 64
 
 static struct {
     bool in_session, has_moved, has_new_root;
+    int errors;       /* The first stderr, if anybody reads it; or 0. */
     int folder, root; /* Those of start-up's end. */
     /* A fork shares its offsets with the fork server, and so with every later run. */
     bool *offsets_may_differ;
@@ -23,24 +26,44 @@ static struct {
     } offsets[OFFSET_LIMIT];
 } self;
 
+void sp_kernel_open(void) {
+    struct stat file = {0};
+    SP_RAW(fstat, STDERR_FILENO, &file);
+    if (!S_ISCHR(file.st_mode) || file.st_rdev != makedev(1, 3))
+        self.errors = sp_descriptor_hide((int)SP_RAW(dup, STDERR_FILENO));
+    int proc = sp_descriptor_hide((int)SP_RAW(openat, AT_FDCWD, "/proc", O_PATH));
+    sp_rt.proc = proc > 0 ? proc : 0;
+}
+
+void sp_kernel_restore_stderr(void) {
+    if (self.errors > 0)
+        SP_RAW(dup2, self.errors, STDERR_FILENO);
+}
+
 bool sp_kernel_in_session(void) {
     return self.in_session;
 }
 
 bool sp_kernel_is_as_at_start(void) {
-    return !self.has_moved && !sp_identity_has_changed();
+    return !self.has_moved && !sp_identity_has_changed() && !sp_sharing_is_used();
 }
 
 long sp_kernel_call(struct sp_call *call) {
     sp_identity_apply();
-    if (!self.in_session)
-        return sp_call_make(call);
+    if (call->number == SYS_write && call->arg[0] == STDERR_FILENO && self.errors &&
+        sp_descriptor_life(STDERR_FILENO))
+        SP_RAW(write, self.errors, call->arg[1], call->arg[2]);
+    if (!self.in_session) {
+        sp_call_make(call);
+        sp_sharing_note(call);
+        return call->result;
+    }
     if (sp_journal_before(call)) {
         sp_sessions_call(call);
         sp_journal_after(call);
     }
-    if (!sp_sessions_rewind())
-        *self.offsets_may_differ = true;
+    if (!sp_sessions_rewind() || call->number == SYS_write || call->number == SYS_writev)
+        *self.offsets_may_differ = self.offset_count;
     return call->result;
 }
 
@@ -65,11 +88,16 @@ long sp_kernel_ask_of_interface(struct sp_call *call) {
     return -ENOTTY;
 }
 
-static void note_offsets(void) {
-    for (int fd = 0; fd < SP_FD_LIMIT && self.offset_count < OFFSET_LIMIT; fd++) {
+/* The first stdout and stderr are the user's to see. */
+static void note_open_files(void) {
+    for (int fd = 0; fd < SP_FD_LIMIT; fd++) {
         struct stat file = {0};
-        if (SP_RAW(fstat, fd, &file) == 0 && S_ISREG(file.st_mode) &&
-            (SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE) != O_WRONLY)
+        if (SP_RAW(fstat, fd, &file) != 0 || !S_ISREG(file.st_mode) || fd == self.errors ||
+            (fd <= STDERR_FILENO && !sp_descriptor_life(fd)))
+            continue;
+        if ((SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE) == O_WRONLY)
+            sp_journal_note_log(&file);
+        else if (self.offset_count < OFFSET_LIMIT)
             self.offsets[self.offset_count++] = (struct offset){fd, SP_RAW(lseek, fd, 0, SEEK_CUR)};
     }
 }
@@ -80,18 +108,22 @@ static int hold_folder(const char *path) {
 
 void sp_kernel_end_start_up(void) {
     sp_identity_mark();
-    note_offsets();
+    note_open_files();
+    sp_sharing_mark();
     self.folder = hold_folder(".");
     self.root = hold_folder("/");
     self.offsets_may_differ = sp_raw_memory(sizeof(bool), MAP_SHARED);
     if (!self.offsets_may_differ)
         sp_raw_exit(1);
-    sp_journal_open(sp_descriptor_hide);
+    sp_journal_open();
     self.in_session = true;
 }
 
+/* The last run may have crashed. */
 void sp_kernel_begin_run(void) {
-    sp_journal_undo();
+    if (!sp_journal_is_empty())
+        sp_kernel_end_run();
+    sp_sharing_undo();
     if (!*self.offsets_may_differ)
         return;
     for (size_t i = 0; i < self.offset_count; i++)
@@ -100,17 +132,20 @@ void sp_kernel_begin_run(void) {
 }
 
 void sp_kernel_end_run(void) {
-    if (!sp_kernel_is_as_at_start())
+    if (self.has_moved || !sp_journal_is_empty())
         sp_identity_empower();
     if (self.has_new_root && (SP_RAW(fchdir, self.root) || SP_RAW(chroot, ".")))
         sp_abandon_run();
     if (self.has_moved && SP_RAW(fchdir, self.folder))
         sp_abandon_run();
+    sp_journal_undo();
     sp_identity_undo();
 }
 
 static long move(struct sp_call *call) {
     sp_identity_apply();
+    if (call->number == SYS_chroot && self.in_session && !SP_RAW(geteuid, 0))
+        sp_journal_note_root(SP_ARG(0));
     if (sp_call_make(call) == 0 && self.in_session) {
         self.has_moved = true;
         self.has_new_root |= call->number == SYS_chroot;

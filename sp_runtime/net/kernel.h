@@ -5,6 +5,12 @@
 
 #include "sp_runtime/net/serve.h"
 
+void sp_kernel_open(void);
+
+/* A server closes its stderr, or sends it to a log, but a crash's report must reach triage. So all
+ * that is written there is copied to the first one, and this puts that back for a last word. */
+void sp_kernel_restore_stderr(void);
+
 /* Returns the result. */
 long sp_kernel_call(struct sp_call *call);
 
@@ -24,7 +30,8 @@ void sp_kernel_end_run(void);
 
 bool sp_kernel_in_session(void);
 
-/* Whether the run has left the process's user, root and working folder alone. */
+/* Whether the run has left the process's user, root and working folder alone, and shares no memory.
+ */
 bool sp_kernel_is_as_at_start(void);
 
 /* Takes any call that is left. */

@@ -55,8 +55,7 @@ static _Noreturn void become_fork_server(void) {
 static void end_run(enum sp_cue cue) {
     int exit_code = sp_processes_exit_code();
     sp_baton_end_others();
-    if (sp_sessions_rewind())
-        sp_kernel_end_run();
+    sp_kernel_end_run();
     if (cue == SP_AGAIN)
         sp_sessions_retry();
     else
@@ -139,8 +138,7 @@ void sp_net_start(void) {
     sp_director_open();
     sp_faults_open();
     sp_signals_simulate();
-    int proc = sp_descriptor_hide((int)SP_RAW(openat, AT_FDCWD, "/proc", O_PATH));
-    sp_rt.proc = proc > 0 ? proc : 0;
+    sp_kernel_open();
     if (!sp_gate_open(serve, sp_baton_stack()))
         sp_net_fail(SP_NET_DISPATCH);
 }

@@ -12,15 +12,7 @@ struct __attribute__((packed)) jump {
     uint8_t go[2];
 };
 
-/* As a debugger does it, which also works where the mapping is sealed. */
-static bool write_code(uintptr_t place, const struct jump *jump) {
-    long fd = SP_RAW(openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);
-    long written = SP_RAW(pwrite64, fd, jump, sizeof *jump, place);
-    SP_RAW(close, fd);
-    return written == sizeof *jump;
-}
-
-static bool replace(const uint8_t *image, const Elf64_Shdr *sections, const Elf64_Shdr *table,
+static void replace(uint8_t *image, const Elf64_Shdr *sections, const Elf64_Shdr *table,
                     const struct sp_stand_in *stand_in) {
     const Elf64_Sym *symbols = (const Elf64_Sym *)(image + table->sh_offset);
     const char *names = (const char *)image + sections[table->sh_link].sh_offset;
@@ -29,21 +21,23 @@ static bool replace(const uint8_t *image, const Elf64_Shdr *sections, const Elf6
         if (!sp_same_text(names + symbol->st_name, stand_in->name))
             continue;
         const Elf64_Shdr *code = &sections[symbol->st_shndx];
-        return write_code((uintptr_t)image + code->sh_offset + symbol->st_value - code->sh_addr,
-                          &(struct jump){{0x48, 0xb8}, stand_in->function, {0xff, 0xe0}});
+        *(struct jump *)(image + code->sh_offset + symbol->st_value - code->sh_addr) =
+            (struct jump){{0x48, 0xb8}, stand_in->function, {0xff, 0xe0}};
     }
-    return true;
 }
 
 bool sp_vdso_replace(const struct sp_stand_in *stand_ins) {
-    const Elf64_Ehdr *head = sp_pointer(getauxval(AT_SYSINFO_EHDR));
+    Elf64_Ehdr *head = sp_pointer(getauxval(AT_SYSINFO_EHDR));
     if (!head)
         return true;
-    const uint8_t *image = (const uint8_t *)head;
+    uint8_t *image = (uint8_t *)head;
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + head->e_shoff);
-    bool replaced = true;
+    /* The mapping cannot be split, and it ends with the sections' headers. */
+    size_t size = head->e_shoff + head->e_shnum * sizeof *sections;
+    if (SP_RAW(mprotect, image, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
     for (const Elf64_Shdr *table = sections; table < sections + head->e_shnum; table++)
         for (size_t i = 0; table->sh_type == SHT_DYNSYM && stand_ins[i].name; i++)
-            replaced &= replace(image, sections, table, &stand_ins[i]);
-    return replaced;
+            replace(image, sections, table, &stand_ins[i]);
+    return SP_RAW(mprotect, image, size, PROT_READ | PROT_EXEC) == 0;
 }

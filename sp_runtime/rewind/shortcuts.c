@@ -1,5 +1,5 @@
-/* libc follows nearly every `syscall` with a compare of the result, or a return. The two make
- * room for a jump to a stub, which enters the gate, does the second, and jumps back.
+/* libc follows nearly every `syscall` with a compare of the result, its negation or a return. The
+ * two make room for a jump to a stub, which enters the gate, does the second, and jumps back.
  *
  * Code that jumped straight to the second would land in the middle of our jump. So the stub is
  * placed to make that byte a `hlt`: such a run crashes, and is repeated in a fresh process. */
@@ -51,6 +51,13 @@ static size_t return_size(const uint8_t *code) {
     return code[0] == 0xc3 && is_padded ? 1 + pops : 0;
 }
 
+/* Of `mov %eax, %edx; neg %edx`, or with another register, where an errno is returned as it is. */
+static size_t negation_size(const uint8_t *code) {
+    bool fits =
+        code[0] == 0x89 && code[1] >> 3 == 0x18 && code[2] == 0xf7 && code[3] == code[1] + 0x18;
+    return fits ? 4 : 0;
+}
+
 static uintptr_t yard_near(uintptr_t place) {
     for (size_t i = 0; i < self->count; i++)
         if (self->yards[i] - place + INT32_MAX - YARD_BYTES < UINT32_MAX - 2 * YARD_BYTES)
@@ -91,7 +98,7 @@ void sp_shortcut_make(struct sp_frame *frame) {
         region->protection != (PROT_READ | PROT_EXEC) || region->kind != SP_REGION_FILE)
         return;
     const uint8_t *next = sp_pointer(frame->resume_at);
-    size_t size = SP_SYSCALL_SIZE + compare_size(next) + return_size(next);
+    size_t size = SP_SYSCALL_SIZE + compare_size(next) + return_size(next) + negation_size(next);
     if (size == SP_SYSCALL_SIZE)
         return;
 
