@@ -19,4 +19,5 @@ LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
 LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev libevent-dev libuv1-dev
 
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
+BENCH_PACKAGES += bubblewrap cmake libevent-dev libpcre2-dev libcrypt-dev
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time

@@ -30,6 +30,7 @@ class Toolchain:
 
 # Link-time instrumentation is AFL++ at its best: no edge collisions, and a dictionary built in.
 AFLPP = Toolchain("afl++", "/usr/bin/afl-clang-lto", "/usr/bin/afl-clang-lto++")
+AFLPP_FAST = Toolchain("afl++-fast", "/usr/bin/afl-clang-fast", "/usr/bin/afl-clang-fast++")
 CMPLOG = Toolchain("cmplog", "/usr/bin/afl-clang-fast", "/usr/bin/afl-clang-fast++",
                    env={"AFL_LLVM_CMPLOG": "1"})
 LIBFUZZER = Toolchain("libfuzzer", "clang", "clang++", ("-fsanitize=fuzzer-no-link",))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import builds
 from .programs import Program
+from .servers import Server
 from .shell import Environment, Failure, Word, run
 from .site import Site
 
@@ -19,6 +20,7 @@ class Launch:
     tail: list[Word]
     env: Environment
     version: str
+    is_sandboxed: bool = False  # The fuzzer is then the command's child.
 
     def command(self, seed: int) -> list[str]:
         return [str(word) for word in (*self.head, f"{self.seed_flag}{seed}", *self.tail)]
@@ -42,8 +44,10 @@ def afl_launch(site: Site, fuzz: list[Word], target: Path, program: Program, env
                version: str) -> Launch:
     quiet = {"AFL_NO_UI": "1", "AFL_NO_AFFINITY": "1", "AFL_SKIP_CPUFREQ": "1",
              "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1"}
-    return Launch([*fuzz, "-i", site.seeds(program), "-o", "out"], "-s",
-                  ["--", target, *(program.arguments or ())], {**quiet, **env}, version)
+    sandbox = program.sandbox() if isinstance(program, Server) else []
+    return Launch([*sandbox, *fuzz, "-i", site.seeds(program), "-o", "out"], "-s",
+                  ["--", target, *(program.arguments or ())], {**quiet, **env}, version,
+                  bool(sandbox))
 
 
 def package_version(package: str) -> str:
@@ -54,9 +58,13 @@ class AflPlusPlus(Fuzzer):
     name = "afl++"
 
     def prepare(self, site: Site, program: Program) -> Launch:
+        tools = builds.AFLPP
+        if isinstance(program, Server):
+            tools = tools if program.survives_lto else builds.AFLPP_FAST
+            program = program.under_shim(site.work)
         cmplog = site.peer_build(program, builds.CMPLOG)
         return afl_launch(site, ["/usr/bin/afl-fuzz", "-c", cmplog, "-l", "2"],
-                          site.peer_build(program, builds.AFLPP), program, {},
+                          site.peer_build(program, tools), program, {},
                           package_version("afl++"))
 
 
@@ -88,8 +96,9 @@ class AflSp(Fuzzer):
         self.env = self.SETTINGS.get(setting, {"AFL_SP_FEEDBACK": setting.replace("+", ",")})
 
     def prepare(self, site: Site, program: Program) -> Launch:
-        return afl_launch(site, [site.checkout / "afl-fuzz"], site.our_build(program), program,
-                          self.env, site.commit())
+        net = ["--net", program.endpoint] if isinstance(program, Server) else []
+        return afl_launch(site, [site.checkout / "afl-fuzz", *net], site.our_build(program),
+                          program, self.env, site.commit())
 
 
 def named(name: str) -> Fuzzer:

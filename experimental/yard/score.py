@@ -29,10 +29,11 @@ def replay(program: Program, target: Path, files: Sequence[Path], profiles: Path
                            stderr=subprocess.DEVNULL, timeout=5)
 
 
-def covered(target: Path, source: Path, profiles: Path) -> int:
+def covered(target: Path, places: Sequence[Path], profiles: Path) -> int:
     merged = profiles / "merged"
     run("llvm-profdata", "merge", "-sparse", *profiles.glob("*.profraw"), "-o", merged)
-    summary = run("llvm-cov", "export", "-summary-only", f"-instr-profile={merged}", target, source)
+    summary = run("llvm-cov", "export", "-summary-only", f"-instr-profile={merged}", target,
+                  *places)
     return int(json.loads(summary)["data"][0]["totals"]["branches"]["covered"])
 
 
@@ -50,7 +51,7 @@ def growth(site: Site, variant: Program, steps: Sequence[Sequence[Path]]) -> lis
         for files in steps:
             replay(program, target, files, Path(profiles))
             unchanged = counts and not files
-            counts.append(counts[-1] if unchanged else covered(target, source, Path(profiles)))
+            counts.append(counts[-1] if unchanged else covered(target, [source], Path(profiles)))
     return counts
 
 

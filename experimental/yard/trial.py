@@ -96,7 +96,12 @@ class Run:
                         self.harvested.add(entry.name)
 
     def stop(self) -> None:
-        self.process.send_signal(signal.SIGINT)
+        if self.launch.is_sandboxed and self.process.poll() is None:
+            pid = self.process.pid
+            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                os.kill(int(child), signal.SIGINT)
+        else:
+            self.process.send_signal(signal.SIGINT)
         if not ends_within(self.process, 20):
             self.process.kill()
             self.process.wait()
