@@ -32,9 +32,11 @@ LINK_MODE := build/linked-shared
 libraries = $1
 else
 LINK_MODE := build/linked-static
-libraries = -Wl,-Bstatic $1 -Wl,-Bdynamic
+# We only read files with libpcap. Its sources of live packets would bring in more libraries.
+NO_CAPTURE := $(foreach source,dbus rdmasniff,$(source)_create $(source)_findalldevs)
+libraries = $(NO_CAPTURE:%=-Wl,--defsym=%=0) -Wl,-Bstatic $1 -Wl,-Bdynamic
 endif
-SP_LIBS := -Wl,--as-needed $(call libraries,-ljansson -lxxhash -lz) -lm -ldl -lpthread -lrt
+SP_LIBS := -Wl,--as-needed $(call libraries,-ljansson -lxxhash -lz -lpcap) -lm -ldl -lpthread -lrt
 link_program = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(SP_LIBS) -o $@
 
 LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,sp_abi sp_base sp_mutate sp_classify \

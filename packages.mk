@@ -2,7 +2,7 @@
 # A name that ends in '?' is skipped where the distribution does not have it.
 
 BUILD_PACKAGES += gcc g++ libc6-dev clang llvm llvm-dev libclang-rt-dev
-BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev
+BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev libpcap-dev
 BUILD_PACKAGES += help2man dpkg-dev
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/session/hearing.h"
+#include "sp_engine/session/sessions.h"
 
 #include <ctype.h>
 
@@ -75,14 +76,13 @@ static size_t replace_token(struct rewriter *rewriter, size_t at, size_t end, ui
 }
 
 static void rewrite_message(struct rewriter *rewriter, const struct sp_event *message) {
-    const uint8_t *data = rewriter->session.data;
-    for (size_t at = message->body; at < message->end;) {
-        const uint8_t *mark = memmem(data + at, message->end - at, SP_ECHO_MARK, SP_MARK_SIZE);
-        size_t end = mark ? (size_t)(mark - data) : message->end;
-        while (at < end)
+    for (size_t at = message->body, end; at < message->end; at = end) {
+        struct piece piece = session_piece(rewriter->session.data, at, message->end);
+        /* With other bytes after it, it might begin an echo. */
+        if (piece.kind == PIECE_STRAY_MARK)
+            return;
+        for (end = at + piece.bytes.size; piece.kind == PIECE_LITERAL && at < end;)
             at += replace_token(rewriter, at, end, message->connection);
-        size_t echo = sp_echo_read(data + at, message->end - at, &(struct sp_echo){0});
-        at += MAX(echo, SP_MARK_SIZE);
     }
 }
 

@@ -5,12 +5,14 @@
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/earlier.h"
 #include "sp_engine/output/index.h"
+#include "sp_engine/session/import.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #define RECORD_LIMIT (256U << 20)
+#define AFLNET_QUEUE "replayable-queue"
 
 struct maker {
     const struct options *options;
@@ -46,13 +48,17 @@ static void load_hashes(struct maker *maker) {
     qsort(maker->hashes, maker->hash_count, sizeof(uint64_t), by_value);
 }
 
+size_t seed_list_file_limit(const struct options *options) {
+    return options->target.net.transport ? IMPORT_FILE_LIMIT + 1 : options->mutation.max_size;
+}
+
 /* A folder of AFL's, or of an earlier version, has no record, and mostly holds its seeds already.
  * They are recorded now, so that the next run can tell which are new. */
 static bool is_old(const struct maker *maker, const char *path) {
     if (maker->hashes && !maker->hash_count)
         return false;
     size_t size;
-    uint8_t *data = file_read(path, maker->options->mutation.max_size, &size, &(bool){false});
+    uint8_t *data = file_read(path, seed_list_file_limit(maker->options), &size, &(bool){false});
     if (!data)
         return false;
     uint64_t hash = index_hash((struct bytes){data, size});
@@ -70,10 +76,12 @@ static void add(struct maker *maker, enum seed_kind kind, uint32_t id, const cha
     list->first += kind <= SEED_NEW;
 }
 
-/* Of an instance's folder only the queue is wanted, not its crashes and statistics. */
-static bool list_folder(const char *dir, struct names *paths) {
-    char *inner = xformat("%s/queue", dir);
-    bool is_instance = disk_has(dir, "fuzzer_stats") || disk_has(dir, "crashes");
+/* Of an instance's folder only the queue is wanted, not its crashes and statistics. AFLNet keeps
+ * a second queue, which has the bounds of the messages. */
+static bool list_folder(const struct maker *maker, const char *dir, struct names *paths) {
+    bool has_bounds = maker->options->target.net.transport && disk_has(dir, AFLNET_QUEUE);
+    char *inner = xformat("%s/%s", dir, has_bounds ? AFLNET_QUEUE : "queue");
+    bool is_instance = has_bounds || disk_has(dir, "fuzzer_stats") || disk_has(dir, "crashes");
     bool listed = (is_instance && dir_walk(inner, paths)) || dir_walk(dir, paths);
     free(inner);
     return listed;
@@ -83,7 +91,7 @@ static void add_folder(struct maker *maker, const char *dir) {
     struct names paths;
     if (maker->resumed && earlier_is_queue(maker->dir, dir))
         return;
-    if (!list_folder(dir, &paths))
+    if (!list_folder(maker, dir, &paths))
         die("Cannot read the seed folder '%s': %s.\n"
             "  Give -i a folder that holds at least one small, valid input.",
             dir, strerror(errno));

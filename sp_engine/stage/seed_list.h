@@ -18,9 +18,11 @@ enum seed_kind {
 
 struct seed {
     enum seed_kind kind;
-    uint32_t id;   /* On its shelf, or among the seed files. */
-    char *path;    /* NULL for a file on a shelf. */
-    uint64_t hash; /* Of its content, once that has been read to be run. */
+    uint32_t id;          /* On its shelf, or among the seed files. */
+    char *path;           /* NULL for a file on a shelf. */
+    uint64_t hash;        /* Of its content, once that has been read to be run. */
+    uint32_t inputs_left; /* Under --net a file gives several sessions. */
+    bool has_crashed;
 };
 
 struct seed_list {
@@ -34,6 +36,9 @@ struct seed_list {
 struct seed_list seed_list_make(const struct options *options, const struct output *output,
                                 struct rng *rng);
 void seed_list_free(struct seed_list *list);
+
+/* How much of a seed file is read, and hashed. */
+size_t seed_list_file_limit(const struct options *options);
 
 /* Records the hashes of seeds that have had their turn; and that all new ones have. */
 void seed_list_mark_read(const struct output *output, const uint64_t *hashes, size_t count);

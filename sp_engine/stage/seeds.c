@@ -6,6 +6,7 @@
 #include "sp_base/files.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/index.h"
+#include "sp_engine/session/import.h"
 #include "sp_engine/stage/seed_list.h"
 #include "sp_engine/stage/stage.h"
 
@@ -149,8 +150,11 @@ static void count_turn(struct seeds *seeds, const struct seed *seed) {
 static void on_result(void *context, const struct exec_result *run, uint64_t index,
                       const struct news *news) {
     struct seeds *seeds = context;
-    const struct seed *seed = &seeds->list.items[index];
-    count_turn(seeds, seed);
+    struct seed *seed = &seeds->list.items[index];
+    seed->inputs_left -= seed->inputs_left > 0;
+    seed->has_crashed |= run->outcome == EXEC_CRASH;
+    if (!seed->inputs_left)
+        count_turn(seeds, seed);
     if (run->at_exit && run->outcome != EXEC_OK)
         return;
     if (seed->kind == SEED_CRASH)
@@ -160,11 +164,31 @@ static void on_result(void *context, const struct exec_result *run, uint64_t ind
     else
         judge_seed(seeds, seed, run, news);
     /* One that crashes stays new, so that it runs first again and is queued once it is mended. */
-    if (seed->kind == SEED_NEW && run->outcome != EXEC_CRASH) {
+    if (seed->kind == SEED_NEW && !seed->inputs_left && !seed->has_crashed) {
         seeds->read =
             grow(seeds->read, &seeds->read_capacity, seeds->read_count + 1, sizeof(uint64_t));
         seeds->read[seeds->read_count++] = seed->hash;
     }
+}
+
+static void add_sessions(struct seeds *seeds, size_t index, struct bytes file) {
+    const struct engine *engine = seeds->engine;
+    struct seed *seed = &seeds->list.items[index];
+    struct sessions sessions = import_sessions(
+        file, &(struct import_request){.endpoint = engine->options->target.net,
+                                       .is_client = exec_info(engine->executor)->is_client,
+                                       .max_size = evaluator_max_size(engine->evaluator)});
+    for (size_t i = 0; i < sessions.remarks.count && seed->kind != SEED_CHECK; i++)
+        if (seeds->notes++ < NOTE_LIMIT)
+            note(sessions.count ? "The seed '%s' %s" : "Skipping '%s', which %s", seed->path,
+                 sessions.remarks.items[i]);
+    seeds->unreadable += !sessions.count && seed->kind != SEED_CHECK;
+    seed->inputs_left = (uint32_t)sessions.count;
+    if (!sessions.count)
+        count_turn(seeds, seed);
+    for (size_t i = 0; i < sessions.count; i++)
+        evaluator_add(engine->evaluator, sessions.items[i].session, index);
+    sessions_free(&sessions);
 }
 
 static void add_file(struct seeds *seeds, size_t index) {
@@ -175,19 +199,24 @@ static void add_file(struct seeds *seeds, size_t index) {
                    : output_path(engine->output,
                                  seed->kind == SEED_CRASH ? SHELF_CRASHES : SHELF_QUEUE, seed->id);
     size_t size = 0;
-    bool cut = false;
-    uint8_t *data =
-        path ? file_read(path, evaluator_max_size(engine->evaluator), &size, &cut) : NULL;
+    /* What is on a shelf is a session already, whatever it looks like. */
+    bool cut = false, is_imported = seed->path && engine->options->target.net.transport;
+    size_t limit =
+        is_imported ? seed_list_file_limit(engine->options) : evaluator_max_size(engine->evaluator);
+    uint8_t *data = path ? file_read(path, limit, &size, &cut) : NULL;
     if (path && seed->kind != SEED_CHECK) {
         if (!data && seeds->notes++ < NOTE_LIMIT)
             note("Skipping '%s', which cannot be read: %s.", path, strerror(errno));
         seeds->unreadable += !data;
         seeds->empty += data && !size && seed->kind != SEED_CRASH;
-        seeds->cut += cut;
+        seeds->cut += cut && !is_imported;
     }
     if (data && (size || seed->kind == SEED_CRASH)) {
         seed->hash = index_hash((struct bytes){data, size});
-        evaluator_add(engine->evaluator, (struct bytes){data, size}, index);
+        if (is_imported)
+            add_sessions(seeds, index, (struct bytes){data, size});
+        else
+            evaluator_add(engine->evaluator, (struct bytes){data, size}, index);
     } else {
         count_turn(seeds, seed);
     }
@@ -281,6 +310,8 @@ static char *explain_no_seeds(const struct seeds *seeds) {
     else if (seeds->tally.crashed)
         cure = "Add a seed that runs to a clean end. If none does, run the target by hand to see "
                "why, and check -m.";
+    else if (seeds->tally.slow && options->target.net.transport)
+        cure = "Raise -t. To see how far a session gets, run it with afl-sp-replay.";
     else if (seeds->tally.slow)
         cure = "Raise -t, or check that the target reads stdin or is given @@. Threads that it "
                "starts before the first input need AFL_EARLY_FORKSERVER=1.";
