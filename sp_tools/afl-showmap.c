@@ -4,6 +4,7 @@
 #include "sp_engine/tool/census.h"
 #include "sp_engine/tool/inputs.h"
 #include "sp_engine/tool/provenance.h"
+#include "sp_engine/tool/session_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -140,13 +141,23 @@ static bool on_single_run(void *context, const struct exec_result *result) {
     return true;
 }
 
+static void add_session(struct executor *ex, const struct command *command, const char *name) {
+    uint8_t *data = xrealloc(NULL, IMPORT_FILE_LIMIT + 1, 1);
+    struct bytes file = {data, fread(data, 1, IMPORT_FILE_LIMIT + 1, stdin)};
+    struct bytes session = session_file_first(command, name, file, exec_info(ex)->is_client);
+    if (!session.data)
+        session_file_refuse(name);
+    exec_add(ex, session);
+    free((void *)session.data);
+    free(data);
+}
+
 /* With "@@" or -f, our stdin or the file of -H is copied to the target's file. Otherwise
  * stdin must be left unread, since the target may not want it and it may never end. */
 static void run_single(struct showmap *map, struct command *command) {
     struct exec_config *target = &command->target;
-    target->no_fork_server = true;
     target->show_output |= !map->quiet;
-    target->inherit_stdin = !target->input_path_fixed;
+    target->inherit_stdin = !target->input_path_fixed && !target->net.transport;
     for (char *const *word = target->argv; *word; word++)
         target->inherit_stdin &= !strstr(*word, "@@");
     const char *ready = map->flag['H'];
@@ -156,12 +167,19 @@ static void run_single(struct showmap *map, struct command *command) {
     char *source = realpath("/dev/stdin", NULL);
     const char *name = source ? source : "";
     provenance_apply(command, (struct string_list){&name, 1}, map->quiet);
+    /* Sessions begin where the fork server does. */
+    target->no_fork_server |= !target->net.transport;
+    target->inherit_stdin &= !target->net.transport;
     map->runner = runner_open(command, name);
-    free(source);
     struct executor *ex = runner_executor(map->runner);
     size_t limit = target->max_input_size ? target->max_input_size : RUNNER_FILE_LIMIT;
-    uint8_t *input = exec_reserve(ex, limit);
-    exec_commit(ex, target->inherit_stdin ? 0 : fread(input, 1, limit, stdin));
+    if (target->net.transport) {
+        add_session(ex, command, source ? source : "stdin");
+    } else {
+        uint8_t *input = exec_reserve(ex, limit);
+        exec_commit(ex, target->inherit_stdin ? 0 : fread(input, 1, limit, stdin));
+    }
+    free(source);
     if (!map->quiet)
         puts("-- Program output begins --");
     fflush(stdout);

@@ -1,9 +1,11 @@
 /* afl-tmin: shortens one input while it keeps its crash, its hang or its coverage. */
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
-#include "sp_engine/reduce/shrink.h"
+#include "sp_engine/reduce/shrink_session.h"
 #include "sp_engine/tool/census.h"
 #include "sp_engine/tool/provenance.h"
+#include "sp_engine/tool/session_file.h"
+#include "sp_engine/tool/witness.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -32,7 +34,8 @@ static const struct tool tool = {
                    "An input that crashes the target is kept crashing; any other keeps its\n"
                    "coverage and its annotated values. Bytes that do not matter become '0'. Each\n"
                    "attempt runs in a fresh process. When interrupted, it writes the best result\n"
-                   "so far. A campaign's file runs with that campaign's limits and suffix.\n",
+                   "so far. A campaign's file runs with that campaign's limits and suffix.\n"
+                   "A session loses whole events first, and its literal tokens become echoes.\n",
     .environment = "  AFL_TMIN_EXACT          a crash must keep its coverage too\n",
     .exit_status = "0 if the result was written, and 1 if not.\n",
     .required = "io",
@@ -166,40 +169,67 @@ static struct bytes read_mask(const char *path) {
     return mask;
 }
 
+static struct bytes read_input(struct command *command, const char *path) {
+    size_t size, limit = MAX(INPUT_LIMIT, command->target.max_input_size);
+    uint8_t *data =
+        file_read(path, command->target.net.transport ? IMPORT_FILE_LIMIT : limit, &size, NULL);
+    if (!data || !size)
+        die("Cannot use '%s': %s.\n  Give -i a file of 1 byte to 10 MiB.", path,
+            data ? "it is empty" : strerror(errno));
+    command->target.max_input_size = MAX(MIN(size, limit), RUNNER_FILE_LIMIT);
+    return (struct bytes){data, size};
+}
+
+/* Replaces the data of `input`. Returns the size before shrinking. */
+static size_t minimise(struct trial *trial, struct bytes *input, size_t least_cut) {
+    const struct command *command = trial->command;
+    bool is_session = command->target.net.transport;
+    if (is_session) {
+        struct bytes file = *input;
+        *input =
+            session_file_first(command, command->flag['i'], file, exec_info(trial->ex)->is_client);
+        free((void *)file.data);
+        if (!input->data)
+            session_file_refuse(command->flag['i']);
+    }
+    size_t size = input->size;
+    choose_mode(trial, *input);
+    if (is_session)
+        witness_add_echoes(trial->ex, input, command->target.max_input_size, run_candidate, trial);
+    input->size = (is_session ? shrink_session : shrink_coarsely)(
+        (uint8_t *)input->data, input->size, least_cut, run_candidate, trial);
+    return size;
+}
+
 int main(int argc, char **argv) {
     struct command command;
     command_parse(&command, &tool, argc, argv);
     const char *source = command.flag['i'], *destination = command.flag['o'];
-    size_t size, cut = command_count(&command, 'l', INPUT_LIMIT);
+    size_t cut = command_count(&command, 'l', INPUT_LIMIT);
     if (!cut)
         die("-l takes a number of bytes, not '%.200s'.\n  Give it 1 to %u.", command.flag['l'],
             INPUT_LIMIT);
     provenance_apply(&command, (struct string_list){&source, 1}, false);
-    uint8_t *data = file_read(source, MAX(INPUT_LIMIT, command.target.max_input_size), &size, NULL);
-    if (!data || !size)
-        die("Cannot use '%s': %s.\n  Give -i a file of 1 byte to 10 MiB.", source,
-            data ? "it is empty" : strerror(errno));
-    command.target.max_input_size = MAX(size, RUNNER_FILE_LIMIT);
+    struct bytes input = read_input(&command, source);
     command.target.uninstrumented = command.flag['n'] || command.campaign.uninstrumented;
     command.target.checks = command.campaign.checks;
 
     struct trial trial = {.command = &command, .mask = read_mask(command.flag['B'])};
     struct runner *runner = runner_open(&command, source);
     trial.ex = runner_executor(runner);
-    choose_mode(&trial, (struct bytes){data, size});
-    size_t left = shrink_coarsely(data, size, cut, run_candidate, &trial);
+    size_t size = minimise(&trial, &input, cut), left = input.size;
     if (runner_interrupted())
         note("Interrupted: this is the best so far.");
 
     FILE *out = runner_create(destination);
-    fwrite(data, 1, left, out);
+    fwrite(input.data, 1, left, out);
     runner_finish(out, destination);
     printf("     File size reduced by : %.2f%% (to %zu byte%s)\n"
            "     Number of execs done : %" PRIu64 "\n",
-           100.0 * (double)(size - left) / (double)size, left, left == 1 ? "" : "s",
+           100.0 * ((double)size - (double)left) / (double)size, left, left == 1 ? "" : "s",
            exec_info(trial.ex)->executions);
     runner_close(runner);
     free((void *)trial.mask.data);
-    free(data);
+    free((void *)input.data);
     return 0;
 }

@@ -1,9 +1,11 @@
 #include "sp_engine/output/setup.h"
 
+#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/output/disk.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -61,14 +63,31 @@ void setup_write(const char *dir, const struct options *options) {
     draft_replace(&draft, dir, "fuzzer_setup");
 }
 
+static void put_session_advice(FILE *out, const struct exec_config *target) {
+    char *endpoint = endpoint_text(&target->net);
+    fputs("\nEach is a session: messages with marks between them, so it cannot be sent as it is.\n"
+          "To see the conversation and the crash again:\n\nafl-sp-replay --net ",
+          out);
+    put_quoted(out, endpoint);
+    fputs(" -i FILE -- ", out);
+    put_command(out, target->argv);
+    fputs("\nWith --real, or an ordinary build of the program, it is played over a real socket.\n"
+          "The inputs in ../triage suit that best, since they echo the server's tokens.\n",
+          out);
+    free(endpoint);
+}
+
 void setup_write_crash_readme(const char *dir, const struct options *options) {
     struct draft draft;
     FILE *out = draft_begin(&draft);
     fputs("These inputs crashed the target under this command:\n\n", out);
     put_command(out, options->output.command_line);
-    fputs("\nTo see a crash again, give the target the file in place of @@, or on stdin;\n"
-          "a libFuzzer harness takes the file as its argument.\n",
-          out);
+    if (options->target.net.transport)
+        put_session_advice(out, &options->target);
+    else
+        fputs("\nTo see a crash again, give the target the file in place of @@, or on stdin;\n"
+              "a libFuzzer harness takes the file as its argument.\n",
+              out);
     if (options->target.memory_limit)
         fprintf(out, "Some may need the same memory limit, which was %" PRIu64 " MB.\n",
                 options->target.memory_limit >> 20);

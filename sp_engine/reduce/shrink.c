@@ -121,13 +121,17 @@ static void play_round(struct shrinker *s) {
         fill_values(s);
 }
 
+uint64_t shrink_work_limit(size_t size) {
+    return SPARE_WORK + (uint64_t)WHOLE_TESTS * size;
+}
+
 size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
                        void *context) {
     struct shrinker s = {.best = data,
                          .candidate = xcalloc(size + 1, 1),
                          .size = size,
                          .least_cut = least_cut,
-                         .work_left = SPARE_WORK + (uint64_t)WHOLE_TESTS * size,
+                         .work_left = shrink_work_limit(size),
                          .pass_work = MAX(FIRST_PASS_WORK, (uint64_t)FIRST_PASS_TESTS * size),
                          .test = test,
                          .context = context,

@@ -24,4 +24,7 @@ size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context);
 size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
                        void *context);
 
+/* That bound on the bytes of all candidates. */
+uint64_t shrink_work_limit(size_t size);
+
 #endif

@@ -6,7 +6,8 @@
 #include "sp_engine/tool/runner.h"
 
 #define CENSUS_UNREAD_CURE                                                                         \
-    "Check the target's command: it may need @@ or -f, or a --suffix on the file's name."
+    "Check the target's command: it may need @@ or -f, or a --suffix on the file's name. A "       \
+    "server needs --net."
 
 /* Starts as zeros. */
 struct census {

@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/version.h"
+#include "sp_engine/exec/endpoint.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -23,7 +24,8 @@ static void print_entry(const char *name, const char *help) {
 static void print_help(const struct tool *tool) {
     printf("Usage: %s [OPTION]... %s [--] TARGET [ARGUMENT]...\n%s\n"
            "The target gets each input on stdin, in the file whose path replaces @@ in its\n"
-           "arguments, or through LLVMFuzzerTestOneInput.\n\nOptions:\n",
+           "arguments, through LLVMFuzzerTestOneInput, or under --net as a session.\n\n"
+           "Options:\n",
            tool->name, tool->arguments, tool->description);
     for (const struct tool_flag *flag = tool->flags; flag->letter; flag++) {
         char name[64];
@@ -38,6 +40,8 @@ static void print_help(const struct tool *tool) {
     free(timeout);
     print_entry("-m MB", "memory limit of the target (default: none)");
     print_entry("-f FILE", "the file that the target reads");
+    print_entry("--net SOCKET", "inputs are sessions at " ENDPOINT_FORMS);
+    print_entry("--raw", "under --net, take no file for a capture or for AFLNet's");
     print_entry("--help", "show this text");
     print_entry("--version", "show the version");
     printf("\nEnvironment:\n%s\n"
@@ -57,6 +61,8 @@ static void read_target_options(struct command *command, const struct tool *tool
         options_target_flag(target, "-t", timeout);
     if (command->flag['m'])
         options_target_flag(target, "-m", command->flag['m']);
+    if (command->flag[NET_FLAG])
+        options_target_flag(target, "--net", command->flag[NET_FLAG]);
     target->input_path = command->flag['f'];
     target->input_path_fixed = target->input_path;
 }
@@ -71,11 +77,11 @@ static void take_flag(struct command *command, const struct tool *tool, int lett
         printf("%s (afl-sp) " AFL_SP_VERSION "\n", tool->name);
         exit(0);
     }
+    const char *name = optopt > ' ' && optopt < HELP ? (char[]){'-', (char)optopt, 0} : word;
     if (letter == ':')
-        die("-%c needs a value.\n  %s --help lists the flags.", optopt, tool->name);
+        die("%.200s needs a value.\n  %s --help lists the flags.", name, tool->name);
     if (letter == '?')
-        die("Unknown flag '%.200s'.\n  %s --help lists the flags.",
-            optopt > 0 && optopt < HELP ? (char[]){'-', (char)optopt, 0} : word, tool->name);
+        die("Unknown flag '%.200s'.\n  %s --help lists the flags.", name, tool->name);
     if (strchr(REFUSED_FLAGS, letter))
         die("-%c is not supported: there is no binary-only mode.\n"
             "  Build the target with afl-sp-cc, or use AFL++'s %s.",
@@ -85,16 +91,20 @@ static void take_flag(struct command *command, const struct tool *tool, int lett
         list->items = xrealloc(list->items, list->count + 1, sizeof *list->items);
         list->items[list->count++] = optarg;
     } else if (command->flag[letter] && optarg) {
-        die("-%c was given twice.\n  Give it once.", letter);
+        die("%s was given twice.\n  Give it once.",
+            letter == NET_FLAG ? "--net" : (char[]){'-', (char)letter, 0});
     }
     command->flag[letter] = optarg ? optarg : "";
 }
 
 static void read_flags(struct command *command, const struct tool *tool, int argc, char **argv) {
     char letters[4 * FLAG_LIMIT] = "+:h" COMMON_FLAGS REFUSED_FLAGS;
-    struct option names[FLAG_LIMIT] = {{.name = "help", .val = HELP},
-                                       {.name = "version", .val = VERSION}};
-    size_t name_count = 2;
+    struct option names[FLAG_LIMIT] = {
+        {.name = "help", .val = HELP},
+        {.name = "version", .val = VERSION},
+        {.name = "net", .has_arg = required_argument, .val = NET_FLAG},
+        {.name = "raw", .val = RAW_FLAG}};
+    size_t name_count = 4;
     for (const struct tool_flag *flag = tool->flags; flag->letter; flag++) {
         sprintf(letters + strlen(letters), "%c%s", flag->letter, flag->value ? ":" : "");
         if (flag->name)
@@ -112,10 +122,11 @@ void command_parse(struct command *command, const struct tool *tool, int argc, c
     for (const char *letter = tool->required; *letter; letter++)
         if (!command->flag[(int)*letter] || !*command->flag[(int)*letter])
             die("-%c is missing.\n  Usage: %s %s -- TARGET", *letter, tool->name, tool->arguments);
-    if (optind == argc)
+    if (optind == argc && !tool->target_is_optional)
         die("No target was named.\n  Usage: %s %s -- TARGET", tool->name, tool->arguments);
     read_target_options(command, tool);
     command->target.argv = argv + optind;
+    command->target.own_argv = argv;
     const char *suffix = command->flag[SUFFIX_FLAG];
     if (suffix && (strchr(suffix, '/') || strlen(suffix) >= SUFFIX_SIZE))
         die("Bad value for --suffix: '%.200s'.\n  Give a short one such as png, or '' for none.",

@@ -14,6 +14,10 @@
 #define SUFFIX_ROW                                                                                 \
     { SUFFIX_FLAG, "suffix", "EXT", "suffix of the file behind @@ (default: each input's own)" }
 
+/* Places in `command.flag` of two flags that have no letter. */
+#define NET_FLAG 1
+#define RAW_FLAG 2
+
 struct tool_flag {
     char letter;       /* 0 ends a table. */
     const char *name;  /* Of the long form, or NULL. */
@@ -21,7 +25,7 @@ struct tool_flag {
     const char *help;
 };
 
-/* Besides its own flags, every tool takes -f, -m and -t. */
+/* Besides its own flags, every tool takes -f, -m, -t, --net and --raw. */
 struct tool {
     const char *name;
     const char *arguments;   /* For the usage line. */
@@ -31,7 +35,8 @@ struct tool {
     const char *required; /* Letters of the flags that must be given. */
     char repeatable;      /* The letter of a flag that may be given several times, or 0. */
     const struct tool_flag *flags;
-    uint32_t timeout_ms; /* Without -t; 0 for none. */
+    uint32_t timeout_ms;     /* Without -t; 0 for none. */
+    bool target_is_optional; /* Without one, `target.argv` is empty. */
 };
 
 /* How the campaign that the inputs came from ran, beyond what `target` holds. */

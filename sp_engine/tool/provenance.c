@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/text_file.h"
+#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/tool/runner.h"
 #include "sp_engine/tool/setup_file.h"
@@ -63,6 +64,13 @@ static char *instance_around(const char *path) {
     return NULL;
 }
 
+bool provenance_is_saved(const char *path) {
+    char *instance = instance_around(path);
+    bool is_saved = instance;
+    free(instance);
+    return is_saved;
+}
+
 /* The program itself may have moved or been rebuilt, so only its name is compared. */
 static bool same_command(char *const *ours, char *const *theirs) {
     if (strcmp(basename(*ours++), basename(*theirs++)) != 0)
@@ -112,6 +120,9 @@ static void learn(struct lessons *lessons, const struct options *options, bool h
         ours->has_crash_exit_code = true;
         ours->crash_exit_code = theirs->crash_exit_code;
     }
+    if (!ours->net.transport)
+        ours->net = theirs->net;
+    ours->real_chance |= theirs->real_chance;
     habits->known = true;
     habits->checks |= theirs->checks;
     habits->uninstrumented |= theirs->uninstrumented;
@@ -163,6 +174,11 @@ static void take_limits(const struct lessons *lessons) {
         fprintf(out, " -m %" PRIu64, (target->memory_limit = lessons->memory_limit) >> 20);
     if (!command->flag['f'] && !command->flag[SUFFIX_FLAG] && *command->campaign.suffix)
         fprintf(out, " --suffix %s", command->campaign.suffix);
+    if (!command->flag[NET_FLAG] && target->net.transport) {
+        char *endpoint = endpoint_text(&target->net);
+        fprintf(out, " --net %s", endpoint);
+        free(endpoint);
+    }
     if (target->max_input_size != RUNNER_FILE_LIMIT)
         fprintf(out, " -G %zu", target->max_input_size);
     if (command->campaign.min_size > 1)
@@ -170,6 +186,7 @@ static void take_limits(const struct lessons *lessons) {
     if (target->has_crash_exit_code && !getenv("AFL_CRASH_EXITCODE"))
         fprintf(out, " AFL_CRASH_EXITCODE=%d", target->crash_exit_code);
     must(fclose(out) == 0 ? taken.text : NULL);
+    make_loggable(taken.text);
     if (taken.size && !lessons->quiet)
         printf("[*] As in the campaign:%s\n", taken.text);
     free(taken.text);

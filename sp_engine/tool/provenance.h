@@ -1,6 +1,7 @@
 /* provenance.h: finds the campaign that a tool's inputs came from, and has the tool run the
- * target as that did. The folder may come from a shared cache, so only limits, switches and the
- * suffix are taken from it: never a command, a path, a preload or the target's environment. */
+ * target as that did. The folder may come from a shared cache, so only limits, switches, the
+ * suffix and --net are taken from it: never a command, a file, a preload or the target's
+ * environment. */
 #ifndef SP_ENGINE_TOOL_PROVENANCE_H
 #define SP_ENGINE_TOOL_PROVENANCE_H
 
@@ -9,6 +10,9 @@
 
 /* The folders of the instances whose queues `dir` is or holds. None for a plain corpus. */
 struct names provenance_instances(const char *dir);
+
+/* Whether the file lies in an instance's folder. */
+bool provenance_is_saved(const char *path);
 
 /* `paths` are the tool's inputs: files or folders, in a campaign or not. Fills in what the user
  * left unsaid in `command`. Of several campaigns, the most generous limits count. Unless `quiet`,

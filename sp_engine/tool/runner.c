@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
+#include "sp_engine/tool/session_file.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -28,6 +29,7 @@ struct runner {
 
     const struct runner_job *job;
     size_t numbers[EXEC_BATCH_LIMIT], count, batch_limit;
+    bool is_void[EXEC_BATCH_LIMIT]; /* It only stands in for a file that gave no session. */
     size_t files_cut;
 };
 
@@ -184,6 +186,8 @@ static bool pass_on(void *context, const struct exec_result *result) {
         }
         ours.hits = runner->renumbered;
     }
+    if (runner->is_void[result->index])
+        ours = (struct exec_result){.index = result->index, .rejected = true};
     runner->job->on_result(runner->job->context, runner->numbers[result->index], &ours);
     return true;
 }
@@ -203,8 +207,10 @@ static void flush(struct runner *runner) {
 }
 
 static void add(struct runner *runner, size_t number, struct bytes input) {
-    while (runner->count >= runner->batch_limit || !exec_add(runner->ex, input))
+    while (runner->count >= runner->batch_limit ||
+           !exec_add(runner->ex, input.data ? input : LITERAL_BYTES("")))
         flush(runner);
+    runner->is_void[runner->count] = !input.data;
     runner->numbers[runner->count++] = number;
 }
 
@@ -231,13 +237,21 @@ void runner_run_inputs(struct runner *runner, const struct bytes *inputs, size_t
 static void add_file(struct runner *runner, size_t number, const char *path) {
     size_t size;
     bool cut;
-    uint8_t *data = file_read(path, runner->config.max_input_size, &size, &cut);
+    bool is_session = runner->config.net.transport;
+    uint8_t *data = file_read(
+        path, is_session ? IMPORT_FILE_LIMIT + 1 : runner->config.max_input_size, &size, &cut);
     if (!data)
         die("Cannot read '%s': %s.\n  Make it readable, or remove it.", path, strerror(errno));
-    if (cut && runner->files_cut++ < CUT_NOTE_LIMIT)
+    if (cut && !is_session && runner->files_cut++ < CUT_NOTE_LIMIT)
         note("Only the first %zu bytes of '%s' are run%s.", size, path,
              runner->files_cut == CUT_NOTE_LIMIT ? ", and so for all long files" : "");
-    add(runner, number, (struct bytes){data, size});
+    struct bytes file = {data, size};
+    struct bytes input = is_session ? session_file_first(runner->command, path, file,
+                                                         exec_info(runner->ex)->is_client)
+                                    : file;
+    add(runner, number, input);
+    if (is_session)
+        free((void *)input.data);
     free(data);
     /* The last name printed must be that of the input being run. */
     if (getenv("AFL_PRINT_FILENAMES")) {

@@ -53,7 +53,8 @@ struct runner_job {
 };
 
 /* Files run in order among those of one suffix. One that cannot be read ends the program. So does
- * a signal: a result that lacked some inputs would mislead. */
+ * a signal: a result that lacked some inputs would mislead. Under --net, one that gives no session
+ * gets a note, and a result that is rejected and has no hits. */
 void runner_run_files(struct runner *runner, const struct names *paths,
                       const struct runner_job *job);
 /* The same for inputs that have no name, and so get the suffix of the first start. Those above the

@@ -119,11 +119,13 @@ static void add_rule(struct run *run, const json_t *group) {
 }
 
 static void add_result(struct run *run, const struct ci_suite *suite, const json_t *group) {
+    const char *conversation = text_of(group, "conversation");
     json_t *result = json_pack(
         "{ss ss so so}", "ruleId", text_of(group, "kind"), "level",
         group_is_among(group, suite->summary->options->fail_on) ? "error" : "warning", "message",
-        message_of(xformat("%s: %s\nTo reproduce it: %s", text_of(group, "title"),
-                           text_of(group, "message"), text_of(group, "command"))),
+        message_of(xformat("%s: %s\nTo reproduce it: %s%s%s", text_of(group, "title"),
+                           text_of(group, "message"), text_of(group, "command"),
+                           *conversation ? "\n\n" : "", conversation)),
         "partialFingerprints", fingerprint_of(run, suite, group));
     const json_t *frames = json_object_get(group, "frames");
     if (json_array_size(frames))

@@ -2,6 +2,8 @@
 
 #include "sp_base/alloc.h"
 #include "sp_classify/classify.h"
+#include "sp_engine/session/conversation.h"
+#include "sp_engine/session/sessions.h"
 #include "sp_report/explain/drawings.h"
 #include "sp_report/figures.h"
 
@@ -92,6 +94,7 @@ static void put_crashes(struct report *report) {
             page_paragraph(page, "  stack: %s", group->stack);
         page_paragraph(page, "  input: %s", group->input);
         page_paragraph(page, "  command: %s", group->command);
+        page_listing(page, group->conversation);
         page_item_end(page);
     }
 }
@@ -139,8 +142,15 @@ static void put_feedbacks(struct report *report) {
         page_paragraph(page, "%zu more were tried; --all lists them.", matching - limit);
 }
 
-/* As a C string. */
+/* As a C string, or as one for each message. */
 static void put_preview(struct page *page, const struct sighting *sighting) {
+    struct bytes session = {sighting->input, MIN(sighting->input_size, SESSION_PREVIEW_BYTES)};
+    if (session_has_marks(session)) {
+        char *brief = conversation_brief(session);
+        page_cell(page, "%s%s", brief, sighting->input_size > session.size ? "..." : "");
+        free(brief);
+        return;
+    }
     char text[4 * PREVIEW_BYTES + 1] = "", *end = text;
     for (size_t i = 0; i < MIN(sighting->input_size, PREVIEW_BYTES); i++) {
         uint8_t byte = sighting->input[i];

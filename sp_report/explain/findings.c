@@ -142,6 +142,6 @@ void sight_value(struct findings *findings, struct found_variable *variable, int
         return;
     free(sighting->input);
     sighting->input_size = input.size;
-    sighting->input =
-        xmemdup(input.data, findings->whole_inputs ? input.size : MIN(input.size, PREVIEW_BYTES));
+    sighting->input = xmemdup(
+        input.data, findings->whole_inputs ? input.size : MIN(input.size, SESSION_PREVIEW_BYTES));
 }

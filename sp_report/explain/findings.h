@@ -11,13 +11,14 @@
 
 #define SIGHTING_LIMIT 256
 #define PREVIEW_BYTES 40
+#define SESSION_PREVIEW_BYTES 160
 
 /* A value, and the shortest input known to reach it. */
 struct sighting {
     int64_t value;
     size_t input_size;
-    uint8_t
-        *input; /* NULL if none was kept. Only PREVIEW_BYTES, unless whole ones were asked for. */
+    uint8_t *input; /* NULL if none was kept. Only SESSION_PREVIEW_BYTES, unless whole ones were
+                       asked for. */
 };
 
 /* Two values that go together: a transition, or a point of a map. */
@@ -75,6 +76,7 @@ struct instance {
 
 struct crash_group {
     const char *title, *status, *feedback, *input, *command, *stack;
+    char *conversation; /* Several lines, unlike the others; empty unless the input is a session. */
     double crashes;
 };
 

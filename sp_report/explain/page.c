@@ -33,7 +33,7 @@ static const char head[] =
     "var(--line) }\n"
     ".l { overflow-wrap: normal }\n"
     ".r { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
-    "td.c, code { font: 13px/1.6 ui-monospace, monospace; white-space: pre-wrap }\n"
+    "td.c, code, pre { font: 13px/1.6 ui-monospace, monospace; white-space: pre-wrap }\n"
     "code, figcaption { font-weight: 600 }\n"
     ".figures { display: grid; gap: 0 8px; grid-template-columns: repeat(auto-fill, "
     "minmax(min(100%, 340px), 1fr)) }\n"
@@ -99,6 +99,15 @@ void page_paragraph(struct page *page, const char *format, ...) {
     else
         fprintf(page->out, "%s\n", text);
     free(text);
+}
+
+void page_listing(struct page *page, const char *lines) {
+    if (page->html && *lines)
+        put_element(page->out, "pre", lines);
+    for (const char *end; !page->html && *lines; lines = end + !!*end) {
+        end = strchrnul(lines, '\n');
+        page_paragraph(page, "    %.*s", (int)(end - lines), lines);
+    }
 }
 
 void page_item_begin(struct page *page, bool unfolded, const char *name, const char *format, ...) {

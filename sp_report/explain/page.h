@@ -22,6 +22,9 @@ void page_end(struct page *page);
 void page_heading(struct page *page, const char *text);
 void page_paragraph(struct page *page, const char *format, ...) PRINTF_AT(2);
 
+/* Whole lines, which keep their layout. */
+void page_listing(struct page *page, const char *lines);
+
 /* A titled part that holds paragraphs and tables. A browser can fold it. */
 void page_item_begin(struct page *page, bool unfolded, const char *name, const char *format, ...)
     PRINTF_AT(4);

@@ -1,6 +1,7 @@
 #include "sp_report/explain/readers.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/escape.h"
 #include "sp_report/triage/summary.h"
 
 #define SHOWN_FRAMES 4
@@ -40,6 +41,8 @@ const char *read_crash_groups(struct findings *findings, struct instance *instan
                 .command = member_line(findings, item, "command"),
                 .input = own_line(findings, xformat("%s/%s", dir, text_of(item, "input"))),
                 .stack = describe_stack(findings, json_object_get(item, "frames")),
+                .conversation = register_add(&findings->owned, NULL,
+                                             escape_to_utf8(text_of(item, "conversation"))),
             };
         }
         group->crashes += member_amount(item, "crashes");

@@ -121,6 +121,11 @@ void group_set_inputs(struct summary *summary, json_t *group, const struct bytes
     make_group_dir(summary, group);
     disk_replace(summary->dir, name, is_sequence ? packed : inputs[0]);
     free((void *)packed.data);
+    if (*text_of(group, "conversation")) {
+        char *path = group_path(group, "conversation.txt");
+        disk_replace(summary->dir, path, text_bytes(text_of(group, "conversation")));
+        free(path);
+    }
 
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
@@ -166,16 +171,22 @@ bool group_read_inputs(const struct summary *summary, const json_t *group,
                        false, sequence);
 }
 
-char *group_report(const struct summary *summary, const json_t *group) {
+static char *read_report(const struct summary *summary, const json_t *group, const char *before) {
     char *name = group_path(group, "report.txt"), *path = xformat("%s/%s", summary->dir, name);
     size_t size;
     bool cut;
     char *text = (char *)file_read(path, REPORT_TEXT_LIMIT, &size, &cut);
-    char *clean = escape_to_utf8(text ? text : "");
+    char *whole = xformat("%s%s%s", before, *before ? "\n" : "", text ? text : "");
+    char *clean = escape_to_utf8(whole);
+    free(whole);
     free(text);
     free(path);
     free(name);
     return clean;
+}
+
+char *group_report(const struct summary *summary, const json_t *group) {
+    return read_report(summary, group, text_of(group, "conversation"));
 }
 
 static void copy_group(struct summary *summary, json_t *group, const struct summary *other,
@@ -186,7 +197,7 @@ static void copy_group(struct summary *summary, json_t *group, const struct summ
     set_number(group, "id", id);
     set_number(group, "crashes", crashes);
     json_object_del(group, "first_crash");
-    char *report = group_report(other, theirs);
+    char *report = read_report(other, theirs, "");
     write_report(summary, group, report);
     free(report);
     struct sequence sequence = {0};

@@ -31,7 +31,8 @@ void group_set_inputs(struct summary *summary, json_t *group, const struct bytes
 bool group_read_inputs(const struct summary *summary, const json_t *group,
                        struct sequence *sequence);
 
-/* The saved report, as valid UTF-8, for the caller to free. */
+/* The saved report, after the conversation if there is one, as valid UTF-8, for the caller to free.
+ */
 char *group_report(const struct summary *summary, const json_t *group);
 
 /* Copies in the open groups of another instance, unless they are open here too. */

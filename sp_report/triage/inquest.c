@@ -39,6 +39,19 @@ static enum rerun insist(const struct inquest *inquest, struct examination run, 
     return rerun;
 }
 
+static void set_inputs(const struct inquest *inquest, json_t *group, const struct bytes *inputs,
+                       size_t count) {
+    json_object_del(group, "conversation");
+    if (inquest->stenographer && count) {
+        char *text = stenographer_tell(
+            inquest->stenographer, inputs[count - 1],
+            group_class(group) == CLASS_HANG ? GLIMPSE_MS : crash_timeout_ms(inquest), false);
+        set_text(group, "conversation", text);
+        free(text);
+    }
+    group_set_inputs(inquest->summary, group, inputs, count);
+}
+
 /* Makes the examiner's finding, to which `inputs` led, that of the group. */
 static void adopt(const struct inquest *inquest, json_t *group, const struct bytes *inputs,
                   bool flaky) {
@@ -49,7 +62,7 @@ static void adopt(const struct inquest *inquest, json_t *group, const struct byt
     if (flaky)
         json_object_set_new(group, "flaky", json_true());
     build_marks_record(group, &inquest->summary->options->target, finding->report.by_sanitizer);
-    group_set_inputs(inquest->summary, group, inputs, finding->inputs_run);
+    set_inputs(inquest, group, inputs, finding->inputs_run);
 }
 
 /* Returns the group if it should take this suspect's inputs. */
@@ -159,8 +172,7 @@ void inquest_file_repeated(const struct inquest *inquest, const struct suspect *
     free(report);
     json_object_set_new(group, "flaky", json_true());
     set_number(group, "attempts", MINIMISING_ATTEMPTS);
-    group_set_inputs(inquest->summary, group, &suspect->inputs.inputs[suspect->inputs.count - 1],
-                     1);
+    set_inputs(inquest, group, &suspect->inputs.inputs[suspect->inputs.count - 1], 1);
 }
 
 /* The group stays as it is, open or not, for this reason. */
@@ -230,14 +242,14 @@ void inquest_minimise(const struct inquest *inquest, json_t *group, size_t runs,
     if (rerun == RERUN_CRASH && !by_count) /* Shortened inputs often hang. */
         timeout_ms = MIN(timeout_ms, 250 + 4 * examiner_finding(inquest->examiner)->run_ms);
     if (rerun == RERUN_CRASH)
-        done = minimise(inquest->examiner, &sequence, runs, timeout_ms);
+        done = minimise_with(inquest->examiner, inquest->stenographer, &sequence, runs, timeout_ms);
     /* Outside a job the group may be an earlier build's, and a clean run its end. */
     bool is_flaky = rerun == RERUN_CLEAN && sequence.count && inquest->summary->options->ci &&
                     !json_object_get(group, "doubt");
     if (is_flaky)
         json_object_set_new(group, "flaky", json_true());
     if (rerun == RERUN_CRASH || is_flaky)
-        group_set_inputs(inquest->summary, group, sequence.inputs, sequence.count);
+        set_inputs(inquest, group, sequence.inputs, sequence.count);
     if (rerun != RERUN_ABANDONED)
         set_number(group, "attempts",
                    done ? MINIMISING_ATTEMPTS : number_of(group, "attempts") + 1);

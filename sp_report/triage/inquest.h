@@ -4,13 +4,15 @@
 #define SP_REPORT_TRIAGE_INQUEST_H
 
 #include "sp_report/triage/group.h"
+#include "sp_report/triage/stenographer.h"
 
 #define MINIMISING_ATTEMPTS 3
 
-/* Both are borrowed. */
+/* All are borrowed. */
 struct inquest {
     struct summary *summary;
     struct examiner *examiner;
+    struct stenographer *stenographer; /* NULL unless inputs are sessions. */
 };
 
 /* A file to examine. */

@@ -1,7 +1,7 @@
 #include "sp_report/triage/minimise.h"
 
 #include "sp_base/alloc.h"
-#include "sp_engine/reduce/shrink.h"
+#include "sp_engine/reduce/shrink_session.h"
 
 #include <string.h>
 
@@ -59,8 +59,8 @@ static enum shrink_verdict try_input(void *context, struct bytes candidate) {
     return judge(attempt);
 }
 
-bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
-              uint32_t timeout_ms) {
+bool minimise_with(struct examiner *examiner, struct stenographer *stenographer,
+                   struct sequence *sequence, size_t runs, uint32_t timeout_ms) {
     const struct finding *finding = examiner_finding(examiner);
     struct attempt attempt = {examiner,   xstrdup(finding->signature),
                               timeout_ms, !finding->at_exit,
@@ -74,10 +74,18 @@ bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
     for (size_t i = sequence->count; i-- && !attempt.stopped;) {
         struct bytes *input = &sequence->inputs[i];
         attempt.shrinking = i;
-        input->size = shrink((uint8_t *)input->data, input->size, try_input, &attempt);
+        if (stenographer)
+            stenographer_add_echoes(stenographer, input, timeout_ms, try_input, &attempt);
+        input->size = (stenographer ? shrink_session : shrink_coarsely)(
+            (uint8_t *)input->data, input->size, 1, try_input, &attempt);
         attempt.inputs[i] = *input;
     }
     free(attempt.inputs);
     free(attempt.signature);
     return !attempt.stopped;
+}
+
+bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
+              uint32_t timeout_ms) {
+    return minimise_with(examiner, NULL, sequence, runs, timeout_ms);
 }

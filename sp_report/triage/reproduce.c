@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
+#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/exec/sanitizers.h"
 
 #include <fnmatch.h>
@@ -77,7 +78,14 @@ static void put_replay(FILE *out, const struct exec_config *target,
     fputs(target->skip_binary_check ? "AFL_SKIP_BIN_CHECK=1 " : "", out);
     fputs(target->force_persistent ? "AFL_PERSISTENT=1 " : "", out);
     fputs(target->force_deferred ? "AFL_DEFER_FORKSRV=1 " : "", out);
+    fputs(target->net.transport && target->real_chance ? "AFL_SP_NO_REPEAT=1 " : "", out);
+    fputs(target->net.transport && target->real_files ? "AFL_SP_REAL_FILES=1 " : "", out);
     put_replay_tool(out);
+    if (target->net.transport) {
+        char *endpoint = endpoint_text(&target->net);
+        put_word(out, "--net ", endpoint);
+        free(endpoint);
+    }
     if (target->memory_limit)
         fprintf(out, "-m %" PRIu64 " ", target->memory_limit >> 20);
     if (target->input_path_fixed)
@@ -96,7 +104,7 @@ static void put_replay(FILE *out, const struct exec_config *target,
 char *reproduce_command(const struct exec_config *target, const struct reproduction *how) {
     bool direct = !how->is_sequence && !how->flaky && !how->silent && !target->preload &&
                   !target->target_env && !target->memory_limit && !target->input_path_fixed &&
-                  !target->skip_binary_check;
+                  !target->skip_binary_check && !target->net.transport;
     char *command;
     size_t size;
     FILE *out = must(open_memstream(&command, &size));

@@ -67,6 +67,12 @@ static bool keep_going(void *context) {
     return !stopping_was_signalled() && (triage->unhurried || monotonic_ns() < triage->deadline_ns);
 }
 
+/* A finding keeps its conversation even when the time for it is up. */
+static bool is_unsignalled(void *context) {
+    (void)context;
+    return !stopping_was_signalled();
+}
+
 /* For a limit in which 0 means none. */
 static uint64_t from_now(uint64_t ms) {
     return ms ? monotonic_ns() + ms * NS_PER_MS : NEVER;
@@ -278,7 +284,9 @@ struct triage *triage_open(const struct options *options, const struct output *o
     target.rewind = REWIND_OFF;
     target.keep_going = keep_going;
     target.context = triage;
-    triage->inquest = (struct inquest){&triage->summary, examiner_open(&target)};
+    triage->inquest =
+        (struct inquest){&triage->summary, examiner_open(&target),
+                         target.net.transport ? stenographer_open(&target, is_unsignalled) : NULL};
     summary_open(&triage->summary, summary_dir(options->output.dir, options->output.id), options);
     if (options->ci)
         recheck_earlier(triage);
@@ -316,6 +324,7 @@ struct triage_tally triage_close(struct triage *triage) {
         drop_first(triage, &triage->faults);
     while (triage->harmless.first)
         drop_first(triage, &triage->harmless);
+    stenographer_close(triage->inquest.stenographer);
     examiner_close(triage->inquest.examiner);
     summary_close(&triage->summary);
     free(triage);
