@@ -94,6 +94,17 @@ static struct sequence import_input(const struct command *command, struct sequen
     return sequence;
 }
 
+static bool looks_like_session(const char *path) {
+    struct bytes head = {0};
+    head.data = file_read(path, RUNNER_FILE_LIMIT, &head.size, &(bool){false});
+    struct sessions sessions = import_sessions(
+        head, &(struct import_request){.in_one = true, .max_size = RUNNER_FILE_LIMIT});
+    bool is_session = sessions.form || sessions.remarks.count || session_has_marks(head);
+    sessions_free(&sessions);
+    free((void *)head.data);
+    return is_session;
+}
+
 static void show(const struct sequence *sequence, bool is_client) {
     for (size_t i = 0; i < sequence->count; i++)
         print_loggable(conversation_text(&(struct conversation){
@@ -148,8 +159,6 @@ static bool needs_real_sockets(const struct command *command) {
 static void complete_target(struct command *command, const char *path,
                             const struct sequence *sequence) {
     struct exec_config *target = &command->target;
-    if (*target->argv)
-        provenance_apply(command, (struct string_list){&path, 1}, true);
     target->uninstrumented = command->flag['n'] || command->campaign.uninstrumented;
     target->checks = command->flag['c'] || command->campaign.checks;
     target->max_input_size = RUNNER_FILE_LIMIT;
@@ -166,11 +175,18 @@ int main(int argc, char **argv) {
     command_parse(&command, &tool, argc, argv);
     const char *const *flag = command.flag;
     const struct exec_config *target = &command.target;
+    const char *path = flag['i'] ? flag['i'] : flag['s'];
+    if (path)
+        provenance_apply(&command, (struct string_list){&path, 1}, true);
+    if (path && !*target->argv && !target->net.transport && !looks_like_session(path))
+        die("No target was named, and '%s' does not look like a session.\n"
+            "  Name the target after --, or give --net to show the file as one.",
+            path);
     struct sequence sequence = read_inputs(flag);
     unsigned tries = command_count(&command, 'r', INT32_MAX);
     if (!tries)
         die("-r takes a number of tries, not '%.200s'.\n  Give it 1 or more.", flag['r']);
-    complete_target(&command, flag['i'] ? flag['i'] : flag['s'], &sequence);
+    complete_target(&command, path, &sequence);
     bool has_target = *target->argv, is_real = has_target && needs_real_sockets(&command);
     struct stenographer *stenographer = has_target && target->net.transport && !is_real
                                             ? stenographer_open(target, target->keep_going)

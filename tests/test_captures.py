@@ -94,9 +94,10 @@ def test_the_start_of_a_truncated_capture_is_used(read):
     (pcap(Peer(40001).hears(b"a")), "no data from its clients"),
     (pcap([]), "has 0 packets"),
     (pcap([])[:10], "is a damaged capture"),
+    (pcapng(ordinary_use()).replace(b"\n", b"\r\n"), "as a binary file"),
     (pcap([])[:20] + b"\x69\0\0\0", "link type 105"),
     (gzip.compress(pcap(ordinary_use())), "gunzip"),
-], ids=["port", "silent", "empty", "damaged", "link", "compressed"])
+], ids=["port", "silent", "empty", "damaged", "mangled", "link", "compressed"])
 def test_a_file_of_no_use_gets_its_cause(read, content, words):
     assert read(content, status=1) == [] and words in read.said
 

@@ -8,6 +8,7 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 #define UNPACK(tool) "is compressed. Unpack it first, as with " tool "."
 #define CONVERT "is a capture in neither pcap nor pcapng. Convert it with editcap -F pcap."
+#define MANGLED "is a pcapng file whose line ends were converted. Copy it again, as a binary file."
 #define FORM(magic, remark)                                                                        \
     { magic, sizeof(magic) - 1, remark }
 
@@ -24,6 +25,8 @@ static const struct {
     FORM("PK\3\4", UNPACK("unzip")),
     FORM("7z\xbc\xaf\x27\x1c", UNPACK("7z x")),
     FORM("\xff\xfe\x1e\x24", "is a session that was saved as UTF-16. Save it as UTF-8."),
+    FORM("\r\n\r\r\n", MANGLED),
+    FORM("\r\n\r\r\r\n", MANGLED),
     FORM("snoop\0\0\0", CONVERT),
     FORM("GMBU\0", CONVERT),
 };
