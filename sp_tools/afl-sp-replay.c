@@ -10,6 +10,7 @@
 #include "sp_engine/tool/runner.h"
 #include "sp_engine/tool/session_file.h"
 #include "sp_report/live/live.h"
+#include "sp_report/triage/examiner.h"
 #include "sp_report/triage/sequence.h"
 #include "sp_report/triage/stenographer.h"
 
@@ -136,11 +137,8 @@ static enum rerun play(const struct command *command, const struct sequence *seq
     struct exec_config target = command->target;
     if (!command->flag['t'])
         target.timeout_ms = LIVE_TIMEOUT_MS;
-    enum rerun rerun = live_play(&target, command->flag['C'], sequence->inputs, sequence->count);
-    if (rerun == RERUN_CRASH || rerun == RERUN_HANG)
-        printf("[-] The target %s, over a real socket.\n",
-               rerun == RERUN_HANG ? "timed out" : "crashed");
-    return rerun;
+    return live_play(&target, command->flag['C'], sequence->inputs, sequence->count) ? RERUN_CRASH
+                                                                                     : RERUN_CLEAN;
 }
 
 /* Only a program that has our runtime can do without real sockets. */

@@ -81,6 +81,16 @@ def test_a_client_is_played_to(tmp_path, desk):
     assert "no socket: Connection refused" in said and "--client" in said
 
 
+def test_what_the_server_writes_is_lost_unless_asked_for(tmp_path, desk):
+    arguments = ("--net", "unix:desk", desk, "unix", "desk")
+    for real in ("", "1"):
+        said = replay(tmp_path, b"NAP", *arguments,
+                      wrapper=("env", f"AFL_SP_REAL_FILES={real}", f"TMPDIR={tmp_path}", *ALONE))
+        if "no private view" in said:
+            pytest.skip("this machine allows no private view of the files")
+        assert {path.name for path in tmp_path.iterdir()} == {"input", "desk" if real else "input"}
+
+
 def test_a_wrong_port_is_told(tmp_path, desk):
     said = play(tmp_path, b"DIE", "--net", "tcp:9", desk, "daemon", PORT, status=1)
     assert f"listens at tcp:{PORT}, but not at tcp:9" in said and not processes_naming(desk)
@@ -96,7 +106,7 @@ held.listen()
 status = subprocess.call(sys.argv[1:])
 sys.exit(99 if select.select([held], [], [], 0)[0] else status)
 """
-NO_NAMESPACES = ("strace", "-o", "calls", "-e", "trace=unshare", "-e", "inject=unshare:error=EPERM")
+NO_NAMESPACES = ("strace", "-f", "-o", "calls", "-e", "trace=unshare", "-e", "inject=unshare:error=EPERM")
 
 
 def test_another_programs_port_is_never_used(tmp_path, desk):
@@ -106,7 +116,7 @@ def test_another_programs_port_is_never_used(tmp_path, desk):
     assert f"Another program listens at tcp:{PORT}" in said
 
 
-def test_it_plays_without_a_private_network_and_says_so(tmp_path, desk):
+def test_it_plays_without_a_private_network_or_ptrace_and_says_so(tmp_path, desk):
     with_loopback = (*ALONE, sys.executable, "-c", SQUATTER.replace(str(PORT), "7001"))
     said = replay(tmp_path, THEFT, *NET, "sh", "-c", shlex.join([str(desk), "tcp", str(PORT)]),
                   status=2, wrapper=with_loopback + NO_NAMESPACES)

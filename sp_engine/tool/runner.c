@@ -49,18 +49,13 @@ static bool keep_going(void *context) {
     return !interrupted;
 }
 
-static void remove_input(int status, void *context) {
+static void remove_path(int status, void *path) {
     (void)status;
-    char *path = context;
-    unlink(path);
-    *strrchr(path, '/') = 0;
-    rmdir(path);
+    remove(path);
     free(path);
 }
 
-/* In a folder of its own, because the file is unlinked and made anew for each
- * run, which would be unsafe where other users can write. */
-static const char *private_input_path(const char *suffix) {
+const char *runner_private_dir(void) {
     const char *parent = getenv("AFL_TMPDIR");
     parent = parent && *parent ? parent : getenv("TMPDIR");
     parent = parent && *parent ? parent : P_tmpdir;
@@ -69,10 +64,16 @@ static const char *private_input_path(const char *suffix) {
     if (!dir)
         die("Cannot make a folder in '%s': %s.\n  Set AFL_TMPDIR to a folder that you can write.",
             parent, strerror(errno));
-    char *path = xformat("%s/.cur_input%s%s", dir, *suffix ? "." : "", suffix);
-    on_exit(remove_input, path);
-    free(dir);
+    on_exit(remove_path, dir);
     free(pattern);
+    return dir;
+}
+
+/* In a folder of its own, because the file is unlinked and made anew for each
+ * run, which would be unsafe where other users can write. */
+static const char *private_input_path(const char *suffix) {
+    char *path = xformat("%s/.cur_input%s%s", runner_private_dir(), *suffix ? "." : "", suffix);
+    on_exit(remove_path, path);
     return path;
 }
 

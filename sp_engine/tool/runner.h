@@ -16,6 +16,9 @@
  * on a signal. The file has the suffix that `command` and `input` call for. */
 void runner_prepare(struct exec_config *config, const struct command *command, const char *input);
 
+/* Makes a temporary folder, which is removed at exit if it is empty. */
+const char *runner_private_dir(void);
+
 /* True after SIGINT, SIGTERM or SIGHUP. */
 bool runner_interrupted(void);
 

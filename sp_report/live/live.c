@@ -3,61 +3,25 @@
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
 #include "sp_base/fail.h"
-#include "sp_engine/exec/endpoint.h"
 #include "sp_engine/session/conversation.h"
 #include "sp_report/live/player.h"
+#include "sp_report/live/seclusion.h"
 #include "sp_report/triage/hook.h"
 #include "sp_report/triage/listing.h"
 #include "sp_report/triage/symbols.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #define STACK_MS 1000
 
-/*VIEW*/
-#include <net/if.h>
-#include <sys/ioctl.h>
-static char *enter_network(void) {
-    if (unshare(CLONE_NEWNET))
-        return xstrdup(strerror(errno));
-    ioctl(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), SIOCSIFFLAGS,
-          &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP});
-    return NULL;
-}
-/*END*/
-
-static bool is_in_use(const struct sp_endpoint *endpoint) {
-    struct listeners all = listeners_find();
-    bool is_used = false;
-    for (size_t i = 0; i < all.count; i++)
-        is_used |= listener_is_at(&all.items[i], endpoint);
-    free(all.items);
-    return is_used;
-}
-
-/* Returns whether the network is ours alone. */
-static bool withdraw(const struct exec_config *target) {
-    bool was_in_use = is_in_use(&target->net);
-    char *obstacle = enter_network(), *endpoint = endpoint_text(&target->net);
-    bool is_alone = !obstacle;
-    /* A path is the same in every network, and a server takes it over without asking. */
-    bool has_path = target->net.transport == SP_UNIX && *target->net.path != '@';
-    if (was_in_use && (obstacle || has_path))
-        die("Another program listens at %s%s%s.\n"
-            "  Stop it, or give the target and --net another socket.",
-            endpoint, obstacle ? ", and there is no private network here: " : "",
-            obstacle ? obstacle : "");
-    if (obstacle)
-        note("There is no private network here (%s), so the program uses this machine's: others "
-             "can reach its ports, and it can reach theirs.",
-             obstacle);
-    free(obstacle);
-    free(endpoint);
-    return is_alone;
-}
+struct performance {
+    const struct exec_config *target;
+    bool is_client;
+    const struct bytes *sessions;
+    size_t count;
+};
 
 /* For the caller to free. Call it once the family has ended, since it starts a symboliser. */
 static char *explain(struct report *report, const struct exec_config *target) {
@@ -106,9 +70,9 @@ static void tell_ending(const struct player *player, const struct family_news *n
              "have gone unseen.");
 }
 
-/* Ends the family and the wires, and says how it fared. `trouble` is why nothing was played, or
- * NULL. */
-static enum rerun conclude(struct player *player, const char *trouble) {
+/* Ends the family and the wires, says how the target fared, and returns whether it failed.
+ * `trouble` is why nothing was played, or NULL. */
+static bool conclude(struct player *player, const char *trouble) {
     const struct exec_config *target = player->target;
     struct family_news news = *family_tend(player->family);
     bool hangs = player->hangs;
@@ -136,14 +100,18 @@ static enum rerun conclude(struct player *player, const char *trouble) {
         note("%s", player->remarks.items[i]);
     tell_ending(player, &news, &report);
     report_free(&report);
-    return hangs ? RERUN_HANG : has_crashed ? RERUN_CRASH : RERUN_CLEAN;
+    if (hangs || has_crashed)
+        printf("[-] The target %s, over a real socket.\n", hangs ? "timed out" : "crashed");
+    return hangs || has_crashed;
 }
 
-enum rerun live_play(const struct exec_config *target, bool is_client, const struct bytes *sessions,
-                     size_t count) {
+static bool perform(void *context, bool is_alone) {
+    const struct performance *what = context;
+    const struct exec_config *target = what->target;
     struct exec_config config = *target;
     struct hooking hooking;
-    struct player player = {&config, &hooking, .is_client = is_client, .is_alone = withdraw(target),
+    bool is_client = what->is_client;
+    struct player player = {&config, &hooking, .is_client = is_client, .is_alone = is_alone,
                             .wires = wires_new()};
     hooking_open(&hooking, &config);
     char *variables = xformat("%s " HOOK_FILE_VARIABLE "=%s " HOOK_STAYS_VARIABLE "=1",
@@ -154,22 +122,29 @@ enum rerun live_play(const struct exec_config *target, bool is_client, const str
             strerror(errno));
     player.family = family_start(&config);
     char *trouble = player_await(&player);
-    for (size_t i = 0; !trouble && i < count && !player.hangs; i++) {
+    for (size_t i = 0; !trouble && i < what->count && !player.hangs; i++) {
         if (i && family_tend(player.family)->has_crashed)
             break;
         if (i)
             wires_forget(player.wires);
-        player_play(&player, sessions[i]);
-        print_conversation(&player, sessions[i]);
+        player_play(&player, what->sessions[i]);
+        print_conversation(&player, what->sessions[i]);
     }
-    bool is_abandoned = !config.keep_going(config.context);
     if (is_client && !trouble && !wires_has_been_used(player.wires))
         trouble =
             xstrdup("The client never connected.\n  Point it at 127.0.0.1, and the port of --net.");
-    enum rerun rerun = conclude(&player, is_abandoned ? NULL : trouble);
+    bool has_failed = conclude(&player, config.keep_going(config.context)
+                                            ? trouble
+                                            : "Interrupted before the session had ended.");
     player_free(&player);
     hooking_close(&hooking);
     free(variables);
     free(trouble);
-    return is_abandoned ? RERUN_ABANDONED : rerun;
+    return has_failed;
+}
+
+bool live_play(const struct exec_config *target, bool is_client, const struct bytes *sessions,
+               size_t count) {
+    return seclusion_run(target, perform,
+                         &(struct performance){target, is_client, sessions, count});
 }
