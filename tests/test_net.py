@@ -104,13 +104,14 @@ def test_the_exit_of_a_server_ends_the_run_and_that_of_its_child_does_not(connec
     assert parent.talk("0exit", "1count") == ["1: 1"] and parent.result.exit_code == 0
 
 
-@pytest.mark.parametrize("style", ["poll", "napping", "forking"])
+@pytest.mark.parametrize("style", ["poll", "napping", "forking", "threads", "pool"])
 def test_a_server_that_stops_listening_hangs(connect, style):
     client = connect(style)
     client.talk("0x")
     client.call("timeout", 200)
-    client.talk("0stuck")
-    assert client.result.outcome == "timeout"
+    for events in (["0stuck"], ["0x", "1stuck", "2x"]):
+        client.talk(*events)
+        assert client.result.outcome == "timeout"
     client.call("timeout", 600000)
     assert client.talk("0count") == ["0: 1"]
 

@@ -60,7 +60,7 @@ def test_a_slow_reply_a_hang_up_and_a_side_port(tmp_path, desk):
         "client 0 > QUIT", "server 0 closes", "client 0 connects", r"server 0 < HELLO\r\n",
         "client 0 > PASV", r"server 0 < OK\r\n", "client side connects", r"server side < HELLO\r\n",
         "client side > ?"]
-    assert "\033" not in said and "A pause of 3600 s was cut" in said
+    assert "\033" not in said and "A pause of 1000 s was cut" in said
 
 
 def test_a_side_connection_that_cannot_be_played_is_named(tmp_path, desk):

@@ -86,7 +86,10 @@ static void choose_view(const struct exec_config *config, struct spawn_recipe *r
 static void open_guardian(struct launch *launch) {
     const struct exec_config *config = launch->config;
     launch->temp_dir = temp_dir_make();
-    launch->environment = environment_build(config, &launch->program, launch->temp_dir);
+    struct exec_config as_seen = *config;
+    if (config->net.transport && config->own_preload)
+        as_seen.own_preload = LENT_PATH;
+    launch->environment = environment_build(&as_seen, &launch->program, launch->temp_dir);
     struct names *variables = &launch->environment.variables;
     variables->items =
         xrealloc(variables->items, variables->count + SPAWN_VARIABLES + 1, sizeof(char *));
@@ -282,7 +285,10 @@ void launch_fail_start(struct launch *launch) {
         die("No instrumentation detected: '%s' exited with %d and started no fork server.\n"
             "  Build the program with afl-sp-cc, or pass -n to fuzz it blindly.",
             path, WEXITSTATUS(status));
-    die("The target binary terminated before it took any input: '%s' exited with %d.\n"
-        "  It may lack a library or an argument, or never reach __AFL_INIT().\n  %s",
-        path, WEXITSTATUS(status), advice);
+    die("The target binary terminated before it took any input: '%s' exited with %d.\n  %s\n  %s",
+        path, WEXITSTATUS(status),
+        launch->config->net.transport
+            ? "A server does so if it cannot use its arguments, its configuration or its user."
+            : "It may lack a library or an argument, or never reach __AFL_INIT().",
+        advice);
 }

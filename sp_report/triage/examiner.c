@@ -2,45 +2,19 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
-#include "sp_base/fail.h"
-#include "sp_base/files.h"
 #include "sp_base/monotonic.h"
 #include "sp_report/triage/hook.h"
+#include "sp_report/triage/hooking.h"
 #include "sp_report/triage/stack.h"
 #include "sp_report/triage/symbols.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
-
-/* We symbolise by ourselves, once for each address rather than for each run. */
-#define SANITIZER_OPTIONS                                                                          \
-    "symbolize=0:print_stacktrace=1:print_summary=1:report_error_type=1:print_legend=0:"           \
-    "color=never:log_path=stderr:strip_path_prefix='':malloc_context_size=30:handle_segv=1:"       \
-    "handle_sigbus=1:handle_sigfpe=1:handle_abort=0:handle_sigill=0:"                              \
-    "verify_asan_link_order=0:" REPORT_FRAME_OPTION
 
 /* Some crashes depend on the address layout, which only a new start changes. */
 #define TRIES_PER_LAYOUT 10
 #define LEAST_TRIES 3
-
-/* Address space for the hook. */
-#define HOOK_MEMORY (4U << 20)
-
-__asm__(".pushsection .rodata\n"
-        "triage_hook_begin: .incbin \"build/triage-hook.so\"\n"
-        "triage_hook_end:\n"
-        ".popsection");
-extern const char triage_hook_begin[], triage_hook_end[];
-
-/* Other processes reach it by its path. */
-struct memory_file {
-    int fd;
-    char path[48];
-};
 
 struct examiner {
     struct exec_config config;
@@ -49,7 +23,7 @@ struct examiner {
     const char *users_env;
     char *target_env;
     enum { HOOK_HIDDEN, HOOK_STAYS, HOOK_MUST_HIDE } hook_mode;
-    struct memory_file hook, errors;
+    struct hooking hooking;
     struct executor *ex;
     struct symbols *symbols;
     struct finding finding;
@@ -58,25 +32,9 @@ struct examiner {
     bool abandoned;
 };
 
-static struct memory_file make_memory_file(const char *content, size_t size) {
-    struct memory_file file = {.fd = memfd_create("afl-sp-triage", MFD_CLOEXEC)};
-    if (file.fd < 0 || !write_all(file.fd, content, size))
-        die("Cannot make a file in memory: %s.\n  Check 'ulimit -n' and the free memory.",
-            strerror(errno));
-    snprintf(file.path, sizeof file.path, "/proc/%d/fd/%d", getpid(), file.fd);
-    return file;
-}
-
-/* Where the part of the target's stderr that will be read begins. */
-static off_t start_of_tail(const struct examiner *examiner) {
-    return MAX(lseek(examiner->errors.fd, 0, SEEK_END) - (off_t)REPORT_TEXT_LIMIT, 0);
-}
-
-/* Also keeps a target that prints without end from filling the memory. */
 static bool keep_going(void *context) {
     struct examiner *examiner = context;
-    fallocate(examiner->errors.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-              start_of_tail(examiner));
+    hooking_trim(&examiner->hooking);
     examiner->abandoned |= !examiner->keep_going(examiner->context);
     return !examiner->abandoned;
 }
@@ -84,7 +42,7 @@ static bool keep_going(void *context) {
 /* The driver must not take the report elsewhere, but its variables are left as they are if the
  * user has not set them. */
 static void set_variables(struct examiner *examiner) {
-    const char *path = examiner->errors.path, *users = examiner->users_env;
+    const char *path = examiner->hooking.errors.path, *users = examiner->users_env;
     const char *log = "AFL_DRIVER_STDERR_DUPLICATE_FILENAME", *mask = "AFL_DRIVER_CLOSE_FD_MASK";
     char *diverted = getenv(log) || strstr(users, log) ? xformat("%s=%s", log, path) : xstrdup("");
     free(examiner->target_env);
@@ -99,17 +57,11 @@ struct examiner *examiner_open(const struct exec_config *target) {
     struct examiner *examiner = xcalloc(1, sizeof *examiner);
     examiner->keep_going = target->keep_going;
     examiner->context = target->context;
-    examiner->hook = make_memory_file(triage_hook_begin,
-                                      (uintptr_t)triage_hook_end - (uintptr_t)triage_hook_begin);
-    examiner->errors = make_memory_file("", 0);
     examiner->users_env = target->target_env ? target->target_env : "";
 
     struct exec_config *config = &examiner->config;
     *config = *target;
-    config->own_preload = examiner->hook.path;
-    config->error_path = examiner->errors.path;
-    config->sanitizer_options = SANITIZER_OPTIONS;
-    config->memory_limit += config->memory_limit ? HOOK_MEMORY : 0;
+    hooking_open(&examiner->hooking, config);
     config->kill_signal = HOOK_HANG_SIGNAL;
     config->show_output = false;
     config->keep_going = keep_going;
@@ -129,8 +81,7 @@ void examiner_close(struct examiner *examiner) {
     forget_finding(examiner);
     if (examiner->symbols)
         symbols_close(examiner->symbols);
-    close(examiner->hook.fd);
-    close(examiner->errors.fd);
+    hooking_close(&examiner->hooking);
     free(examiner->target_env);
     free(examiner);
 }
@@ -163,13 +114,6 @@ static void run_inputs(struct examiner *examiner, struct examination run) {
     }
 }
 
-static void read_report(struct examiner *examiner) {
-    uint8_t *text = xcalloc(REPORT_TEXT_LIMIT, 1);
-    ssize_t size = pread(examiner->errors.fd, text, REPORT_TEXT_LIMIT, start_of_tail(examiner));
-    report_parse(&examiner->finding.report, (struct bytes){text, (size_t)MAX(size, 0)});
-    free(text);
-}
-
 /* For a run that printed no kind. */
 static void name_ending(struct examiner *examiner) {
     struct report *report = &examiner->finding.report;
@@ -190,7 +134,7 @@ static void name_ending(struct examiner *examiner) {
 
 static void read_finding(struct examiner *examiner) {
     struct report *report = &examiner->finding.report;
-    read_report(examiner);
+    hooking_read(&examiner->hooking, report);
     if (examiner->outcome == EXEC_TIMEOUT) {
         snprintf(report->kind, sizeof report->kind, HOOK_HANG_KIND);
         snprintf(report->message, sizeof report->message, "the run did not end");
@@ -209,7 +153,7 @@ static enum rerun run_once(struct examiner *examiner, struct examination run) {
     if (!examiner->ex && !(examiner->ex = exec_open(&examiner->config)))
         return RERUN_ABANDONED;
     exec_set_timeout(examiner->ex, run.timeout_ms);
-    if (ftruncate(examiner->errors.fd, 0) != 0)
+    if (ftruncate(examiner->hooking.errors.fd, 0) != 0)
         return RERUN_ABANDONED;
     uint64_t began = monotonic_ns();
     run_inputs(examiner, run);
@@ -277,7 +221,7 @@ char *examiner_explain(struct examiner *examiner) {
     if (examiner->finding.signature)
         symbols_look_up(examiner->symbols, report, report->frame_count);
     else if (!report->text)
-        read_report(examiner);
+        hooking_read(&examiner->hooking, report);
     char *text;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));

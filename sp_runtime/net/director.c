@@ -27,6 +27,7 @@ static struct {
     bool has_event;
     struct sp_event event;
     enum sp_cue ending;
+    int culprit;
 } world;
 
 void sp_director_open(void) {
@@ -112,21 +113,43 @@ static bool take_event(void) {
     return world.has_event = true;
 }
 
-static enum sp_cue conclude(void) {
-    uint64_t holders = 0, deadline = sp_processes_deadlines().any;
-    bool listens = sp_peers_are_servers();
-    for (struct sp_object *object = NULL; (object = sp_object_after(object));) {
-        if (object->is_public && object->holders & sp_processes_serving()) {
-            holders |= object->holders & sp_processes_serving();
-            uint64_t pollers = deadline == SP_FOREVER ? 0 : object->pollers;
-            listens |= !!((object->watchers | pollers) & sp_processes_serving());
-        }
-    }
-    if (listens || !holders)
-        return end_with(SP_OVER);
+int sp_director_culprit(void) {
+    return world.culprit;
+}
+
+static enum sp_cue give_up_on(const struct sp_object *object, uint64_t deadline) {
+    uint64_t holders = object->holders & sp_processes_serving();
+    uint64_t user = holders & UINT64_C(1) << object->last_process;
+    world.culprit = object->last_thread;
     if (tick(deadline, DEAF_TICKS, SP_FOREVER))
         return SP_GO_ON;
-    return sp_process_is_among(holders) ? SP_DEAF : SP_GO_ON;
+    return sp_process_is_among(user ? user : holders) ? SP_DEAF : SP_GO_ON;
+}
+
+/* The clients have all gone. A connection that nobody watches may just have been leaked, so it
+ * makes a hang only if nothing is listened to, or if its thread is stuck at a lock. */
+static enum sp_cue conclude(void) {
+    uint64_t deadline = sp_processes_deadlines().any, serving = sp_processes_serving();
+    bool listens = sp_peers_are_servers();
+    const struct sp_object *neglected = NULL;
+    for (struct sp_object *object = NULL; (object = sp_object_after(object));) {
+        if (!object->is_public || !(object->holders & serving))
+            continue;
+        if ((object->watchers | (deadline == SP_FOREVER ? 0 : object->pollers)) & serving) {
+            listens = true;
+            continue;
+        }
+        neglected = !neglected || object->kind == SP_STREAM ? object : neglected;
+        uint64_t user = serving & UINT64_C(1) << object->last_process;
+        if (object->kind != SP_STREAM || !object->last_thread || !user || object->is_excused)
+            continue;
+        if (!sp_process_is_among(user))
+            return SP_GO_ON;
+        if (sp_thread_awaits_lock(object->last_thread))
+            return give_up_on(object, deadline);
+        object->is_excused = true;
+    }
+    return listens || !neglected ? end_with(SP_OVER) : give_up_on(neglected, deadline);
 }
 
 /* Returns false if nobody is parked. */

@@ -11,10 +11,13 @@ enum sp_cue {
     /* These two come only in the root. */
     SP_OVER,
     SP_AGAIN, /* With real forks. */
-    SP_DEAF,  /* The server will never listen to anybody again. */
+    SP_DEAF,  /* The server will never listen again, to anybody or to one of its clients. */
 };
 
 void sp_director_open(void);
 enum sp_cue sp_director_step(void);
+
+/* After SP_DEAF: the id of the thread of this process that should have listened, or 0. */
+int sp_director_culprit(void);
 
 #endif

@@ -55,6 +55,8 @@ static _Noreturn void become_fork_server(void) {
 static void end_run(enum sp_cue cue) {
     int exit_code = sp_processes_exit_code();
     sp_baton_end_others();
+    if (!sp_kernel_in_session())
+        sp_raw_exit(exit_code);
     sp_kernel_end_run();
     if (cue == SP_AGAIN)
         sp_sessions_retry();
@@ -83,7 +85,7 @@ static void schedule(struct sp_frame *frame) {
         if (cue == SP_OVER || cue == SP_AGAIN)
             end_run(cue);
         if (cue == SP_DEAF) {
-            sp_threads_load(frame, sp_peers_last_thread());
+            sp_threads_load(frame, (uint32_t)sp_thread_find(sp_director_culprit()));
             sp_hang(frame);
             return;
         }

@@ -37,8 +37,11 @@ struct sp_object {
     bool is_public; /* The session may send to it. */
     bool is_used;   /* The server has read, written or waited. */
     bool was_full;
+    bool is_excused; /* At the session's end: its thread is not stuck. */
     bool tells_destination, is_v6_only, is_semaphore;
     uint8_t clock; /* Of a timer. */
+    uint8_t last_process;
+    int last_thread; /* The id of the one that used it last, in that process; or 0. */
     sp_ref ref, peer;
     uint32_t changes;
     uint32_t first_chunk, last_chunk, queued; /* See queues.h. */

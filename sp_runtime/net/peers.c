@@ -21,7 +21,6 @@ static struct {
 } world;
 
 static struct sp_transcript *own_transcript, *transcript;
-static uint32_t last_thread;
 
 static size_t extent_of_lines(void) {
     return offsetof(struct sp_transcript, lines) +
@@ -131,13 +130,9 @@ long sp_peers_route(struct sp_object *object, const struct sp_address *to) {
     return SP_SIDE;
 }
 
-uint32_t sp_peers_last_thread(void) {
-    return last_thread;
-}
-
 void sp_peers_note_use(struct sp_object *object) {
-    if (object->is_public)
-        last_thread = sp_thread_number();
+    object->last_process = (uint8_t)sp_process_number();
+    object->last_thread = sp_thread_id();
     if (object->connection == SP_INSIDE || object->is_used)
         return;
     object->is_used = true;

@@ -19,9 +19,6 @@ long sp_peers_route(struct sp_object *object, const struct sp_address *to);
 /* It reads, writes or waits. */
 void sp_peers_note_use(struct sp_object *object);
 
-/* The thread of this process that did so last, with any socket that the session sends to. */
-uint32_t sp_peers_last_thread(void);
-
 /* Whether this process has accepted a connection, and done no more with it. */
 bool sp_peers_have_unused(void);
 

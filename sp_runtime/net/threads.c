@@ -75,6 +75,15 @@ int sp_thread_find(int id) {
     return -1;
 }
 
+/* libc waits for conditions, semaphores and joins by another operation, and those may be idle. */
+bool sp_thread_awaits_lock(int id) {
+    int number = sp_thread_find(id);
+    const struct thread *thread = &self.all[number < 0 ? 0 : number];
+    const struct sp_call *call = &thread->frame.call;
+    return number >= 0 && thread->state == BLOCKED && thread->deadline == SP_FOREVER &&
+           call->number == SYS_futex && (call->arg[1] & FUTEX_CMD_MASK) == FUTEX_WAIT;
+}
+
 uint32_t sp_threads_alive(void) {
     return self.alive;
 }

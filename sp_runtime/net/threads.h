@@ -17,6 +17,9 @@ int sp_thread_id(void);
 /* The number of the thread with this id, or -1. */
 int sp_thread_find(int id);
 
+/* Whether the thread with this id waits for a mutex, with no time limit. */
+bool sp_thread_awaits_lock(int id);
+
 /* For a call that cannot go on yet. Returns SP_BLOCKED, or `on_timeout` once the time has passed
  * since it was first made. The second tells what is left of that. */
 long sp_thread_wait(uint64_t span_ns, long on_timeout);
@@ -51,7 +54,7 @@ bool sp_threads_pick(struct sp_frame *frame, long (*attempt)(struct sp_call *cal
                      struct sp_deadlines *deadlines);
 void sp_threads_begin_step(void);
 
-/* Loads the frame of this thread, or of any if it has gone. */
+/* Loads the frame of the thread with this number, or of any if there is none. */
 void sp_threads_load(struct sp_frame *frame, uint32_t number);
 
 /* The arguments of any call that makes a thread or a process. */
