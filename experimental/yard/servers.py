@@ -39,11 +39,15 @@ class Server(Program):
                   '--bind "$AFL_TMPDIR" "$AFL_TMPDIR" --setenv TMPDIR "$AFL_TMPDIR" '
                   'sh -c \'! [ -d "$0" ] || cp -r "$0/." /srv; chmod -R go-rwx /srv; exec "$@"\' '
                   '"$0" "$@"')
-        return ["sh", "-c", script, FOLDER / self.name.removesuffix("-asan") / "files"]
+        return ["sh", "-c", script, FOLDER / self.name.partition("-")[0] / "files"]
 
 
 def mosquitto_broker(folder: Path) -> None:
     unpack_source_package("mosquitto", folder)
+
+
+def mosquitto_upstream(folder: Path) -> None:
+    unpack_source_package("mosquitto", folder, patched=False)
 
 
 LIGHTTPD_MODULES = words("indexfile access alias redirect dirlisting staticfile")
@@ -125,6 +129,12 @@ PROFTPD = Server(
     words("-I. -Iinclude -DHAVE_CONFIG_H -DLINUX -fno-strict-aliasing"), ("-lcrypt",),
     arguments=words("-n -q -c /srv/config"), endpoint="tcp:2121",
     state=words("session_t.sf_flags logged_in"), shim_arguments=("-X",))
+
+UNPATCHED_MOSQUITTO = replace(MOSQUITTO, name="mosquitto-unpatched-asan", asan=True,
+                              source=mosquitto_upstream)
+
+VAULT = Server("vault", (f"{FOLDER}/vault/vault.c",), FOLDER / "vault/seeds", arguments=("7000",),
+               endpoint="tcp:7000")
 
 SERVERS = {x.name: replace(x, build_name=f"{x.name}-server")
            for x in (MOSQUITTO, LIGHTTPD, MEMCACHED, DNSMASQ, PROFTPD)}

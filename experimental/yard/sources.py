@@ -13,7 +13,7 @@ def installed(path: str, package: str) -> Path:
     raise Failure(f"{path} is missing: install {package}, or run `make deps-bench`")
 
 
-def unpack_source_package(package: str, folder: Path) -> None:
+def unpack_source_package(package: str, folder: Path, *, patched: bool = True) -> None:
     """`apt-get source` with lists of its own, so that it needs no root and changes no setting."""
     apt = folder.parent / "apt"
     options = [f"-oDir::Etc::SourceList={apt}/sources.list", f"-oDir::Etc::SourceParts={apt}/none",
@@ -25,7 +25,8 @@ def unpack_source_package(package: str, folder: Path) -> None:
             (apt / "sources.list").write_text(source_list())
             run("apt-get", *options, "update")
         run("apt-get", *options, "source", "--download-only", package, cwd=apt)
-    run("dpkg-source", "--no-copy", "-x", max(apt.glob(f"{package}_*.dsc")), folder)
+    run("dpkg-source", "--no-copy", *([] if patched else ["--skip-patches"]), "-x",
+        max(apt.glob(f"{package}_*.dsc")), folder)
 
 
 def source_list() -> str:

@@ -169,7 +169,8 @@ const char *overlays_spread(const char *temp_dir) {
     }
     if (!has_any)
         return "mount an overlay";
-    if (mount("tmpfs", temp_dir, "tmpfs", 0, MEMORY))
+    /* It may have lain in a /dev/shm that could not be covered, and is now empty. */
+    if (!dir_make(temp_dir) || mount("tmpfs", temp_dir, "tmpfs", 0, MEMORY))
         return "replace the temporary folder";
     return chdir(here) == 0 ? NULL : "enter the working folder again";
 }

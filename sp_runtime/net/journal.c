@@ -149,7 +149,9 @@ static bool note_write(struct sp_call *call, long fd, off_t start, uint64_t size
         start = SP_RAW(lseek, fd, 0, SEEK_CUR);
     if ((uint64_t)start > LARGEST_FILE)
         return answer(call, -EFBIG);
-    return keep_open_file(fd, start, (off_t)sp_least(size, ALL)) || answer(call, -ENOSPC);
+    size = sp_least(size, ALL);
+    return sp_undo_has_kept(&file, start, (off_t)size) || keep_open_file(fd, start, (off_t)size) ||
+           answer(call, -ENOSPC);
 }
 
 static uint64_t size_of_pieces(const struct iovec *pieces, unsigned count) {

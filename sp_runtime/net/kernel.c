@@ -45,7 +45,8 @@ bool sp_kernel_in_session(void) {
 }
 
 bool sp_kernel_is_as_at_start(void) {
-    return !self.has_moved && !sp_identity_has_changed() && !sp_sharing_is_used();
+    return !self.has_moved && !sp_identity_has_changed() && !sp_sharing_is_used() &&
+           sp_journal_is_empty();
 }
 
 long sp_kernel_call(struct sp_call *call) {

@@ -2,6 +2,7 @@
 
 #define LOG_BYTES (64U << 20)
 #define ALIGNMENT 8
+#define LOOK_BACK 16
 
 enum change { MADE, MOVED, KEPT };
 
@@ -107,6 +108,22 @@ bool sp_undo_keep(const struct sp_path *path, int fd, off_t start, off_t size) {
     entry->start = start;
     sp_copy(&entry->file, &file, sizeof file);
     return (!size || read_bytes(entry, fd)) && commit(entry);
+}
+
+/* Bytes beyond the size that the file had then are cut off in any case. */
+bool sp_undo_has_kept(const struct stat *file, off_t start, off_t size) {
+    uint32_t place = journal->last;
+    for (int i = 0; place && i < LOOK_BACK; i++) {
+        const struct entry *entry = entry_at(place);
+        off_t left = entry->file.st_size - start;
+        if (entry->change == KEPT && entry->file.st_ino == file->st_ino &&
+            entry->file.st_dev == file->st_dev &&
+            (left <= 0 || (start >= entry->start && start + (size < left ? size : left) <=
+                                                        entry->start + entry->data_size)))
+            return true;
+        place = entry->previous;
+    }
+    return false;
 }
 
 static void make_again(struct entry *entry) {

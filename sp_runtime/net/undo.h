@@ -24,6 +24,9 @@ bool sp_undo_moving(const struct sp_path *from, const struct sp_path *to);
  * and its bytes in a range. With all of those, it can be made again. */
 bool sp_undo_keep(const struct sp_path *path, int fd, off_t start, off_t size);
 
+/* Whether a recent note will put these bytes back already, as when a file is written in turns. */
+bool sp_undo_has_kept(const struct stat *file, off_t start, off_t size);
+
 /* Takes all back, the last first. */
 void sp_undo_all(void);
 

@@ -71,14 +71,21 @@ int usleep(useconds_t span) {
                : nanosleep(&(struct timespec){span / 1000000, span % 1000000 * 1000L}, NULL);
 }
 
-/* A socket for datagrams is sent one, to wake the server. */
+/* A socket for datagrams is sent one, to wake the server. The build for cmplog runs beside the
+ * other, and takes any port if that one has its own. */
 int bind(int fd, __CONST_SOCKADDR_ARG to, socklen_t size) {
     int type = 0, result = (int)syscall(SYS_bind, fd, to.__sockaddr__, size);
+    if (to.__sockaddr__->sa_family != AF_INET)
+        return result;
+    struct sockaddr_in name = *to.__sockaddr_in__;
+    name.sin_port = 0;
+    result = result ? (int)syscall(SYS_bind, fd, &name, sizeof name) : 0;
+    syscall(SYS_getsockname, fd, &name, &(socklen_t){sizeof name});
     getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
-    if (!result && door < 0 && type == SOCK_DGRAM && to.__sockaddr__->sa_family == AF_INET) {
+    if (!result && door < 0 && type == SOCK_DGRAM) {
         door = fd;
         client = socket(AF_INET, SOCK_DGRAM, 0);
-        sendto(client, "", 1, 0, to.__sockaddr__, size);
+        sendto(client, "", 1, 0, (struct sockaddr *)&name, sizeof name);
     }
     return result;
 }
