@@ -7,4 +7,4 @@ build/triage-hook.so: $(wildcard sp_report/triage/hook/*.[ch]) sp_report/triage/
 	AFL_NOOPT=1 $(CC) $(SP_CFLAGS) -O2 -fPIC -fvisibility=hidden -shared -static-libgcc -s \
 	    $(filter %.c,$^) -Wl,--as-needed -ldl -o $@
 
-build/sp_report/triage/examiner.o build/sp_report/triage/hooking.o: build/triage-hook.so
+build/sp_report/triage/hooking.o: build/triage-hook.so

@@ -77,7 +77,7 @@ def start_with_damage(servers):
     return "sh", "-c", 'rm files/a && echo more >>files/b && exec "$0"', servers.build("filer")
 
 
-@pytest.mark.parametrize("wrapper", [ALONE, ["unshare", "--map-user=1000", "--map-group=1000"]],
+@pytest.mark.parametrize("wrapper", [ALONE, ["unshare", "--net", "--map-user=1000", "--map-group=1000"]],
                          ids=["as we are", "as an ordinary user"])
 def test_the_real_files_stay_as_they_are(servers, tmp_path, files, wrapper):
     before = listing(files)

@@ -63,6 +63,17 @@ def test_a_slow_reply_a_hang_up_and_a_side_port(tmp_path, desk):
     assert "\033" not in said and "A pause of 1000 s was cut" in said
 
 
+def test_a_connection_that_the_server_makes_is_answered(tmp_path, desk):
+    said = play(tmp_path, session(b"0DIAL", b"sNAP", b"sDIE"), *NET, desk, "tcp", PORT, status=2)
+    assert re.search(r"server side +< AWAKE", said) and "ABRT" in said
+
+
+def test_an_ordinary_user_gets_the_stack_too(tmp_path, desk):
+    said = replay(tmp_path, session(b"0DIAL", b"sDIE"), *NET, desk, "tcp", PORT, status=2,
+                  wrapper=("unshare", "--net", "--map-user=1000", "--map-group=1000"))
+    assert re.search(r"#\d+ .*obey ", said)
+
+
 def test_a_side_connection_that_cannot_be_played_is_named(tmp_path, desk):
     said = play(tmp_path, session(b"sDIE"), *NET, desk, "tcp", PORT, status=0)
     assert "side connection were left out" in said

@@ -5,6 +5,7 @@
 #include "sp_engine/exec/environment.h"
 #include "sp_engine/exec/offspring.h"
 #include "sp_engine/host/process.h"
+#include "sp_report/live/dialling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,8 @@
 #include <unistd.h>
 
 #define TRACE_OPTIONS                                                                              \
-    (PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE)
+    (PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |          \
+     PTRACE_O_TRACESECCOMP)
 /* A program that forks without end must not keep us from our deadlines. */
 #define STEP_LIMIT 4096
 #define PID_LIMIT (1 << 22) /* The kernel's. */
@@ -29,6 +31,8 @@ struct thread {
 
 struct family {
     const struct exec_config *config;
+    dial_callback *on_dial;
+    void *context;
     struct family_news news;
     pid_t faulted; /* The latest thread to fault. Its program may handle that, and live on. */
     int fault;
@@ -46,9 +50,13 @@ static _Noreturn void become(const struct exec_config *config, const char *path,
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     if (config->memory_limit)
         setrlimit(RLIMIT_AS, &(struct rlimit){config->memory_limit, config->memory_limit});
+    bool is_traced = false;
     if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(output, STDERR_FILENO) >= 0 && read(go, &(char){0}, 1) == 1)
+        dup2(output, STDERR_FILENO) >= 0 && read(go, &is_traced, 1) == 1) {
+        if (is_traced)
+            dialling_watch();
         execve(path, config->argv, variables);
+    }
     _exit(write_all(trouble, &errno, sizeof errno));
 }
 
@@ -61,7 +69,8 @@ static void note_strangers(struct family *family) {
     names_free(&all);
 }
 
-struct family *family_start(const struct exec_config *config) {
+struct family *family_start(const struct exec_config *config, dial_callback *on_dial,
+                            void *context) {
     struct program program = {.path = program_locate(config->argv[0])};
     program_read_path(&program, program.path);
     struct names variables = environment_build(config, &program, NULL).variables;
@@ -74,13 +83,15 @@ struct family *family_start(const struct exec_config *config) {
     fflush(stdout);
     struct family *family = xcalloc(1, sizeof *family);
     family->config = config;
+    family->on_dial = on_dial;
+    family->context = context;
     note_strangers(family);
     pid_t first = process_fork_tied(SIGKILL);
     if (first == 0)
         become(config, program.path, variables.items, go[0], trouble[1]);
     family->news.is_traced = ptrace(PTRACE_SEIZE, first, NULL, (long)TRACE_OPTIONS) == 0;
     close(trouble[1]);
-    if (!write_all(go[1], "", 1) || read(trouble[0], &error, sizeof error) > 0)
+    if (!write_all(go[1], &family->news.is_traced, 1) || read(trouble[0], &error, sizeof error) > 0)
         die("Cannot run '%s': %s.\n  Check that it is a program for this machine.", program.path,
             strerror(error));
     close(trouble[0]);
@@ -111,6 +122,9 @@ static void resume(struct family *family, pid_t thread, int status) {
         family->faulted = thread;
         family->fault = signal;
     }
+    struct address address;
+    if (event == PTRACE_EVENT_SECCOMP && dialling_read(thread, &address))
+        family->on_dial(family->context, &address);
     bool stays_stopped = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     ptrace(stays_stopped ? PTRACE_LISTEN : PTRACE_CONT, thread, NULL, (long)(event ? 0 : signal));
 }

@@ -5,6 +5,7 @@
 #define SP_REPORT_LIVE_FAMILY_H
 
 #include "sp_engine/exec/exec.h"
+#include "sp_report/live/listeners.h"
 
 #include <sys/types.h>
 
@@ -21,8 +22,12 @@ enum activity { ACTIVITY_WAITS, ACTIVITY_SLEEPS, ACTIVITY_WORKS };
 
 struct family;
 
+/* Told of a connect() to an IP address before it is made, where the machine allows that. */
+typedef void dial_callback(void *context, const struct address *address);
+
 /* Borrows `config`. What the program prints goes to its `error_path`. Dies if it cannot start. */
-struct family *family_start(const struct exec_config *config);
+struct family *family_start(const struct exec_config *config, dial_callback *on_dial,
+                            void *context);
 
 /* Ends every process, and frees the family. */
 void family_end(struct family *family);

@@ -120,7 +120,7 @@ static bool perform(void *context, bool is_alone) {
     if (is_client && !wires_listen(player.wires, &config.net))
         die("Cannot listen for the client: %s.\n  Give the client and --net another socket.",
             strerror(errno));
-    player.family = family_start(&config);
+    player.family = family_start(&config, player_hear_dial, &player);
     char *trouble = player_await(&player);
     for (size_t i = 0; !trouble && i < what->count && !player.hangs; i++) {
         if (i && family_tend(player.family)->has_crashed)

@@ -42,6 +42,18 @@ static void remark(struct player *player, char *text) {
     names_add(&player->remarks, text);
 }
 
+void player_hear_dial(void *context, const struct address *address) {
+    struct player *player = context;
+    if (!player->is_playing)
+        return;
+    if (player->is_alone && address_is_local(address))
+        wires_expect_side(player->wires, address);
+    else
+        remark(player,
+               xstrdup("The target made a connection of its own that could not be "
+                       "answered here, as it is when fuzzed. It may have gone another way."));
+}
+
 void player_pass_time(struct player *player, uint64_t ms) {
     for (uint64_t began = monotonic_ns(); ms_since(began) < ms && can_go_on(player);)
         wires_hear(player->wires, 1);
@@ -173,8 +185,9 @@ static void await_client(struct player *player, uint32_t connection) {
 static void open_connection(struct player *player, uint32_t connection) {
     const struct listener *listener = connection == SP_SIDE ? find_side(player) : &player->endpoint;
     if (!listener) {
-        remark(player, xstrdup("Messages on the side connection were left out. Only a new port at "
-                               "which the target listens can be played, and it had none."));
+        remark(player,
+               xstrdup("Messages on the side connection were left out. The target had no new "
+                       "port and no connection of its own, and datagrams are not played."));
     } else if (player->is_client && connection != SP_SIDE) {
         await_client(player, connection);
         if (!wires_is_open(player->wires, connection))
@@ -278,6 +291,7 @@ static void pause_for(struct player *player, uint32_t seconds) {
 
 void player_play(struct player *player, struct bytes session) {
     struct sp_event event = {0};
+    player->is_playing = true;
     for (size_t count = 0; count < SP_SESSION_EVENT_LIMIT && can_go_on(player) &&
                            sp_session_read(session.data, (uint32_t)session.size, event.end, &event);
          count++) {

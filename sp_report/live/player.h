@@ -21,9 +21,12 @@ struct player {
     struct listeners known; /* All of the target's so far, oldest first. */
     size_t known_at_start;
     bool sleeps_when_idle; /* Some thread does, so sleep says nothing of a message. */
-    bool hangs, has_missed_token, has_missed_client;
+    bool is_playing, hangs, has_missed_token, has_missed_client;
     struct names remarks; /* What could not be played as it was meant. */
 };
+
+/* A dial_callback. In a session and a network of our own, the side connection answers the call. */
+void player_hear_dial(void *player, const struct address *address);
 
 /* Waits until a server listens. Returns NULL, or the cause and the cure for the caller to free. */
 char *player_await(struct player *player);

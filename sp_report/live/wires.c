@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DOORS 2 /* IPv4 and IPv6. */
+#define DOORS 3 /* The endpoint in IPv4 and IPv6, and one for the side connection. */
+#define SIDE_DOOR (SP_CONNECTIONS + 2)
 #define CONNECT_SECONDS 2
 
 struct wire {
@@ -105,6 +106,14 @@ bool wires_listen(struct wires *wires, const struct sp_endpoint *endpoint) {
     return endpoint->transport == SP_UNIX ||
            open_door(&wires->all[SP_CONNECTIONS + 1], &six, endpoint->transport == SP_UDP) ||
            errno != EADDRINUSE;
+}
+
+void wires_expect_side(struct wires *wires, const struct address *address) {
+    struct wire door;
+    if (!open_door(&door, address, false))
+        return;
+    drop(&wires->all[SIDE_DOOR]);
+    wires->all[SIDE_DOOR] = door;
 }
 
 static void begin(struct wires *wires, uint32_t connection, struct wire wire) {
@@ -226,6 +235,14 @@ static void hear_one(struct wires *wires, uint32_t connection) {
         record(wires, SP_LINE_REPLY, connection, (struct bytes){wires->heard, (size_t)size});
 }
 
+static void admit(struct wires *wires, uint32_t door) {
+    struct wire wire = {.fd = accept4(wires->all[door].fd, NULL, NULL, SOCK_CLOEXEC)};
+    if (door != SIDE_DOOR)
+        arrive(wires, wire);
+    else if (wire.fd >= 0)
+        begin(wires, SP_SIDE, wire);
+}
+
 bool wires_hear(struct wires *wires, int wait_ms) {
     struct pollfd waits[ARRAY_LEN(wires->all)];
     for (size_t i = 0; i < ARRAY_LEN(waits); i++)
@@ -234,7 +251,7 @@ bool wires_hear(struct wires *wires, int wait_ms) {
         return false;
     for (uint32_t i = 0; i < ARRAY_LEN(waits); i++)
         if (waits[i].revents && i >= SP_CONNECTIONS && !wires->all[i].has_datagrams)
-            arrive(wires, (struct wire){.fd = accept4(wires->all[i].fd, NULL, NULL, SOCK_CLOEXEC)});
+            admit(wires, i);
         else if (waits[i].revents)
             hear_one(wires, i);
     return true;

@@ -22,6 +22,10 @@ void wires_note_pause(struct wires *wires, uint32_t seconds);
  * false, with errno set, if the endpoint cannot be had. */
 bool wires_listen(struct wires *wires, const struct sp_endpoint *endpoint);
 
+/* Listens at an address that the target is about to call, unless somebody does. What comes there is
+ * the side connection. */
+void wires_expect_side(struct wires *wires, const struct address *address);
+
 /* Returns false, with errno set, if the listener refuses. */
 bool wires_connect(struct wires *wires, uint32_t connection, const struct listener *listener);
 

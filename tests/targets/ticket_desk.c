@@ -69,6 +69,8 @@ static void obey(int who, char *line) {
         redeem(who, line + 4);
     } else if (!strcmp(line, "PASV") && waits[1].fd < 0) {
         waits[1].fd = open_socket("tcp", "0");
+    } else if (!strcmp(line, "DIAL") && waits[SLOTS - 1].fd < 0) {
+        waits[SLOTS - 1].fd = open_socket("client", "7001");
     } else if (!strcmp(line, "NAP")) {
         usleep(200000);
         strcpy(reply, "AWAKE\r\n");

@@ -32,7 +32,9 @@ static struct iovec given;
 static bool is_shut, is_over;
 static __thread bool is_reader;
 
+/* An alarm of the server's would interrupt the fork server, and end it. */
 static void fork_here(void) {
+    alarm(0);
     if (__afl_manual_init && *signature)
         __afl_manual_init();
 }
