@@ -271,6 +271,10 @@ const struct sp_transcript *exec_transcript(struct executor *ex) {
     return region_transcript(&ex->region);
 }
 
+bool exec_forks_for_clients(const struct executor *ex) {
+    return ex->region.shared->work.net.forks_for_clients;
+}
+
 size_t exec_history(struct executor *ex, const struct bytes **inputs) {
     const struct job *job = ex->job;
     size_t count = 0;

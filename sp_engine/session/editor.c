@@ -12,6 +12,7 @@
 #define MUTANTS_PER_UPDATE 2048
 #define LONGEST_STACK 4
 #define LONGEST_STRETCH 8
+#define CROWD_EVERY 32
 
 /* A recipe has havoc's own in its low bits, then a bit for each edit, then the mix. */
 #define RECIPE_EDIT_SHIFT 44
@@ -22,6 +23,7 @@ struct editor {
     struct tokens *echoes;
     struct mix mixes[2]; /* Anywhere, and at the end. */
     uint32_t mutants;
+    bool favours_one_client;
 
     /* The mutant in the making. */
     struct rng *rng;
@@ -306,6 +308,17 @@ void editor_free(struct editor *editor) {
     free(editor);
 }
 
+void editor_favour_one_client(struct editor *editor) {
+    editor->favours_one_client = true;
+}
+
+static size_t finish(const struct editor *editor, struct rng *rng, struct outline *outline,
+                     uint8_t *buffer, size_t capacity) {
+    if (editor->favours_one_client && rng_below(rng, CROWD_EVERY))
+        outline_fold(outline);
+    return outline_write(outline, buffer, capacity);
+}
+
 struct havoc_mutant editor_mutate(struct editor *editor, struct rng *rng,
                                   const struct editor_request *request, uint8_t *buffer,
                                   size_t capacity) {
@@ -328,7 +341,7 @@ struct havoc_mutant editor_mutate(struct editor *editor, struct rng *rng,
         made |= UINT64_C(1) << number;
         left--;
     }
-    size_t size = outline_write(&editor->own, buffer, capacity);
+    size_t size = finish(editor, rng, &editor->own, buffer, capacity);
     if (!size) /* There is no room for a mark. */
         buffer[size++] = (uint8_t)rng_next(rng);
     return (struct havoc_mutant){size, editor->wording.recipe | made << RECIPE_EDIT_SHIFT |
@@ -351,8 +364,8 @@ void editor_learn(struct editor *editor, const struct sp_transcript *transcript)
     }
 }
 
-size_t editor_graft(struct rng *rng, struct graft_part scion, struct graft_part stock,
-                    uint8_t *buffer, size_t capacity) {
+size_t editor_graft(const struct editor *editor, struct rng *rng, struct graft_part scion,
+                    struct graft_part stock, uint8_t *buffer, size_t capacity) {
     struct outline joined, rest;
     outline_read(&joined, (struct bytes){scion.input.data, scion.needed});
     outline_read(&rest, (struct bytes){stock.input.data, stock.needed});
@@ -366,6 +379,6 @@ size_t editor_graft(struct rng *rng, struct graft_part scion, struct graft_part 
             beat->connection = (beat->connection + shift) % SP_CLIENTS;
         outline_insert(&joined, joined.count, *beat);
     }
-    size_t size = outline_write(&joined, buffer, capacity);
+    size_t size = finish(editor, rng, &joined, buffer, capacity);
     return size ? size : graft(rng, scion, stock, buffer, capacity);
 }

@@ -16,6 +16,10 @@ struct editor;
 struct editor *editor_new(void);
 void editor_free(struct editor *editor); /* Accepts NULL. */
 
+/* From now on few mutants have a second connection. Where each has a process of its own, they share
+ * little, and a session with two costs many times as much. */
+void editor_favour_one_client(struct editor *editor);
+
 struct editor_request {
     struct bytes parent;
     const struct havoc_sources *sources; /* The partner is a session too. */
@@ -34,7 +38,7 @@ void editor_reward(struct editor *editor, uint64_t recipe);
 void editor_learn(struct editor *editor, const struct sp_transcript *transcript);
 
 /* As graft() does, but between events. */
-size_t editor_graft(struct rng *rng, struct graft_part scion, struct graft_part stock,
-                    uint8_t *buffer, size_t capacity);
+size_t editor_graft(const struct editor *editor, struct rng *rng, struct graft_part scion,
+                    struct graft_part stock, uint8_t *buffer, size_t capacity);
 
 #endif

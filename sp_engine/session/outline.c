@@ -46,6 +46,18 @@ struct beat outline_remove(struct outline *outline, uint32_t at) {
     return beat;
 }
 
+void outline_fold(struct outline *outline) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < outline->count; i++) {
+        struct beat beat = outline->beats[i];
+        bool is_clients = beat.kind != SP_PAUSE && beat.connection != SP_SIDE;
+        beat.connection = is_clients ? 0 : beat.connection;
+        if (!is_clients || beat.kind == SP_SEND)
+            outline->beats[kept++] = beat;
+    }
+    outline->count = kept;
+}
+
 size_t outline_boundary(struct bytes session, size_t size) {
     struct sp_event event = {0};
     size_t boundary = 0;

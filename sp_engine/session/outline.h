@@ -28,6 +28,9 @@ size_t outline_write(const struct outline *outline, uint8_t *out, size_t room);
 bool outline_insert(struct outline *outline, uint32_t at, struct beat beat);
 struct beat outline_remove(struct outline *outline, uint32_t at);
 
+/* Gives all that clients say to one connection, which is never closed and opened again. */
+void outline_fold(struct outline *outline);
+
 /* The end of the last event that lies within the first `size` bytes, or 0. */
 size_t outline_boundary(struct bytes session, size_t size);
 

@@ -123,10 +123,10 @@ static void pursue(struct graft_stage *stage, uint64_t budget_ns) {
     do {
         for (int i = 0; i < ROUND_MUTANTS; i++) {
             uint8_t *buffer = evaluator_reserve(engine->evaluator, capacity);
-            evaluator_commit(engine->evaluator,
-                             (engine->editor ? editor_graft : graft)(engine->rng, scion, stock,
-                                                                     buffer, capacity),
-                             0);
+            size_t size = engine->editor ? editor_graft(engine->editor, engine->rng, scion, stock,
+                                                        buffer, capacity)
+                                         : graft(engine->rng, scion, stock, buffer, capacity);
+            evaluator_commit(engine->evaluator, size, 0);
         }
         evaluator_flush(engine->evaluator);
     } while (!evaluator_stopped(engine->evaluator) && clock_now(engine->clock) < end_ns);

@@ -5,10 +5,10 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 void dialling_watch(void) {
     struct sock_filter steps[] = {
@@ -23,10 +23,11 @@ bool dialling_read(pid_t thread, struct address *address) {
     struct __ptrace_syscall_info call = {0};
     if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call) <= 0)
         return false;
+    /* Word by word, since servers forbid other ways into their memory. */
+    long words[sizeof address->six / sizeof(long) + 1];
+    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+        words[i] = ptrace(PTRACE_PEEKDATA, thread, call.seccomp.args[1] + i * sizeof(long), NULL);
     *address = (struct address){.size = MIN(call.seccomp.args[2], sizeof address->six)};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process. */
-    struct iovec theirs = {(void *)(uintptr_t)call.seccomp.args[1], address->size};
-    return process_vm_readv(thread, &(struct iovec){address, address->size}, 1, &theirs, 1, 0) >
-               0 &&
-           (address->any.sa_family == AF_INET || address->any.sa_family == AF_INET6);
+    memcpy(&address->six, words, sizeof address->six);
+    return address->any.sa_family == AF_INET || address->any.sa_family == AF_INET6;
 }

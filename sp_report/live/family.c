@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -69,6 +70,15 @@ static void note_strangers(struct family *family) {
     names_free(&all);
 }
 
+/* A user namespace gives us capabilities that the program loses as it starts. It could then not
+ * open our files in /proc, the hook among them. A tracer keeps the rights that it began with. */
+static void shed_capabilities(void) {
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (geteuid())
+        syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+                none);
+}
+
 struct family *family_start(const struct exec_config *config, dial_callback *on_dial,
                             void *context) {
     struct program program = {.path = program_locate(config->argv[0])};
@@ -90,6 +100,7 @@ struct family *family_start(const struct exec_config *config, dial_callback *on_
     if (first == 0)
         become(config, program.path, variables.items, go[0], trouble[1]);
     family->news.is_traced = ptrace(PTRACE_SEIZE, first, NULL, (long)TRACE_OPTIONS) == 0;
+    shed_capabilities();
     close(trouble[1]);
     if (!write_all(go[1], &family->news.is_traced, 1) || read(trouble[0], &error, sizeof error) > 0)
         die("Cannot run '%s': %s.\n  Check that it is a program for this machine.", program.path,

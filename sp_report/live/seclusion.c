@@ -9,9 +9,7 @@
 #include "sp_report/live/listeners.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,21 +45,11 @@ static bool choose_view(struct view_request *view) {
     return is_alone;
 }
 
-/* A user namespace gives us capabilities that the program loses as it starts. It could then not
- * open our files in /proc, the hook among them. */
-static void shed_capabilities(void) {
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-    if (geteuid())
-        syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
-                none);
-}
-
 static _Noreturn void work(const struct view_request *view, bool is_alone, secluded_job *job,
                            void *context) {
     char *fault = is_alone ? view_enter(view) : NULL;
     if (fault)
         die("Cannot shut the program away: %s.\n  Try again, or set AFL_SP_REAL_FILES=1.", fault);
-    shed_capabilities();
     bool result = job(context, is_alone);
     fflush(stdout);
     _exit(result ? JOB_TRUE : JOB_FALSE);

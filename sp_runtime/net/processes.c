@@ -153,7 +153,9 @@ static void become_child(void) {
 static long fork_process(struct sp_call *call) {
     if (world.used == SP_ALL_PROCESSES)
         return -EAGAIN;
-    bool is_lazy = self.forks_lazily && sp_sessions_rewind() && sp_peers_have_unused();
+    bool is_for_client = sp_kernel_in_session() && sp_peers_have_unused();
+    bool is_lazy = is_for_client && self.forks_lazily && sp_sessions_rewind();
+    sp_rt.shared->work.net.forks_for_clients |= is_for_client;
     uint32_t child = self.child = __builtin_ctzll(~world.used);
     sp_thread_suspend(sp_frame_of(call), false);
     long real_id = is_lazy ? 0 : sp_baton_fork(become_child);
