@@ -284,6 +284,8 @@ static void record_reach(struct campaign *campaign) {
 
 static void fuzz(struct campaign *campaign) {
     const struct engine *engine = &campaign->engine;
+    if (engine->editor && exec_forks_for_clients(engine->executor))
+        editor_favour_one_client(engine->editor);
     struct status status;
     describe(campaign, &status);
     output_update(engine->output, &status, true);
@@ -347,8 +349,6 @@ struct campaign_record campaign_run(const struct options *options, struct output
             look_for_server(&campaign);
         if (!campaign.record.stopped && !campaign.record.refusal)
             fuzz(&campaign);
-        if (campaign.engine.editor && exec_forks_for_clients(campaign.engine.executor))
-            editor_favour_one_client(campaign.engine.editor);
         campaign.record.seeds = *seeds_tally(campaign.engine.seeds);
         campaign.record.bad_seed = seeds_take_bad_one(campaign.engine.seeds);
         campaign.record.target = *exec_info(campaign.engine.executor);

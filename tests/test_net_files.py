@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from executor import FORKED
+from executor import ALL, FORKED
 from net_support import ALONE, Client, Servers, fuzz_server, session
 from support import FUZZ, make_seeds, run
 
@@ -57,8 +57,24 @@ def test_each_session_finds_the_files_as_start_up_left_them(servers, tmp_path, f
     assert len(changed) > 200
 
 
-def test_memory_that_is_shared_with_children_is_put_back_too(servers, tmp_path, files):
+def test_a_session_goes_on_from_the_middle_with_its_open_files_and_folder(servers, tmp_path, files):
+    chance = random.Random(1)
+    sessions, events = [], []
+    for _ in range(400):
+        events = events[:len(events) - chance.randint(0, 2) if len(events) < 14 else 0]
+        for letter in chance.choices("OORRRRDcUjWWWWw", k=chance.randint(1, 2)):
+            events.append(f"0{letter} {chance.choice(['a', 'b', 'c', 'dir', 'dir/c'])} x")
+        sessions.append(session(*events, "0R", "0U 0", "0O c", "0E"))
     client = Client(servers["drive"], tmp_path, servers.build("filer"))
+    resumed, fresh = (client.run(*sessions, flags=flags) for flags in (ALL, ALL | FORKED))
+    assert [x.exit_code for x in resumed] == [x.exit_code for x in fresh]
+    assert all(x.rewound for x in resumed) and len({x.exit_code for x in fresh}) > 100
+    assert client.info().resumed
+    client.close()
+
+
+def test_memory_that_is_shared_with_children_is_put_back_too(servers, tmp_path, files):
+    client = Client(servers["drive"], tmp_path, servers.build("filer"), "shared")
     for flags in (0, 0, FORKED, 0):
         assert client.talk("0V", "0V", flags=flags) == ["0: 1", "0: 2"]
     client.close()

@@ -12,7 +12,7 @@
 #define MUTANTS_PER_UPDATE 2048
 #define LONGEST_STACK 4
 #define LONGEST_STRETCH 8
-#define CROWD_EVERY 32
+#define CROWD_EVERY 128
 
 /* A recipe has havoc's own in its low bits, then a bit for each edit, then the mix. */
 #define RECIPE_EDIT_SHIFT 44

@@ -101,7 +101,7 @@ static bool take_event(void) {
         sp_session_read(session, size, world.cursor, &event)) {
         if (world.cursor)
             sp_sessions_pass(world.cursor + SP_MARK_SIZE, event.end + SP_MARK_SIZE,
-                             !sp_baton_has_others() && sp_kernel_is_as_at_start());
+                             !sp_baton_has_others() && sp_kernel_can_resume());
         world.events++;
     } else if (world.closed < SP_CONNECTIONS) {
         world.closed++;

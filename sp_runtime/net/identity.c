@@ -91,6 +91,13 @@ void sp_identity_undo(void) {
     sp_identity_apply();
 }
 
+void sp_identity_resume(void) {
+    if (!self.has_changed)
+        return;
+    sp_copy(&self.applied, &self.marked, sizeof self.applied);
+    self.is_stale = true;
+}
+
 static bool is_privileged(void) {
     return self.began_as_root && !self.now.user.effective;
 }

@@ -22,6 +22,10 @@ void sp_identity_mark(void);
 bool sp_identity_has_changed(void);
 void sp_identity_undo(void);
 
+/* Call as a run begins. Memory may be from the middle of another, while the kernel's user is not.
+ */
+void sp_identity_resume(void);
+
 long sp_identity_serve(struct sp_call *call);
 
 #endif

@@ -4,6 +4,7 @@
 #include "sp_runtime/net/descriptors.h"
 #include "sp_runtime/net/identity.h"
 #include "sp_runtime/net/journal.h"
+#include "sp_runtime/net/redo.h"
 #include "sp_runtime/net/sharing.h"
 #include "sp_runtime/rewind/sessions.h"
 
@@ -44,9 +45,8 @@ bool sp_kernel_in_session(void) {
     return self.in_session;
 }
 
-bool sp_kernel_is_as_at_start(void) {
-    return !self.has_moved && !sp_identity_has_changed() && !sp_sharing_is_used() &&
-           sp_journal_is_empty();
+bool sp_kernel_can_resume(void) {
+    return sp_redo_is_whole() && !sp_sharing_is_used() && sp_journal_is_empty();
 }
 
 long sp_kernel_call(struct sp_call *call) {
@@ -63,7 +63,8 @@ long sp_kernel_call(struct sp_call *call) {
         sp_sessions_call(call);
         sp_journal_after(call);
     }
-    if (!sp_sessions_rewind() || call->number == SYS_write || call->number == SYS_writev)
+    if (!sp_sessions_rewind() || sp_redo_note(call) || call->number == SYS_write ||
+        call->number == SYS_writev)
         *self.offsets_may_differ = self.offset_count;
     return call->result;
 }
@@ -120,16 +121,36 @@ void sp_kernel_end_start_up(void) {
     self.in_session = true;
 }
 
-/* The last run may have crashed. */
+static bool moves(const struct sp_call *call) {
+    return call->number == SYS_chdir || call->number == SYS_fchdir || call->number == SYS_chroot;
+}
+
+static void make_again(struct sp_call *call) {
+    if (moves(call))
+        sp_call_make(call);
+    else
+        sp_sessions_call(call);
+    if (call->number == SYS_lseek)
+        *self.offsets_may_differ = self.offset_count;
+}
+
+/* The last run may have crashed, and this one may begin in the middle. */
 void sp_kernel_begin_run(void) {
-    if (!sp_journal_is_empty())
-        sp_kernel_end_run();
+    sp_identity_resume();
+    if (!sp_journal_is_empty()) {
+        sp_identity_empower();
+        sp_journal_undo();
+    }
     sp_sharing_undo();
-    if (!*self.offsets_may_differ)
-        return;
-    for (size_t i = 0; i < self.offset_count; i++)
+    for (size_t i = 0; *self.offsets_may_differ && i < self.offset_count; i++)
         SP_RAW(lseek, self.offsets[i].fd, self.offsets[i].place, SEEK_SET);
     *self.offsets_may_differ = false;
+    if (sp_redo_is_empty())
+        return;
+    if (sp_identity_has_changed())
+        sp_identity_empower();
+    if (!sp_redo_all(make_again))
+        sp_abandon_run();
 }
 
 void sp_kernel_end_run(void) {
@@ -148,6 +169,7 @@ static long move(struct sp_call *call) {
     if (call->number == SYS_chroot && self.in_session && !SP_RAW(geteuid, 0))
         sp_journal_note_root(SP_ARG(0));
     if (sp_call_make(call) == 0 && self.in_session) {
+        sp_redo_note(call);
         self.has_moved = true;
         self.has_new_root |= call->number == SYS_chroot;
     }
@@ -155,11 +177,9 @@ static long move(struct sp_call *call) {
 }
 
 long sp_kernel_serve(struct sp_call *call) {
-    switch (call->number) {
-    case SYS_chdir:
-    case SYS_fchdir:
-    case SYS_chroot:
+    if (moves(call))
         return move(call);
+    switch (call->number) {
     case SYS_fsync: /* Nothing has to outlast the run. */
     case SYS_fdatasync:
     case SYS_syncfs:

@@ -30,9 +30,8 @@ void sp_kernel_end_run(void);
 
 bool sp_kernel_in_session(void);
 
-/* Whether the run has left the process's user, root and working folder alone, and shares no memory.
- */
-bool sp_kernel_is_as_at_start(void);
+/* Whether a later run could go on from here. It cannot once a file has been changed. */
+bool sp_kernel_can_resume(void);
 
 /* Takes any call that is left. */
 long sp_kernel_serve(struct sp_call *call);

@@ -5,7 +5,10 @@
 #include <netinet/tcp.h>
 
 #define OPTION(level, name) ((uint64_t)(uint32_t)(level) << 32 | (uint32_t)(name))
-#define LINUX_BUFFER_BYTES 212992
+/* Linux's defaults. Servers size their own buffers by them. */
+#define TCP_SEND_BYTES 16384
+#define TCP_RECEIVE_BYTES 131072
+#define OTHER_BUFFER_BYTES 212992
 #define LOOPBACK_SEGMENT 65483
 #define CLIENT_ID 20000
 
@@ -36,20 +39,20 @@ static long give(const struct sp_call *call, const void *value, size_t size) {
 }
 
 static int number_of(const struct sp_object *socket, uint64_t option) {
+    bool is_tcp = sp_address_is_inet(&socket->own) && socket->type == SOCK_STREAM;
     switch (option) {
     case OPTION(SOL_SOCKET, SO_TYPE):
         return socket->type;
     case OPTION(SOL_SOCKET, SO_DOMAIN):
         return socket->own.family;
     case OPTION(SOL_SOCKET, SO_PROTOCOL):
-        return !sp_address_is_inet(&socket->own) ? 0
-               : socket->type == SOCK_STREAM     ? IPPROTO_TCP
-                                                 : IPPROTO_UDP;
+        return is_tcp ? IPPROTO_TCP : sp_address_is_inet(&socket->own) ? IPPROTO_UDP : 0;
     case OPTION(SOL_SOCKET, SO_ACCEPTCONN):
         return socket->kind == SP_LISTENER;
     case OPTION(SOL_SOCKET, SO_SNDBUF):
+        return is_tcp ? TCP_SEND_BYTES : OTHER_BUFFER_BYTES;
     case OPTION(SOL_SOCKET, SO_RCVBUF):
-        return LINUX_BUFFER_BYTES;
+        return is_tcp ? TCP_RECEIVE_BYTES : OTHER_BUFFER_BYTES;
     case OPTION(IPPROTO_TCP, TCP_MAXSEG):
     case OPTION(IPPROTO_IP, IP_MTU):
         return LOOPBACK_SEGMENT;

@@ -118,8 +118,8 @@ bool sp_undo_has_kept(const struct stat *file, off_t start, off_t size) {
         off_t left = entry->file.st_size - start;
         if (entry->change == KEPT && entry->file.st_ino == file->st_ino &&
             entry->file.st_dev == file->st_dev &&
-            (left <= 0 || (start >= entry->start && start + (size < left ? size : left) <=
-                                                        entry->start + entry->data_size)))
+            (left <= 0 || (start >= entry->start &&
+                           start + (size < left ? size : left) <= entry->start + entry->data_size)))
             return true;
         place = entry->previous;
     }

@@ -101,14 +101,14 @@ static void refresh_snapshot(void) {
 }
 
 /* Leaves in `frame` the call at which the chosen snapshot was taken. */
-static void begin_run(struct sp_frame *frame) {
+static void begin_run(struct sp_frame *frame, bool whole) {
     struct sp_shared *shared = sp_rt.shared;
     struct sp_progress *progress = &shared->work.progress;
     struct sp_input input = shared->control.inputs[progress->cursor.next_input];
     const uint8_t *data = shared->input_bytes + input.offset;
     refresh_snapshot();
     struct sp_tape tape = sp_middle_choose(
-        data, input.size, shared->control.command.flags & (SP_RUN_WHOLE | SP_RUN_LOGS));
+        data, input.size, whole || shared->control.command.flags & (SP_RUN_WHOLE | SP_RUN_LOGS));
     bool from_middle = tape.start != NULL;
     if (!from_middle)
         tape = (struct sp_tape){self->start, 0, START_BYTES};
@@ -116,7 +116,7 @@ static void begin_run(struct sp_frame *frame) {
     sp_registers_skip(&tape, frame);
     const struct sp_reading *reading = from_middle ? sp_tape_next(&tape, sizeof *reading) : NULL;
     sp_pages_restore(from_middle ? &tape : NULL);
-    must((!from_middle || (sp_descriptors_load(&tape) && sp_mappings_load(&tape))) &&
+    must((!from_middle || ((!frame || sp_descriptors_load(&tape)) && sp_mappings_load(&tape))) &&
          sp_input_begin(data, input.size, reading));
 
     progress->process_first = progress->cursor.next_input;
@@ -168,18 +168,18 @@ bool sp_cycle_take_first(struct sp_frame *frame) {
     sp_run_cancel();
     /* That has emptied any counters that lie in the target's own memory. */
     must(!sp_rt.has_own_counters || sp_pages_find_written(0));
-    begin_run(frame);
+    begin_run(frame, false);
     return true;
 }
 
-static bool can_save_middle(void) {
-    return !sp_input_reading()->is_real && sp_descriptors_are_plain() &&
-           !sp_signals_have_changed() && !sp_calls_have_changed_settings() &&
-           sp_mappings_are_plain();
+static bool can_save_middle(bool with_files) {
+    return !sp_input_reading()->is_real && !sp_signals_have_changed() && sp_mappings_are_plain() &&
+           (!with_files || (sp_descriptors_are_plain() && !sp_calls_have_changed_settings()));
 }
 
 void sp_cycle_take_middle(struct sp_frame *frame, bool is_allowed) {
-    struct sp_tape tape = sp_middle_make_room(is_allowed && can_save_middle()), registers = tape;
+    struct sp_tape tape = sp_middle_make_room(is_allowed && can_save_middle(frame)),
+                   registers = tape;
     bool saved = false;
     if (tape.start) {
         sp_registers_save(&tape, frame);
@@ -188,7 +188,8 @@ void sp_cycle_take_middle(struct sp_frame *frame, bool is_allowed) {
         if (!sp_pages_find_written(sp_mappings_take_faults()))
             sp_abandon_run();
         sp_pages_save(&tape);
-        sp_descriptors_save(&tape);
+        if (frame)
+            sp_descriptors_save(&tape);
         saved = sp_mappings_save(&tape) && (sp_tally_save(&tape, true) || tape.at > tape.size);
         if (has_registers)
             sp_registers_load(&registers, frame);
@@ -232,13 +233,13 @@ void sp_cycle_next(struct sp_frame *frame, int exit_code) {
     end_run(exit_code);
     undo_calls();
     await_own_input();
-    begin_run(frame);
+    begin_run(frame, false);
 }
 
 void sp_cycle_retry(struct sp_frame *frame) {
     sp_run_cancel();
     undo_calls();
-    begin_run(frame);
+    begin_run(frame, true);
 }
 
 enum sp_verdict sp_cycle_serve(struct sp_call *call, uintptr_t stack) {

@@ -26,10 +26,12 @@ enum sp_verdict sp_cycle_serve(struct sp_call *call, uintptr_t stack);
 /* Takes the snapshot and begins the run again from it. Returns false at an obstacle. */
 bool sp_cycle_take_first(struct sp_frame *frame);
 
-/* At a stop. Sets the next one, whether or not a snapshot is taken. */
+/* At a stop. Sets the next one, whether or not a snapshot is taken. A caller with no frame must
+ * itself bring back the open files and the umask of a run that goes on from there. */
 void sp_cycle_take_middle(struct sp_frame *frame, bool is_allowed);
 
-/* Ends the run, waits for an input and begins its run. The second begins the same one again. */
+/* Ends the run, waits for an input and begins its run. The second begins the same one again, from
+ * its very start. */
 void sp_cycle_next(struct sp_frame *frame, int exit_code);
 void sp_cycle_retry(struct sp_frame *frame);
 

@@ -1,5 +1,5 @@
 /* A server that does to the folder "files" what it is told, and can describe all that is there.
- * A command is a letter and two names, as in "r a b". Usage: filer */
+ * A command is a letter and two names, as in "r a b". Usage: filer [shared] */
 #define _GNU_SOURCE
 #include "talk.h"
 
@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 static unsigned long digest;
+static int kept = -1; /* Open from one command to the next. */
 
 static unsigned long mixed(unsigned long sum, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
@@ -60,6 +61,21 @@ static long change(char letter, const char *one, const char *two) {
         return utimes(one, (struct timeval[2]){{1, 0}, {1, 0}});
     case 'j':
         return chroot(".");
+    case 'O':
+        close(kept);
+        return kept = open(one, O_RDONLY);
+    case 'R':
+        return read(kept, &letter, 1) == 1 ? letter : -1;
+    case 'D':
+        return kept = dup(kept);
+    case 'c':
+        return chdir(one);
+    case 'U':
+        return umask(*one & 077);
+    case 'W':
+        for (volatile int i = 0; i < 300000; i++)
+            continue;
+        return 0;
     case 'x':
         abort();
     default:
@@ -68,12 +84,23 @@ static long change(char letter, const char *one, const char *two) {
     }
 }
 
-int main(void) {
+static unsigned long answers;
+
+static void answer_with(int fd, long result) {
+    answers = mixed(answers, &result, sizeof result);
+    dprintf(fd, "= %ld\n", result);
+}
+
+int main(int argc, char **argv) {
     int door = open_door("tcp4");
-    long *visits = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    long *visits = mmap(NULL, 1, PROT_READ | PROT_WRITE,
+                        (argc > 1 && strcmp(argv[1], "shared") == 0 ? MAP_SHARED : MAP_PRIVATE) |
+                            MAP_ANONYMOUS,
+                        -1, 0);
     const char *temporary = getenv("TMPDIR");
     if (chdir("files"))
         return 1;
+    kept = open("b", O_RDWR);
     for (int fd; (fd = accept(door, NULL, NULL)) >= 0; close(fd)) {
         for (char text[TEXT_SIZE] = ""; read(fd, text, sizeof text - 1) > 0;
              memset(text, 0, sizeof text)) {
@@ -82,8 +109,10 @@ int main(void) {
                 dprintf(fd, "= %s\n", temporary);
             else if (*letter == 'V')
                 dprintf(fd, "= %ld\n", ++*visits);
+            else if (*letter == 'E') /* Tells in the exit code what the answers have been. */
+                _exit((int)(answers % 251));
             else
-                dprintf(fd, "= %ld\n", change(*letter, one ? one : "", rest ? rest : ""));
+                answer_with(fd, change(*letter, one ? one : "", rest ? rest : ""));
         }
     }
 }
