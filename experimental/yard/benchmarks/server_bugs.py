@@ -15,7 +15,8 @@ PROGRAMS = {x.name: x for x in (VAULT, UNPATCHED_MOSQUITTO)}
 def findings(record: Record) -> Iterator[list[str]]:
     summary = record.folder / "out/default/triage/summary.json"
     for group in json.loads(summary.read_text())["groups"] if summary.exists() else ():
-        yield [record.folder.parent.parent.name, record.folder.name, group["title"]]
+        yield [record.folder.parent.parent.name, record.folder.name, group["kind"],
+               group["signature"]]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -27,4 +28,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
     results = series.run(site, options, wanted, until_crash=True)
     found = [row for records in results.values() for record in records for row in findings(record)]
     report.publish(site, "server_bugs", report.solved(results, options.seconds),
-                   report.table(["Program", "Trial", "Finding"], found), report.provenance(results))
+                   report.table(["Program", "Trial", "Kind", "Stack"], found),
+                   report.provenance(results))
