@@ -138,6 +138,13 @@ def test_chance_repeats_unless_switched_off(connect):
     assert began <= number(one[4]) <= time.time() and number(one[6]) >= number(one[4]) + 5
 
 
+def test_a_server_that_measures_its_memory_gets_one_answer_however_it_is_run(connect):
+    client = connect("poll")
+    client.talk("0memory", flags=FORKED)
+    answers = {client.talk("0memory", flags=flags)[0] for flags in (FORKED, 0, 0, FORKED)}
+    assert len(answers) == 1 and number(answers.pop()) > 0
+
+
 def test_an_echo_sends_back_whatever_the_server_said(connect):
     client = connect("poll", flags=["-c"])
     assert client.talk("0token", "1is " + echo(0, "= "))[1] == "1: 1"

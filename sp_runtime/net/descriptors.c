@@ -1,6 +1,7 @@
 #include "sp_runtime/net/descriptors.h"
 
 #include "sp_abi/input_file.h"
+#include "sp_runtime/net/gauges.h"
 #include "sp_runtime/net/kernel.h"
 #include "sp_runtime/net/processes.h"
 #include "sp_runtime/net/queues.h"
@@ -214,6 +215,9 @@ static bool is_empty(const char *path) {
 }
 
 static long open_path(struct sp_call *call, const char *path, long flags) {
+    const char *gauge = sp_gauges_redirect(path);
+    if (gauge != path)
+        return SP_KERNEL(open, gauge, flags);
     bool is_random =
         path && (sp_same_text(path, "/dev/urandom") || sp_same_text(path, "/dev/random"));
     return is_random ? sp_descriptor_cover(sp_kernel_call(call), SP_RANDOM, flags) : SP_NOT_MINE;

@@ -2,6 +2,7 @@
 
 #include "sp_runtime/net/baton.h"
 #include "sp_runtime/net/descriptors.h"
+#include "sp_runtime/net/gauges.h"
 #include "sp_runtime/net/identity.h"
 #include "sp_runtime/net/journal.h"
 #include "sp_runtime/net/redo.h"
@@ -109,6 +110,7 @@ static int hold_folder(const char *path) {
 }
 
 void sp_kernel_end_start_up(void) {
+    sp_gauges_mark();
     sp_identity_mark();
     note_open_files();
     sp_sharing_mark();

@@ -96,6 +96,15 @@ static inline long random_number(int from_device) {
     return size < 0 ? -1 : (long)number;
 }
 
+static inline long resident_pages(void) {
+    char text[TEXT_SIZE] = "", *rest;
+    snprintf(text, sizeof text, "/proc/%d/statm", getpid());
+    int fd = open(text, O_RDONLY);
+    if (read(fd, text, sizeof text - 1) <= 0 || close(fd) || !strtol(text, &rest, 10))
+        return -1;
+    return strtol(rest, NULL, 10);
+}
+
 static __attribute__((noinline)) long obey(const char *command) {
     static long count, token = -1;
     static volatile char *volatile nowhere;
@@ -107,6 +116,7 @@ static __attribute__((noinline)) long obey(const char *command) {
     ON("token") return token = random_number(0) | 1 << 30;
     ON("is ") return strtol(command + 3, NULL, 10) == token;
     ON("pid") return getpid();
+    ON("memory") return resident_pages();
     ON("sleep") return sleep(5);
     ON("alarm") return sleep_through_alarm();
     ON("elsewhere") return ask_elsewhere();
