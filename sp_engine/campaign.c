@@ -284,7 +284,7 @@ static void record_reach(struct campaign *campaign) {
 
 static void fuzz(struct campaign *campaign) {
     const struct engine *engine = &campaign->engine;
-    if (engine->editor && exec_forks_for_clients(engine->executor))
+    if (engine->editor && exec_info(engine->executor)->net.forks_for_clients)
         editor_favour_one_client(engine->editor);
     struct status status;
     describe(campaign, &status);

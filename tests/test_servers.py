@@ -75,6 +75,11 @@ def test_a_hang_says_where_the_server_waited(servers, tmp_path, style):
     assert "timeout in take_lock_twice (talk.h:" in done.stdout
 
 
+def test_a_server_that_runs_programs_is_told_that_those_are_not_fuzzed(servers, tmp_path):
+    done = fuzz_server(tmp_path, servers.build("styles"), "poll", executions=1, seeds=[b"program"])
+    assert "tried to run a program" in done.stdout
+
+
 def test_jobs_share_no_port(servers, tmp_path):
     done = fuzz_server(tmp_path, servers.build("styles"), "epoll", executions=300,
                        flags=("--net", "tcp:7000", "-j", 2, "-t", 100))

@@ -75,7 +75,8 @@ static void put_users_settings(struct names *variables, const struct exec_config
         die("AFL_TARGET_ENV cannot be read: %s.\n  Write it like this: A=1 B='x y'", fault);
     const char *users = value_of(variables, "LD_PRELOAD");
     if (config->own_preload)
-        put(variables, xformat("LD_PRELOAD=%s%s%s", users ? users : "", users ? " " : "", config->own_preload));
+        put(variables, xformat("LD_PRELOAD=%s%s%s", users ? users : "", users ? " " : "",
+                               config->own_preload));
 }
 
 struct environment environment_build(const struct exec_config *config,

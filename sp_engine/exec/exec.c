@@ -247,6 +247,8 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
     ex->info.lost_processes += stop < ex->end || (is_last && !(flags & EXEC_THEN_EXIT));
     size_t count = stop - ex->first;
     ex->info.executions += count;
+    if (ex->config.net.transport)
+        ex->info.net = net_advice_check(&ex->region.shared->work.net);
     close_batch(ex, stop, flags & EXEC_THEN_EXIT);
     return count;
 }
@@ -269,10 +271,6 @@ bool exec_reads_input(struct executor *ex, struct bytes input) {
 
 const struct sp_transcript *exec_transcript(struct executor *ex) {
     return region_transcript(&ex->region);
-}
-
-bool exec_forks_for_clients(const struct executor *ex) {
-    return ex->region.shared->work.net.forks_for_clients;
 }
 
 size_t exec_history(struct executor *ex, const struct bytes **inputs) {

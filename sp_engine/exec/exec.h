@@ -177,9 +177,6 @@ bool exec_reads_input(struct executor *ex, struct bytes input);
  * and borrowed until the next call. */
 const struct sp_transcript *exec_transcript(struct executor *ex);
 
-/* Whether a session so far has shown that the server starts a process for each connection. */
-bool exec_forks_for_clients(const struct executor *ex);
-
 /* During the callback for a crash: the inputs that the process had run before
  * it, oldest first, a harness's warm-up included. Returns their number. */
 size_t exec_history(struct executor *ex, const struct bytes **inputs);

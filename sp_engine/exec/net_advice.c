@@ -139,6 +139,9 @@ void net_advice_tell(const struct sp_net_report *report) {
         note("Only the process that waits at the socket runs in sessions. Its %u other processes "
              "stand still; if it needs them, configure it to run as one.",
              report->frozen_helpers);
+    if (report->runs_programs)
+        note("The server tried to run a program in a session, which is refused. If that is how it "
+             "serves a client, nothing of that is fuzzed: configure it to do the work itself.");
     if (report->clock_is_real)
         note("The server's clocks are real, as this machine forbids changing the vDSO. "
              "Its time-outs may not fire, and stability may suffer.");

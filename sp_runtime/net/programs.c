@@ -47,8 +47,10 @@ static long run_to_its_end(struct sp_call *call) {
 long sp_programs_serve(struct sp_call *call) {
     if (call->number != SYS_execve && call->number != SYS_execveat)
         return SP_NOT_MINE;
-    if (sp_kernel_in_session())
+    if (sp_kernel_in_session()) {
+        sp_rt.shared->work.net.runs_programs = true;
         return -EACCES;
+    }
     long error = call->number == SYS_execve ? SP_KERNEL(access, call->arg[0], X_OK) : 0;
     if (error)
         return error;

@@ -13,11 +13,11 @@
 
 TEST(the_layout_is_that_of_its_version) {
     assert_string_equal(SP_NATIVE_SIGNATURE, "##SIG_AFL_SP_ABI_2##");
-    SIZE(sp_shared, 356843520);
+    SIZE(sp_shared, 356974592);
     AT(sp_shared, registry, 2686976);
     AT(sp_shared, work, 276496384);
-    AT(sp_shared, input_bytes, 356843520);
-    SIZE(sp_control, 2630000);
+    AT(sp_shared, input_bytes, 356974592);
+    SIZE(sp_control, 2630112);
     AT(sp_control, doomed_beat, 32);
     AT(sp_control, plan, 56);
     AT(sp_control, tokens, 80);
@@ -30,8 +30,10 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_control, must_return, 4203);
     AT(sp_control, is_crash_code, 4205);
     AT(sp_control, input_path, 4461);
-    AT(sp_control, inputs, 8560);
-    AT(sp_control, armed, 2105712);
+    AT(sp_control, inputs, 8672);
+    AT(sp_control, armed, 2105824);
+    AT(sp_control, net, 8558);
+    AT(sp_control, real_chance, 8557);
     SIZE(sp_command, 32);
     AT(sp_command, flags, 4);
     AT(sp_command, first, 8);
@@ -43,7 +45,7 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_registry, conditions, 98328);
     AT(sp_registry, units, 4292632);
     AT(sp_registry, tables, 5341208);
-    SIZE(sp_work, 80288640);
+    SIZE(sp_work, 80437888);
     AT(sp_work, run, 64);
     AT(sp_work, rewinding, 696);
     AT(sp_work, known_count, 736);
@@ -52,8 +54,12 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_work, seen, 8459008);
     AT(sp_work, known, 16913152);
     AT(sp_work, own_options, 23204608);
-    AT(sp_work, records, 23206656);
-    AT(sp_work, scratch, 46734208);
+    AT(sp_work, records, 23355960);
+    AT(sp_work, scratch, 46883456);
+    AT(sp_work, net, 23206656);
+    AT(sp_work, transcript, 23208496);
+    SIZE(sp_net_report, 1840);
+    SIZE(sp_line, 16);
     SIZE(sp_progress, 64);
     AT(sp_progress, cursor, 8);
     AT(sp_progress, answered, 16);
