@@ -91,7 +91,7 @@ size_t sp_transcript_expand(const struct sp_transcript *transcript, const uint8_
         if ((used = sp_echo_read(piece, left, &echo))) {
             piece = sp_transcript_find(transcript, &echo, message->connection, &length);
         } else if (!(used = sp_session_skip_break(piece, left))) {
-            for (length = 1; length < left && piece[length] != (uint8_t)SP_ECHO_MARK[0];)
+            for (length = 1; length < left && session[at + length] != (uint8_t)SP_ECHO_MARK[0];)
                 length++;
             used = length;
         }

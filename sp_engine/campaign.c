@@ -277,8 +277,10 @@ static void record_reach(struct campaign *campaign) {
     record->edges = coverage_edges(engine->coverage);
     record->one_path =
         seeds_tally(engine->seeds)->novel <= 1 && !totals->new_edges && !totals->new_counts;
+    /* A server's path varies with its connections, whether or not it reads them. */
     record->ignores_input =
-        record->one_path && !record->signalled && !engine->custom->watches_runs &&
+        (record->one_path || engine->editor) && !record->signalled &&
+        !engine->custom->watches_runs &&
         !exec_reads_input(engine->executor, queue_usable(engine->queue, 0)->input);
 }
 

@@ -80,6 +80,12 @@ def test_a_server_that_runs_programs_is_told_that_those_are_not_fuzzed(servers, 
     assert "tried to run a program" in done.stdout
 
 
+def test_a_server_that_lets_nobody_in_does_not_pass(servers, tmp_path):
+    done = fuzz_server(tmp_path, servers.build("styles"), "refusing", executions=500, status=1,
+                       flags=("--ci", "--net", "tcp:7000"))
+    assert "read nothing of any seed" in done.stdout and "never read a message" in done.stdout
+
+
 def test_jobs_share_no_port(servers, tmp_path):
     done = fuzz_server(tmp_path, servers.build("styles"), "epoll", executions=300,
                        flags=("--net", "tcp:7000", "-j", 2, "-t", 100))

@@ -21,8 +21,8 @@ static bool parse_place(const char *text, struct sp_endpoint *endpoint) {
 }
 
 bool endpoint_parse(const char *text, struct sp_endpoint *endpoint) {
-    for (uint16_t transport = SP_TCP; transport <= SP_UNIX; transport++) {
-        *endpoint = (struct sp_endpoint){.transport = transport};
+    for (int transport = SP_TCP; transport <= SP_UNIX; transport++) {
+        *endpoint = (struct sp_endpoint){.transport = (uint16_t)transport};
         if (strncasecmp(text, names[transport], strlen(names[transport])) == 0 &&
             parse_place(text + strlen(names[transport]), endpoint))
             return true;

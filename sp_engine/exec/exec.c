@@ -258,7 +258,9 @@ bool exec_has_input_path(const struct executor *ex) {
 }
 
 bool exec_reads_input(struct executor *ex, struct bytes input) {
-    if (ex->info.shared_input || ex->config.net.transport)
+    if (ex->config.net.transport)
+        return ex->info.net.has_read;
+    if (ex->info.shared_input)
         return true;
     /* Another executor may have replaced the file, so a first run makes it anew. */
     exec_add(ex, input);

@@ -139,6 +139,9 @@ void net_advice_tell(const struct sp_net_report *report) {
         note("Only the process that waits at the socket runs in sessions. Its %u other processes "
              "stand still; if it needs them, configure it to run as one.",
              report->frozen_helpers);
+    if (report->root && !report->has_read)
+        note("The server has read nothing of any seed. Check that it lets 127.0.0.1 in; "
+             "afl-sp-replay shows what it answers.");
     if (report->runs_programs)
         note("The server tried to run a program in a session, which is refused. If that is how it "
              "serves a client, nothing of that is fuzzed: configure it to do the work itself.");

@@ -49,6 +49,9 @@ static char *doubt_effect(const struct options *options, const struct campaign_r
     if (!record->clean_mutants)
         return xstrdup("Every mutant crashed or hung.\n  Raise -t, or run the target by hand on a "
                        "file from crashes/ or hangs/.");
+    if (record->ignores_input && options->target.net.transport)
+        return xstrdup("The server never read a message.\n  Check that it lets 127.0.0.1 in; "
+                       "afl-sp-replay shows what it answers.");
     if (record->ignores_input)
         return xstrdup("The target never reads its input.\n  Give it @@ if it opens a file, leave "
                        "that out if it reads stdin, and check its other arguments.");

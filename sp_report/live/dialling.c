@@ -24,8 +24,8 @@ bool dialling_read(pid_t thread, struct address *address) {
     if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call) <= 0)
         return false;
     /* Word by word, since servers forbid other ways into their memory. */
-    long words[sizeof address->six / sizeof(long) + 1];
-    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+    long words[sizeof(struct sockaddr_storage) / sizeof(long)];
+    for (size_t i = 0; i * sizeof(long) < sizeof address->six; i++)
         words[i] = ptrace(PTRACE_PEEKDATA, thread, call.seccomp.args[1] + i * sizeof(long), NULL);
     *address = (struct address){.size = MIN(call.seccomp.args[2], sizeof address->six)};
     memcpy(&address->six, words, sizeof address->six);

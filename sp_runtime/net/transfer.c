@@ -121,6 +121,7 @@ static long receive(struct transfer transfer) {
         message->msg_namelen = 0;
     if (!chunk)
         return 0;
+    sp_rt.shared->work.net.has_read |= object->is_public;
     if (!is_stream)
         sp_address_write(&chunk->from, message->msg_name, &message->msg_namelen);
     if (object->tells_destination && !is_stream)

@@ -184,6 +184,11 @@ static void configured(int door) {
         with_poll(door);
 }
 
+static void refusing(int door) {
+    for (;;)
+        close(accept(door, NULL, NULL));
+}
+
 static void datagrams(int door) {
     for (char text[TEXT_SIZE];;) {
         struct sockaddr_storage from;
@@ -202,7 +207,7 @@ int main(int argc, char **argv) {
                   {"poll", with_poll},        {"epoll", with_epoll},    {"spinning", spinning},
                   {"napping", napping},       {"threads", threads},     {"pool", pool},
                   {"forking", forking},       {"preforked", preforked}, {"daemonised", daemonised},
-                  {"configured", configured}, {"datagrams", datagrams}};
+                  {"configured", configured}, {"datagrams", datagrams}, {"refusing", refusing}};
     const char *place = argc > 2 ? argv[2] : "tcp4";
     for (size_t i = 0; i < sizeof styles / sizeof *styles; i++)
         if (strcmp(argv[1], styles[i].name) == 0)
