@@ -90,12 +90,13 @@ size_t sp_transcript_expand(const struct sp_transcript *transcript, const uint8_
         size_t left = message->end - at, length = 0;
         if ((used = sp_echo_read(piece, left, &echo))) {
             piece = sp_transcript_find(transcript, &echo, message->connection, &length);
+            length = piece ? length : 0;
         } else if (!(used = sp_session_skip_break(piece, left))) {
-            for (length = 1; length < left && session[at + length] != (uint8_t)SP_ECHO_MARK[0];)
+            for (length = 1; length < left && piece[length] != (uint8_t)SP_ECHO_MARK[0];)
                 length++;
             used = length;
         }
-        length = piece ? least(length, room - size) : 0;
+        length = least(length, room - size);
         copy(out + size, piece, length);
         size += length;
     }

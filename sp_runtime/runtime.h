@@ -82,7 +82,7 @@ static inline uint64_t sp_read_number(const char **text) {
 
 /* Opens "self/maps" or the like, also after a server has changed its root. */
 #define SP_OPEN_PROC(name)                                                                         \
-    SP_RAW(openat, sp_rt.proc, sp_rt.proc ? name : "/proc/" name, O_RDONLY | O_CLOEXEC)
+    SP_RAW(openat, sp_rt.proc, sp_rt.proc ? (name) : "/proc/" name, O_RDONLY | O_CLOEXEC)
 
 /* A sanitizer's own threads count too. */
 static inline bool sp_has_other_threads(void) {

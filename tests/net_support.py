@@ -5,6 +5,7 @@ from executor import ALL, TRANSCRIBE, Executor, Workshop
 from support import CC, FUZZ, TARGETS, make_seeds, run
 
 ALONE = ["unshare", "--map-current-user", "--net"]
+ORDINARY = ["unshare", "--map-user=1000", "--map-group=1000", "--net"]
 REPLY, HUNG_UP = 4, 5
 SIDE = 4
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from executor import ALL, FORKED
-from net_support import ALONE, Client, Servers, fuzz_server, session
+from net_support import ALONE, ORDINARY, Client, Servers, fuzz_server, session
 from support import FUZZ, make_seeds, run
 
 NAMES = ["a", "b", "new", "dir", "dir/c", "dir/new", "new/new", "link", "nowhere"]
@@ -93,8 +93,7 @@ def start_with_damage(servers):
     return "sh", "-c", 'rm files/a && echo more >>files/b && exec "$0"', servers.build("filer")
 
 
-@pytest.mark.parametrize("wrapper", [ALONE, ["unshare", "--net", "--map-user=1000", "--map-group=1000"]],
-                         ids=["as we are", "as an ordinary user"])
+@pytest.mark.parametrize("wrapper", [ALONE, ORDINARY], ids=["as we are", "as an ordinary user"])
 def test_the_real_files_stay_as_they_are(servers, tmp_path, files, wrapper):
     before = listing(files)
     done = run(*wrapper, FUZZ, "--net", "tcp:7000", "-i", make_seeds(tmp_path, session("0?")), "-o",

@@ -14,7 +14,8 @@ def test_properties_hold(tmp_path, source):
     wrapper = [ROOT / "build" / path.relative_to(ROOT).with_suffix(".o")
                for path in (ROOT / "llvm_mode" / "wrapper").glob("*.c")]
     program = build(tmp_path, source, "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", *wrapper,
-                    ROOT / "build" / "libsp.a", "-ljansson", "-lxxhash", "-lz", "-lm", "-ldl")
+                    ROOT / "build" / "libsp.a", "-ljansson", "-lxxhash", "-lz", "-lpcap", "-lm",
+                    "-ldl")
     run(FUZZ, "--ci", "-i", HARNESSES / "seeds" / source.stem, "-o", tmp_path / "out", "-s", 1,
         "-E", MUTANTS, "-t", 10000, program, env={"AFL_SP_FEEDBACK": "none"})
     assert counter(tmp_path / "out" / "default", "execs_done") >= MUTANTS

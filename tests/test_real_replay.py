@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from front_support import processes_naming
+from net_support import ORDINARY
 from session_support import PORT, echo, ordinary_use, pcap, replay, replayable, session
 from support import TARGETS, run
 
@@ -70,7 +71,7 @@ def test_a_connection_that_the_server_makes_is_answered(tmp_path, desk):
 
 def test_an_ordinary_user_gets_the_stack_too(tmp_path, desk):
     said = replay(tmp_path, session(b"0DIAL", b"sDIE"), *NET, desk, "tcp", PORT, status=2,
-                  wrapper=("unshare", "--net", "--map-user=1000", "--map-group=1000"))
+                  wrapper=ORDINARY)
     assert re.search(r"#\d+ .*obey ", said)
 
 
@@ -117,7 +118,8 @@ held.listen()
 status = subprocess.call(sys.argv[1:])
 sys.exit(99 if select.select([held], [], [], 0)[0] else status)
 """
-NO_NAMESPACES = ("strace", "-f", "-o", "calls", "-e", "trace=unshare", "-e", "inject=unshare:error=EPERM")
+NO_NAMESPACES = ("strace", "-f", "-o", "calls", "-e", "trace=unshare",
+                 "-e", "inject=unshare:error=EPERM")
 
 
 def test_another_programs_port_is_never_used(tmp_path, desk):

@@ -121,8 +121,8 @@ DNSMASQ = Server(
 # With -X the baseline is spared the server's own fork.
 PROFTPD = Server(
     "proftpd", (*words("src/[a-eghj-t]*.c src/f[!t]*.c src/inet.c src/[v-x]*.c"),
-                *in_folder("lib/", "ccan-json glibc-glob hanson-tpl openbsd-b* pr-syslog pr_fnmatch "
-                                   "pwgrent sstrncpy"),
+                *in_folder("lib/", "ccan-json glibc-glob hanson-tpl openbsd-b* pr-syslog "
+                                   "pr_fnmatch pwgrent sstrncpy"),
                 *in_folder("modules/mod_", "core xfer rlimit auth_unix auth_file auth ls log site "
                                            "delay facts"), "modules/module_glue.c"),
     FOLDER / "proftpd/seeds", proftpd,

@@ -31,6 +31,10 @@ static inline _Noreturn void sp_abandon_run(void) {
 }
 
 /* The target's own memcpy() may be instrumented, intercepted or half rewound. */
+#ifdef __clang_analyzer__ /* It cannot tell what the assembly writes. */
+#define sp_copy __builtin_memcpy
+#define sp_zero(to, size) __builtin_memset(to, 0, size)
+#else
 static inline void sp_copy(void *to, const void *from, size_t size) {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
@@ -38,5 +42,6 @@ static inline void sp_copy(void *to, const void *from, size_t size) {
 static inline void sp_zero(void *to, size_t size) {
     __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
 }
+#endif
 
 #endif

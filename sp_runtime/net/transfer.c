@@ -29,7 +29,8 @@ struct transfer {
 /* Copies to or from the pieces, after the first `skipped` bytes of them. */
 static void copy_pieces(const struct msghdr *message, size_t skipped, uint8_t *bytes, size_t size,
                         bool outward) {
-    for (const struct iovec *piece = message->msg_iov; size; piece++) {
+    for (size_t i = 0; i < message->msg_iovlen && size; i++) {
+        const struct iovec *piece = &message->msg_iov[i];
         size_t start = sp_least(skipped, piece->iov_len);
         size_t length = sp_least(piece->iov_len - start, size);
         uint8_t *place = (uint8_t *)piece->iov_base + start;
