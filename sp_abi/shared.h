@@ -96,7 +96,7 @@ struct sp_control {
     uint8_t sets_locale; /* The executable names setlocale(). */
     uint8_t is_crash_code[256];
     char input_path[4096]; /* Empty for stdin. */
-    uint8_t real_chance;
+    uint8_t real_chance, real_files;
     struct sp_endpoint net;
 
     struct sp_input inputs[SP_INPUT_LIMIT];

@@ -85,8 +85,6 @@ static struct sequence import_input(const struct command *command, struct sequen
     struct sessions sessions = session_file_import(command, path, *file.inputs, is_client);
     if (!sessions.count)
         session_file_refuse(path);
-    if (sessions.form)
-        note("'%s' is read as %s; --raw takes its bytes as they are.", path, sessions.form);
     struct sequence sequence = {0};
     for (size_t i = 0; i < sessions.count; i++)
         sequence_append(&sequence, sessions.items[i].session);

@@ -198,7 +198,9 @@ static size_t minimise(struct trial *trial, struct bytes *input, size_t least_cu
         witness_add_echoes(trial->ex, input, command->target.max_input_size, run_candidate, trial);
     input->size = (is_session ? shrink_session : shrink_coarsely)(
         (uint8_t *)input->data, input->size, least_cut, run_candidate, trial);
-    return size;
+    if (is_session)
+        session_ensure_mark(input);
+    return MAX(size, input->size);
 }
 
 int main(int argc, char **argv) {

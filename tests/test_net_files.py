@@ -62,7 +62,7 @@ def test_a_session_goes_on_from_the_middle_with_its_open_files_and_folder(server
     sessions, events = [], []
     for _ in range(400):
         events = events[:len(events) - chance.randint(0, 2) if len(events) < 14 else 0]
-        for letter in chance.choices("OORRRRDcUjWWWWw", k=chance.randint(1, 2)):
+        for letter in chance.choices("OORRRRDcUjWWWWwN", k=chance.randint(1, 2)):
             events.append(f"0{letter} {chance.choice(['a', 'b', 'c', 'dir', 'dir/c'])} x")
         sessions.append(session(*events, "0R", "0U 0", "0O c", "0E"))
     client = Client(servers["drive"], tmp_path, servers.build("filer"))
@@ -73,10 +73,11 @@ def test_a_session_goes_on_from_the_middle_with_its_open_files_and_folder(server
     client.close()
 
 
-def test_memory_that_is_shared_with_children_is_put_back_too(servers, tmp_path, files):
+def test_shared_memory_mapped_files_and_nameless_ones_are_put_back_too(servers, tmp_path, files):
     client = Client(servers["drive"], tmp_path, servers.build("filer"), "shared")
     for flags in (0, 0, FORKED, 0):
-        assert client.talk("0V", "0V", flags=flags) == ["0: 1", "0: 2"]
+        assert client.talk("0V", "0V", "0N x", "0M a", "0K", flags=flags) == [
+            "0: 1", "0: 2", "0: 2", f"0: {ord('t') + 1}", f"0: {ord('t') + 1}"]
     client.close()
 
 
@@ -103,9 +104,10 @@ def test_the_real_files_stay_as_they_are(servers, tmp_path, files, wrapper):
 
 
 def test_real_files_can_be_asked_for(servers, tmp_path, files):
-    done = fuzz_server(tmp_path, *start_with_damage(servers), executions=1, seeds=[session("0?")],
+    done = fuzz_server(tmp_path, *start_with_damage(servers), executions=1, seeds=[session("0L !")],
                        env={**SCRIPT, "AFL_SP_REAL_FILES": "1"})
     assert not (files / "a").exists() and "private view" not in done.stdout
+    assert "!" in (tmp_path / "log").read_text()
 
 
 def test_a_machine_without_namespaces_is_told_that_files_are_real(servers, tmp_path, files):

@@ -80,6 +80,10 @@ def test_a_side_connection_that_cannot_be_played_is_named(tmp_path, desk):
     assert "side connection were left out" in said
 
 
+def test_a_fault_is_a_crash_though_its_handler_never_ends(tmp_path, desk):
+    assert "Segmentation fault" in play(tmp_path, b"HIDE", *NET, desk, "tcp", PORT, status=2)
+
+
 def test_a_hang_has_a_stack(tmp_path, desk):
     said = play(tmp_path, b"SPIN", *NET, "-t", 300, desk, "tcp", PORT, status=2)
     assert re.search(r"#0 .*spin ", said) and "timed out" in said

@@ -66,6 +66,19 @@ def test_tmin_keeps_marks_and_echoes_the_token(tmp_path, desk, theft):
     assert (tmp_path / "small").read_bytes() == LEAST_THEFT
 
 
+def test_a_minimised_session_is_never_taken_for_a_file_of_aflnets(tmp_path, desk):
+    (tmp_path / "framed").write_bytes(replayable(b"NAP"))
+    assert "is read as a replayable" in tool(tmp_path, "afl-tmin", *NET, "-i", "framed", "-o", "a",
+                                             *desk)
+    tool(tmp_path, "afl-tmin", *NET, "--raw", "-i", "framed", "-o", "b", *desk)
+    assert (tmp_path / "b").read_bytes().startswith(session(b"0"))
+
+
+def test_a_session_with_too_many_events_gets_a_note(tmp_path, desk):
+    said = replay(tmp_path, session(*[b"0x"] * 1030), *NET, *desk, wrapper=ALONE)
+    assert "has 1030 events, of which only the first 1024" in said
+
+
 def test_showmap_and_cmin_import_their_files(tmp_path, desk):
     seeds = make_seeds(tmp_path, pcap(Peer(40001).says(b"NAP")), session(b"0NAP"),
                        replayable(b"NAP"), b"LOGIN a", gzip.compress(b"x"))

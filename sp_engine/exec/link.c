@@ -74,6 +74,7 @@ static void write_settings(const struct link *link) {
         link->config->checks || launch_leak_checks(link->launch) == LEAK_CHECKS_ON;
     control->net = link->config->net;
     control->real_chance = link->config->real_chance;
+    control->real_files = link->config->real_files;
     control->sets_locale = program->sets_locale;
     control->fork_early = program->starts_threads;
     control->memory_limit = link->config->memory_limit;

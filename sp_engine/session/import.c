@@ -91,10 +91,6 @@ static void add_replayable(struct importer *importer, struct bytes file) {
                   xformat("seems to be a replayable file of AFLNet's that is cut short after %zu "
                           "messages. Copy it again.",
                           messages));
-    else if (messages > SP_SESSION_EVENT_LIMIT)
-        names_add(&importer->sessions.remarks,
-                  xformat("has %zu messages, of which only the first %d are sent. Split it.",
-                          messages, SP_SESSION_EVENT_LIMIT));
 }
 
 /* Cuts the text after each line, or only after each that is blank. */
@@ -159,6 +155,18 @@ static void add_typed(struct importer *importer, struct bytes file) {
     free(error);
 }
 
+static void remark_on_length(struct sessions *sessions) {
+    struct bytes session = sessions->count ? sessions->items->session : (struct bytes){0};
+    size_t events = 0;
+    for (struct sp_event event = {0};
+         sp_session_read(session.data, (uint32_t)session.size, event.end, &event);)
+        events++;
+    if (events > SP_SESSION_EVENT_LIMIT)
+        names_add(&sessions->remarks,
+                  xformat("has %zu events, of which only the first %d are played. Split it.",
+                          events, SP_SESSION_EVENT_LIMIT));
+}
+
 struct sessions import_sessions(struct bytes file, const struct import_request *request) {
     struct importer importer = {.request = request};
     for (size_t i = 0; i < ARRAY_LEN(refused); i++)
@@ -181,6 +189,7 @@ struct sessions import_sessions(struct bytes file, const struct import_request *
         add_replayable(&importer, file);
         (importer.sessions.count ? add : add_typed)(&importer, head);
     }
+    remark_on_length(&importer.sessions);
     if (importer.is_cut)
         names_add(&importer.sessions.remarks,
                   xformat("is cut to the limit of %zu bytes. Raise -G, or shorten it.",

@@ -47,6 +47,15 @@ void session_append(struct session_draft *draft, enum sp_event_kind kind, uint32
     draft->events++;
 }
 
+void session_ensure_mark(struct bytes *session) {
+    if (!session->size || session_has_marks(*session))
+        return;
+    struct session_draft draft = {0};
+    session_append(&draft, SP_SEND, 0, *session);
+    free((void *)session->data);
+    *session = (struct bytes){draft.data, draft.size};
+}
+
 bool sessions_add(struct sessions *sessions, struct bytes session, bool is_variant) {
     for (size_t i = 0; i < sessions->count; i++)
         if (bytes_equal(sessions->items[i].session, session))

@@ -32,6 +32,10 @@ struct session_draft {
 void session_append(struct session_draft *draft, enum sp_event_kind kind, uint32_t connection,
                     struct bytes message);
 
+/* Begins bytes that have no mark with one, lest they be taken for a file of another kind. Their
+ * data is reallocated. */
+void session_ensure_mark(struct bytes *session);
+
 #define SESSIONS_LIMIT 256
 
 /* It owns all its parts. All zero is an empty one. */

@@ -21,6 +21,8 @@ struct sessions session_file_import(const struct command *command, const char *p
         return sessions;
     }
     sessions = import_sessions(file, &request);
+    if (sessions.form && sessions.count)
+        note("'%s' is read as %s; --raw takes its bytes as they are.", path, sessions.form);
     for (size_t i = 0; i < sessions.remarks.count; i++)
         note("'%s' %s", path, sessions.remarks.items[i]);
     return sessions;

@@ -36,7 +36,6 @@ struct family {
     void *context;
     struct family_news news;
     pid_t faulted; /* The latest thread to fault. Its program may handle that, and live on. */
-    int fault;
     struct thread *threads;
     size_t count, capacity;
     bool is_stranger[PID_LIMIT];
@@ -131,7 +130,7 @@ static void resume(struct family *family, pid_t thread, int status) {
     int signal = WSTOPSIG(status), event = status >> 16;
     if (!event && is_fault(signal)) {
         family->faulted = thread;
-        family->fault = signal;
+        family->news.fault = signal;
     }
     struct address address;
     if (event == PTRACE_EVENT_SECCOMP && dialling_read(thread, &address))
@@ -144,7 +143,7 @@ static void mourn(struct family *family, pid_t thread, int status) {
     const struct exec_config *config = family->config;
     struct family_news *news = &family->news;
     int signal = WIFSIGNALED(status) && is_fault(WTERMSIG(status)) ? WTERMSIG(status)
-                 : thread == family->faulted                       ? family->fault
+                 : thread == family->faulted                       ? family->news.fault
                                                                    : 0;
     bool by_code = WIFEXITED(status) && config->has_crash_exit_code &&
                    WEXITSTATUS(status) == (uint8_t)config->crash_exit_code;

@@ -13,6 +13,7 @@ struct family_news {
     bool is_traced;
     bool has_crashed;
     int signal;     /* Of the first crash; 0 if an exit code made it one. */
+    int fault;      /* The latest signal of a fault, though a handler may be at work on it. */
     bool is_gone;   /* Every process has ended, */
     int end_status; /* and the last with this wait status. */
 };

@@ -74,7 +74,14 @@ static void tell_ending(const struct player *player, const struct family_news *n
  * `trouble` is why nothing was played, or NULL. */
 static bool conclude(struct player *player, const char *trouble) {
     const struct exec_config *target = player->target;
+    /* A sanitizer takes a while over its report. */
+    if (family_tend(player->family)->fault)
+        player_pass_time(player, STACK_MS);
     struct family_news news = *family_tend(player->family);
+    if (news.fault && !news.has_crashed) {
+        news.has_crashed = true;
+        news.signal = news.fault;
+    }
     bool hangs = player->hangs;
     if (hangs) {
         family_interrupt(player->family, HOOK_HANG_SIGNAL);

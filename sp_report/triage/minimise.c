@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/reduce/shrink_session.h"
+#include "sp_engine/session/sessions.h"
 
 #include <string.h>
 
@@ -78,6 +79,8 @@ bool minimise_with(struct examiner *examiner, struct stenographer *stenographer,
             stenographer_add_echoes(stenographer, input, timeout_ms, try_input, &attempt);
         input->size = (stenographer ? shrink_session : shrink_coarsely)(
             (uint8_t *)input->data, input->size, 1, try_input, &attempt);
+        if (stenographer)
+            session_ensure_mark(input);
         attempt.inputs[i] = *input;
     }
     free(attempt.inputs);

@@ -1,5 +1,6 @@
 #include "sp_runtime/net/journal.h"
 
+#include "sp_runtime/net/sharing.h"
 #include "sp_runtime/net/undo.h"
 
 #include <sys/uio.h>
@@ -137,14 +138,18 @@ static bool answer(struct sp_call *call, long result) {
     return false;
 }
 
-/* `start` is negative for the descriptor's own offset. A file with no name goes with its process.
- */
+/* `start` is negative for the descriptor's own offset. */
 static bool note_write(struct sp_call *call, long fd, off_t start, uint64_t size) {
     struct stat file = {0};
-    if (SP_RAW(fstat, fd, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_nlink)
+    if (SP_RAW(fstat, fd, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
-    if (is_log(&file))
-        return answer(call, size < LARGEST_FILE ? (long)size : 0);
+    if (is_log(&file) && call->number != SYS_mmap)
+        return sp_rt.shared->control.real_files ||
+               answer(call, size < LARGEST_FILE ? (long)size : 0);
+    if (!file.st_nlink) {
+        sp_sharing_note_write(&file);
+        return true;
+    }
     if (start < 0)
         start = SP_RAW(lseek, fd, 0, SEEK_CUR);
     if ((uint64_t)start > LARGEST_FILE)
@@ -234,6 +239,9 @@ bool sp_journal_before(struct sp_call *call) {
                           size_of_pieces(SP_ARG(1), arg[2]));
     case SYS_sendfile:
         return note_write(call, arg[0], -1, arg[3]);
+    case SYS_mmap:
+        return !(arg[2] & PROT_WRITE && arg[3] & MAP_SHARED) || arg[3] & MAP_ANONYMOUS ||
+               note_write(call, arg[4], arg[5], arg[1]);
     case SYS_ftruncate:
         return arg[1] < 0 || note_write(call, arg[0], arg[1], ALL);
     case SYS_fallocate:

@@ -9,7 +9,8 @@
 /* Call as start-up ends. */
 void sp_journal_open(void);
 
-/* A file that is only ever written. It is not put back; writes to it are dropped instead. */
+/* A file that is only ever written. It is not put back; writes to it are dropped instead, unless
+ * the user has asked for real files. */
 void sp_journal_note_log(const struct stat *file);
 
 /* Call just before any call of a session's goes to the kernel, and after it. The first returns

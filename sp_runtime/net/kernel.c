@@ -98,7 +98,10 @@ static void note_open_files(void) {
         if (SP_RAW(fstat, fd, &file) != 0 || !S_ISREG(file.st_mode) || fd == self.errors ||
             (fd <= STDERR_FILENO && !sp_descriptor_life(fd)))
             continue;
-        if ((SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE) == O_WRONLY)
+        long access = SP_RAW(fcntl, fd, F_GETFL) & O_ACCMODE;
+        if (access == O_RDWR && !file.st_nlink)
+            sp_sharing_note_file(fd, &file);
+        if (access == O_WRONLY)
             sp_journal_note_log(&file);
         else if (self.offset_count < OFFSET_LIMIT)
             self.offsets[self.offset_count++] = (struct offset){fd, SP_RAW(lseek, fd, 0, SEEK_CUR)};

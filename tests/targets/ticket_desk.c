@@ -77,6 +77,9 @@ static void obey(int who, char *line) {
 #ifndef ONE_BUG
     } else if (!strcmp(line, "SPIN")) {
         spin();
+    } else if (!strcmp(line, "HIDE")) {
+        signal(SIGSEGV, (void (*)(int))pause);
+        *nowhere = 1;
     } else if (!strcmp(line, "DIE")) {
         abort();
 #endif

@@ -35,6 +35,13 @@ static long put(const char *path, int flags, const char *text) {
     return result;
 }
 
+static int nameless, log_file;
+static char *mapped;
+
+static char *map_first_byte(const char *path) {
+    return mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0);
+}
+
 static long change(char letter, const char *one, const char *two) {
     switch (letter) {
     case 'w':
@@ -61,6 +68,15 @@ static long change(char letter, const char *one, const char *two) {
         return utimes(one, (struct timeval[2]){{1, 0}, {1, 0}});
     case 'j':
         return chroot(".");
+    case 'N':
+        return pwrite(nameless, one, 1, lseek(nameless, 0, SEEK_END)) +
+               lseek(nameless, 0, SEEK_END);
+    case 'M':
+        return ++*map_first_byte(one);
+    case 'K':
+        return ++*mapped;
+    case 'L':
+        return write(log_file, one, strlen(one));
     case 'O':
         close(kept);
         return kept = open(one, O_RDONLY);
@@ -92,15 +108,17 @@ static void answer_with(int fd, long result) {
 }
 
 int main(int argc, char **argv) {
+    int is_shared = argc > 1 && strcmp(argv[1], "shared") == 0;
     int door = open_door("tcp4");
     long *visits = mmap(NULL, 1, PROT_READ | PROT_WRITE,
-                        (argc > 1 && strcmp(argv[1], "shared") == 0 ? MAP_SHARED : MAP_PRIVATE) |
-                            MAP_ANONYMOUS,
-                        -1, 0);
+                        (is_shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS, -1, 0);
     const char *temporary = getenv("TMPDIR");
     if (chdir("files"))
         return 1;
     kept = open("b", O_RDWR);
+    nameless = open(temporary, O_TMPFILE | O_RDWR, 0600);
+    log_file = open("../log", O_WRONLY | O_CREAT, 0600);
+    mapped = is_shared ? map_first_byte("b") : NULL;
     for (int fd; (fd = accept(door, NULL, NULL)) >= 0; close(fd)) {
         for (char text[TEXT_SIZE] = ""; read(fd, text, sizeof text - 1) > 0;
              memset(text, 0, sizeof text)) {
