@@ -32,7 +32,7 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_control, input_path, 4461);
     AT(sp_control, inputs, 8672);
     AT(sp_control, armed, 2105824);
-    AT(sp_control, net, 8558);
+    AT(sp_control, net, 8560);
     AT(sp_control, real_chance, 8557);
     AT(sp_control, real_files, 8558);
     SIZE(sp_command, 32);
