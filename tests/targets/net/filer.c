@@ -74,7 +74,7 @@ static long change(char letter, const char *one, const char *two) {
     case 'M':
         return ++*map_first_byte(one);
     case 'K':
-        return ++*mapped;
+        return mapped ? ++*mapped : -1;
     case 'L':
         return write(log_file, one, strlen(one));
     case 'O':
@@ -113,7 +113,7 @@ int main(int argc, char **argv) {
     long *visits = mmap(NULL, 1, PROT_READ | PROT_WRITE,
                         (is_shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS, -1, 0);
     const char *temporary = getenv("TMPDIR");
-    if (chdir("files"))
+    if (!temporary || chdir("files"))
         return 1;
     kept = open("b", O_RDWR);
     nameless = open(temporary, O_TMPFILE | O_RDWR, 0600);
