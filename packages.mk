@@ -21,3 +21,4 @@ LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev libevent-dev libuv1
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
 BENCH_PACKAGES += bubblewrap cmake libevent-dev libpcre2-dev libcrypt-dev
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time
+BENCH_PACKAGES += libsndfile1 libflac-dev libogg-dev libopus-dev libvorbis-dev tcl patch

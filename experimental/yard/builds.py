@@ -39,11 +39,11 @@ LLVM_COV = Toolchain("llvm-cov", "clang", "clang++",
                       "-runtime-counter-relocation"), driver=("-xc", f"{NATIVE}/replay.c"))
 
 
-def afl_sp(checkout: Path) -> Toolchain:
+def afl_sp(checkout: Path, name: str = "afl-sp") -> Toolchain:
     cc, lib = checkout / "afl-sp-cc", checkout / "build" / "lib"
     if not cc.exists():
         raise Failure(f"{cc} is missing: run `make` there")
-    return Toolchain("afl-sp", str(cc), str(checkout / "afl-sp-c++"),
+    return Toolchain(name, str(cc), str(checkout / "afl-sp-c++"),
                      compiler_files=(cc, *sorted(lib.glob("*.so")), *sorted(lib.glob("*.h"))),
                      runtime_files=tuple(sorted(lib.glob("*.a"))))
 
@@ -78,13 +78,18 @@ def matching(patterns: Iterable[str], source: Path) -> list[Path]:
 def build(program: Program, tools: Toolchain, work: Path, builds: Path) -> Path:
     """Returns the executable, in a folder under `builds`. Sources are fetched into `work`."""
     source = sources.fetch(work, program.source) if program.source else NATIVE
-    folder = builds / (program.build_name or program.name) / tools.name
+    return build_from(program, tools, source,
+                      builds / (program.build_name or program.name) / tools.name)
+
+
+def build_from(program: Program, tools: Toolchain, source: Path, folder: Path) -> Path:
     harness = program.arguments is None
     plain = [*program.plain_files, *([NATIVE / "meter.c"] if harness else [])]
     metered = matching(program.metered_files, source)
     plain += [NATIVE / "state_meter.c"] if metered else []
     files = matching(program.files, source) + plain
-    flags = [*COMMON_FLAGS, *tools.flags, *(["-fsanitize=address", "-g"] if program.asan else [])]
+    flags = [*COMMON_FLAGS, *tools.flags, *(["-fsanitize=address", "-g"] if program.asan else []),
+             *program.sanitizers]
     compiler = fingerprint(tools.env, tools.compiler_files)
 
     def compile_file(file: Path) -> Path:

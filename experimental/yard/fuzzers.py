@@ -21,6 +21,7 @@ class Launch:
     env: Environment
     version: str
     is_sandboxed: bool = False  # The fuzzer is then the command's child.
+    has_workers: bool = False  # They would outlive it.
 
     def command(self, seed: int) -> list[str]:
         return [str(word) for word in (*self.head, f"{self.seed_flag}{seed}", *self.tail)]
@@ -62,7 +63,9 @@ class AflPlusPlus(Fuzzer):
         if isinstance(program, Server):
             tools = tools if program.survives_lto else builds.AFLPP_FAST
             program = program.under_shim(site.work)
-        cmplog = site.peer_build(program, builds.CMPLOG)
+        # Its manual advises against sanitizers in the build that only logs compares.
+        cmplog = site.peer_build(program.unchecked() if program.sanitizers else program,
+                                 builds.CMPLOG)
         return afl_launch(site, ["/usr/bin/afl-fuzz", "-c", cmplog, "-l", "2"],
                           site.peer_build(program, tools), program, {},
                           package_version("afl++"))
@@ -81,8 +84,12 @@ class LibFuzzer(Fuzzer):
         # Left to itself it waits 20 minutes for a hang, and symbolises each new function.
         flags = ["-timeout=1", "-print_funcs=0", "-reload=0", "-detect_leaks=0",
                  "-create_missing_dirs=1"]
+        # Where many crashes are expected, its own way to go on is better than starting it again.
+        goes_on = bool(program.sanitizers)
+        flags += ["-fork=1", "-ignore_crashes=1"] if goes_on else []
         return Launch([site.peer_build(program, builds.LIBFUZZER), *flags], "-seed=",
-                      [self.corpus, site.seeds(program)], {}, package_version("clang"))
+                      [self.corpus, site.seeds(program)], {}, package_version("clang"),
+                      has_workers=goes_on)
 
 
 class AflSp(Fuzzer):
@@ -101,11 +108,23 @@ class AflSp(Fuzzer):
                           program, self.env, site.commit())
 
 
+class Earlier(Fuzzer):
+    name = "earlier"
+
+    def prepare(self, site: Site, program: Program) -> Launch:
+        if not site.earlier:
+            raise Failure("the fuzzer `earlier` needs --earlier CHECKOUT")
+        target = site.peer_build(program, builds.afl_sp(site.earlier, self.name))
+        return afl_launch(site, [site.earlier / "afl-fuzz"], target, program, {},
+                          site.commit(site.earlier))
+
+
 def named(name: str) -> Fuzzer:
     family, _, setting = name.partition(":")
     if family == "afl-sp":
         return AflSp(setting)
-    for peer in (AflPlusPlus(), LibFuzzer()):
+    for peer in (AflPlusPlus(), LibFuzzer(), Earlier()):
         if name == peer.name:
             return peer
-    raise Failure(f"no fuzzer is called {name}: use afl-sp, afl-sp:SETTING, afl++ or libfuzzer")
+    raise Failure(f"no fuzzer is called {name}: use afl-sp, afl-sp:SETTING, earlier, afl++ "
+                  "or libfuzzer")

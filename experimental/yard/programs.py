@@ -25,6 +25,7 @@ class Program:
     shared_files: tuple[Path, ...] = ()  # Made into one shared library.
     arguments: tuple[str, ...] | None = None  # Those of its own main; None for a harness.
     asan: bool = False
+    sanitizers: tuple[str, ...] = ()  # Flags for others, on top of ASan.
     build_name: str = ""  # The program whose builds this one uses, if it differs only in seeds.
 
     def hinted(self) -> "Program":
@@ -34,6 +35,9 @@ class Program:
 
     def with_asan(self) -> "Program":
         return replace(self, name=f"{self.name}-asan", asan=True)
+
+    def unchecked(self) -> "Program":
+        return replace(self, name=f"{self.name}-plain", asan=False, sanitizers=())
 
     def behind_main(self) -> "Program":
         return replace(self, name=f"{self.name}-main", arguments=("@@",),
@@ -85,7 +89,19 @@ LIBTPMS = Program(
     plain_files=(LIBRARIES / "libtpms/chip.c", LIBRARIES / "libtpms/tally.c"),
     libraries=("-lcrypto",))
 
-REAL = {x.name: x for x in (JSONCPP, LIBPNG, READELF, STB_IMAGE, NLOHMANN_JSON, LIBTPMS)}
+SQLITE3 = Program(
+    "sqlite3", ("sqlite3.c", f"{LIBRARIES}/sqlite3/harness.c"), LIBRARIES / "sqlite3/seeds",
+    sources.sqlite3, libraries=("-lm",),
+    flags=words("-I. -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3"))
+
+# The seed of its hashes would otherwise come from addresses and the clock.
+LUA = Program(
+    "lua", (*words("src/l[!u]*.c src/lu[nt]*.c"), f"{LIBRARIES}/lua/harness.c"),
+    LIBRARIES / "lua/seeds", sources.lua, flags=words("-Isrc -Dluai_makeseed(L)=0"),
+    libraries=("-lm",))
+
+REAL = {x.name: x for x in (JSONCPP, LIBPNG, READELF, STB_IMAGE, NLOHMANN_JSON, LIBTPMS, SQLITE3,
+                            LUA)}
 
 XMLLINT = Program(
     "xmllint", tuple(f"{name}.c" for name in words(

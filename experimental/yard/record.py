@@ -29,6 +29,7 @@ class Record:
     version: str  # The fuzzer's commit or package version.
     started: str
     core: int
+    began: float = 0  # On the clock that files are stamped by.
     seconds: float = 0
     exec_rate: float = 0
     mean_length: float = 0  # Over all executions of a harness; otherwise over the corpus.

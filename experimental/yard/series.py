@@ -4,12 +4,11 @@ import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Iterable, Iterator, Sequence
+from typing import Callable, Iterable, Iterator, Sequence
 
 from . import fuzzers, record
 from .programs import Program
 from .record import Record
-from .score import score
 from .shell import Failure, locked, say
 from .site import Site
 from .trial import SAMPLE_TIMES, Trial, perform
@@ -71,7 +70,8 @@ def claimed(site: Site, trials: Iterable[Trial]) -> Iterator[Trial]:
 
 
 def run(site: Site, options: argparse.Namespace, wanted: Sequence[tuple[Program, str]], *,
-        until_crash: bool = False, scored: bool = False, seconds: int = 0) -> Results:
+        until_crash: bool = False, seconds: int = 0,
+        score: Callable[[Site, Program, Record], object] | None = None) -> Results:
     """Each pair has its first trial before any has its second, so drift touches all alike."""
     trials = [Trial(program, fuzzers.named(name), seconds or options.seconds, number, until_crash)
               for number in range(1, options.trials + 1) for program, name in wanted]
@@ -87,7 +87,7 @@ def run(site: Site, options: argparse.Namespace, wanted: Sequence[tuple[Program,
         scores = []
         for trial in trials if options.report_only else claimed(site, trials):
             done = finished(site, trial) if options.report_only else obtain(site, trial)
-            if done and scored:
+            if done and score:
                 scores.append(scorer.submit(score, site, trial.program, done))
                 if not site.has_spare_core():
                     scores[-1].result()

@@ -19,6 +19,7 @@ class Site:
     checkout: Path
     core: int
     lock: Path
+    earlier: Path | None = None  # Another built afl-sp, to compare with.
 
     def peer_build(self, program: Program, tools: builds.Toolchain) -> Path:
         return builds.build(program, tools, self.work, self.work / "builds")
@@ -32,9 +33,10 @@ class Site:
             return sources.fetch(self.work, program.source) / program.seeds
         return program.seeds
 
-    def commit(self) -> str:
+    def commit(self, checkout: Path | None = None) -> str:
         try:
-            return run("git", "describe", "--always", "--dirty", cwd=self.checkout).strip()
+            return run("git", "describe", "--always", "--dirty",
+                       cwd=checkout or self.checkout).strip()
         except Failure:
             return "unknown"
 
@@ -62,6 +64,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="for sources and the peers' builds (default: build/bench)")
     add("--results", type=Path, help="for trials and reports (default: WORK/results)")
     add("--checkout", type=Path, default=ROOT, help="the built afl-sp to measure (default: this)")
+    add("--earlier", type=Path, metavar="CHECKOUT",
+        help="another built afl-sp, which runs as the fuzzer `earlier`")
     add("--core", type=int, default=max(os.sched_getaffinity(0)),
         help="the core for the fuzzers (default: the last)")
     add("--lock", type=Path, help="held during each trial (default: one for each core, in WORK)")
@@ -70,4 +74,5 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def from_options(options: argparse.Namespace) -> Site:
     work = options.work.resolve()
     return Site(work, (options.results or work / "results").resolve(), options.checkout.resolve(),
-                options.core, options.lock or work / f"core{options.core}.lock")
+                options.core, options.lock or work / f"core{options.core}.lock",
+                options.earlier and options.earlier.resolve())

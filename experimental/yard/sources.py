@@ -39,6 +39,13 @@ def source_list() -> str:
     return f"deb-src {mirrors[0]} {release} main\n"
 
 
+def rename(file: Path, old: str, new: str) -> None:
+    text = file.read_text("latin-1")
+    if old not in text:
+        raise Failure(f"{file} has no `{old}`: has the package changed?")
+    file.write_text(text.replace(old, new, 1), "latin-1")
+
+
 def jsoncpp(folder: Path) -> None:
     unpack_source_package("libjsoncpp", folder)
 
@@ -52,6 +59,10 @@ def libpng(folder: Path) -> None:
 
 def libtpms(folder: Path) -> None:
     unpack_source_package("libtpms", folder)
+    configure_libtpms(folder)
+
+
+def configure_libtpms(folder: Path) -> None:
     run("autoreconf", "--install", cwd=folder)
     run("./configure", "CC=clang", "--with-openssl", "--with-tpm2", "--without-tpm1",
         "--disable-hardening", "--disable-shared", cwd=folder)
@@ -74,22 +85,42 @@ def readelf(folder: Path) -> None:
 
 def xmllint(folder: Path) -> None:
     unpack_source_package("libxml2", folder)
+    configure_libxml2(folder)
+
+
+def configure_libxml2(folder: Path) -> None:
     run("autoreconf", "--force", "--install", cwd=folder)
     # An input must not be able to make the program open a connection.
     run("./configure", "CC=clang", *(f"--without-{x}" for x in (
         "http", "ftp", "python", "zlib", "lzma", "icu", "modules", "readline")), cwd=folder)
 
 
-def tiffinfo(folder: Path) -> None:
-    unpack_source_package("tiff", folder)
+def configure_tiff(folder: Path, *options: str) -> None:
     run("autoreconf", "--force", "--install", cwd=folder)
     run("./configure", "CC=clang", *(f"--disable-{x}" for x in (
         "jpeg", "old-jpeg", "jbig", "lerc", "lzma", "zstd", "webp", "libdeflate", "cxx")),
-        cwd=folder)
+        *options, cwd=folder)
+
+
+def tiffinfo(folder: Path) -> None:
+    unpack_source_package("tiff", folder)
+    configure_tiff(folder)
     (folder / "seeds").mkdir()
     for sample in folder.glob("test/images/*.tif*"):
         if sample.stat().st_size < 1024:
             shutil.copy(sample, folder / "seeds")
+
+
+def sqlite3(folder: Path) -> None:
+    unpack_source_package("sqlite3", folder)
+    run("./configure", "CC=clang", "CFLAGS=-O0", "--disable-tcl", cwd=folder)
+    run("make", "sqlite3.c", cwd=folder)
+
+
+def lua(folder: Path) -> None:
+    unpack_source_package("lua5.4", folder)
+    (folder / "src/lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH ""\n')
+    rename(folder / "src/lmathlib.c", "time(NULL)", "0")  # The seed of math.random.
 
 
 def yaml_cpp(folder: Path) -> None:

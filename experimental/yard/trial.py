@@ -19,8 +19,10 @@ from .shell import Failure, environment
 from .site import Site
 
 # The same for every fuzzer. AFL++ insists on the first two.
-ASAN_OPTIONS = ("abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
-                "allocator_may_return_null=1")
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
+                    "allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "abort_on_error=1:symbolize=0:halt_on_error=1"}
 SAMPLE_TIMES = (2, 5, 15, 30, 60, 120, 180, 240, *range(300, 1800, 300),
                 *(1800 * 2 ** n for n in range(10)))
 
@@ -55,7 +57,8 @@ class Run:
         self.folder = trial.folder(site)
         self.meters = Meters(scratch)
         self.env = environment({**launch.env, **self.meters.start(), "AFL_TMPDIR": str(scratch),
-                                **({"ASAN_OPTIONS": ASAN_OPTIONS} if trial.program.asan else {}),
+                                "TMPDIR": str(scratch),
+                                **(SANITIZER_OPTIONS if trial.program.asan else {}),
                                 **({"AFL_BENCH_UNTIL_CRASH": "1"} if trial.until_crash else {})})
         self.restarts = 0
         self.harvested: set[str] = set()
@@ -66,7 +69,8 @@ class Run:
         command = self.launch.command(self.trial.number + 1000 * self.restarts)
         with (self.folder / "log").open("ab") as log:
             return subprocess.Popen([*self.site.pinned(), *command], cwd=self.folder, env=self.env,
-                                    stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                                    stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                    process_group=0)
 
     def first_crash(self) -> float | None:
         return first_written(self.folder.glob(self.trial.fuzzer.crashes), self.began)
@@ -100,6 +104,8 @@ class Run:
             pid = self.process.pid
             for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
                 os.kill(int(child), signal.SIGINT)
+        elif self.launch.has_workers and self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
         else:
             self.process.send_signal(signal.SIGINT)
         if not ends_within(self.process, 20):
@@ -134,6 +140,7 @@ def perform(site: Site, trial: Trial) -> Record:
     with site.core_to_ourselves(), tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         record = Record(folder, launch.version, time.strftime("%FT%T"), site.core)
         running = Run(site, trial, launch, Path(scratch))
+        record.began = running.began
         try:
             observe(running, record)
         finally:

@@ -4,6 +4,7 @@ import argparse
 from .. import report, series, stats
 from ..programs import CHALLENGES, LIBPNG, LIBTPMS
 from ..record import Record
+from ..score import score
 from ..site import Site
 
 FEEDBACKS = ("perm", "max", "rvmf", "rvcf", "set")
@@ -35,7 +36,7 @@ def main(site: Site, options: argparse.Namespace) -> None:
         if name in CHALLENGES:
             results |= series.run(site, options, wanted, until_crash=True, seconds=options.cap)
         else:
-            results |= series.run(site, options, wanted, scored=True)
+            results |= series.run(site, options, wanted, score=score)
     rows = [[fuzzer, *(cell(x, results[x, fuzzer], options) for x in options.programs)]
             for fuzzer in options.fuzzers]
     report.publish(site, "ablation",

@@ -5,6 +5,7 @@ from statistics import median
 from .. import plots, report, series, stats
 from ..fuzzers import PEERS
 from ..programs import REAL
+from ..score import score
 from ..series import Results
 from ..site import Site
 
@@ -30,7 +31,7 @@ def rows(results: Results, program: str, options: argparse.Namespace) -> list[li
 
 def main(site: Site, options: argparse.Namespace) -> None:
     programs = [REAL[name] for name in options.programs]
-    results = series.run(site, options, series.pairs(programs, options.fuzzers), scored=True)
+    results = series.run(site, options, series.pairs(programs, options.fuzzers), score=score)
     header = ["Program", "Fuzzer", "Trials", f"Branches at {options.seconds} s",
               "Against the better peer", "p", "A12", "exec/s", "Mean length", "Restarts"]
     body = [row for name in options.programs for row in rows(results, name, options)]

@@ -6,6 +6,7 @@ import shutil
 from .. import record, report, series, stats
 from ..programs import REAL, Program
 from ..score import growth
+from ..score import score
 from ..shell import Failure
 from ..site import Site
 
@@ -36,7 +37,7 @@ def stalled(site: Site, program: Program) -> Program:
 
 def main(site: Site, options: argparse.Namespace) -> None:
     programs = [stalled(site, REAL[x]) if options.stalled else REAL[x] for x in options.programs]
-    results = series.run(site, options, series.pairs(programs, (WITH, WITHOUT)), scored=True)
+    results = series.run(site, options, series.pairs(programs, (WITH, WITHOUT)), score=score)
     rows = []
     for program in programs:
         on, off = (series.branches(results[program.name, x], options.seconds)

@@ -10,6 +10,7 @@ from .. import fuzzers, report, series, stats
 from ..meters import afl_stats
 from ..programs import EMPTY_MAIN, JSONCPP, LIBPNG, NATIVE, READELF, WITH_MAIN, Program
 from ..record import Record
+from ..score import score
 from ..shell import run
 from ..site import Site
 from ..trial import Trial
@@ -59,7 +60,8 @@ def harness(site: Site, options: argparse.Namespace) -> str:
 def minute_trials(site: Site, options: argparse.Namespace, names: Sequence[str],
                   scored: bool) -> series.Results:
     programs = [WITH_MAIN[x] for x in options.programs]
-    return series.run(site, options, series.pairs(programs, names), scored=scored, seconds=MINUTE)
+    return series.run(site, options, series.pairs(programs, names), seconds=MINUTE,
+                      score=score if scored else None)
 
 
 def branches(site: Site, options: argparse.Namespace) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Collection, Iterable, Sequence
 
 from .. import report, series, stateful, stats
 from ..record import Record
+from ..score import score
 from ..shell import Failure
 from ..site import Site
 from ..stateful import Stateful
@@ -94,7 +95,7 @@ def main(site: Site, options: argparse.Namespace) -> None:
     wanted = series.pairs((x.program for x in programs.values()), options.fuzzers)
     if not options.no_hinted:
         wanted += series.pairs((x.program.hinted() for x in programs.values()), [CONTROL])
-    results = series.run(site, options, wanted, scored=True)
+    results = series.run(site, options, wanted, score=score)
 
     fuzzers = [x for x in options.fuzzers if x != CONTROL] or [CONTROL]
     early = min(EARLY, seconds)

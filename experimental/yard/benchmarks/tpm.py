@@ -6,6 +6,7 @@ from .. import fuzzers, report, series, stats
 from ..meters import Tally
 from ..programs import LIBTPMS
 from ..record import Record
+from ..score import score
 from ..site import Site
 
 CONTROL = "afl-sp:none"
@@ -39,7 +40,7 @@ def main(site: Site, options: argparse.Namespace) -> None:
     if not options.no_hinted:
         wanted.append((LIBTPMS.hinted(), CONTROL))
     results = {key: records for key, records
-               in series.run(site, options, wanted, scored=True).items() if records}
+               in series.run(site, options, wanted, score=score).items() if records}
     parts = [f"After {options.seconds} s:", report.table(
         ["Build", "Fuzzer", "Branches", *HEADER],
         ([*key, stats.spread(series.branches(records, options.seconds)),

@@ -32,6 +32,7 @@ def mosquitto(folder: Path) -> None:
 STATEFUL = Stateful(
     Program("mosquitto", (*LOGIC, *SUPPORT, f"{OURS}/harness.c"), OURS / "seeds", mosquitto,
             flags=words('-I. -Iinclude -Isrc -Ilib -Ideps -DWITH_BROKER -DVERSION="0"'),
-            library_flags=("-include", f"{OURS}/stand_ins.h"), plain_files=(OURS / "world.c",),
+            library_flags=("-include", f"{OURS}/stand_ins.h"),
+            plain_files=(OURS / "world.c", LIBRARIES / "bump_heap.c"),
             metered_files=LOGIC, libraries=("-ldl", "-lm")),
     words("mosquitto.state mosquitto_client_msg.state"))

@@ -9,10 +9,19 @@ from ..stateful import Stateful, note_stores, rewrite
 SEED_COUNT, LONGEST_SEED = 8, 200
 
 
-def nghttp2(folder: Path) -> None:
-    unpack_source_package("nghttp2", folder)
+def configure(folder: Path) -> None:
     (folder / "lib/includes/nghttp2/nghttp2ver.h").write_text(
         '#define NGHTTP2_VERSION "0"\n#define NGHTTP2_VERSION_NUM 0\n')
+    # The names are hashes, so the first few are a fair sample.
+    short = [x for x in sorted(folder.glob("fuzz/corpus/*/*")) if x.stat().st_size <= LONGEST_SEED]
+    (folder / "seeds").mkdir()
+    for seed in short[:SEED_COUNT]:
+        shutil.copy(seed, folder / "seeds")
+
+
+def nghttp2(folder: Path) -> None:
+    unpack_source_package("nghttp2", folder)
+    configure(folder)
     rewrite(folder, "lib/nghttp2_time.c", r"\btime\(NULL\)", "1")
 
     session = "lib/nghttp2_session.c"
@@ -20,12 +29,6 @@ def nghttp2(folder: Path) -> None:
     note_stores(folder, "lib/*.c", r"stream->state", 1)
     note_stores(folder, "lib/nghttp2_hd.c", r"inflater->state", 2)
     note_stores(folder, session, r"aob->state|\(\*session_ptr\)->aob\.state", 3)
-
-    # The names are hashes, so the first few are a fair sample.
-    short = [x for x in sorted(folder.glob("fuzz/corpus/*/*")) if x.stat().st_size <= LONGEST_SEED]
-    (folder / "seeds").mkdir()
-    for seed in short[:SEED_COUNT]:
-        shutil.copy(seed, folder / "seeds")
 
 
 STATEFUL = Stateful(

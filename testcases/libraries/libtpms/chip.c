@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "../section.h"
 #include "tally.h"
 
 /* The few declarations that we need, so that this file can be checked without the library. */
@@ -31,7 +32,8 @@ __attribute__((weak)) void hint_command(unsigned value);
 
 extern char __start_tpm_data[], __stop_tpm_data[], __start_tpm_bss[], __stop_tpm_bss[];
 
-static char *saved_data, *saved_bss;
+static struct section data, bss;
+static unsigned char *request_room;
 static uint64_t entropy;
 
 int chip_entropy(unsigned char *bytes, int count) {
@@ -60,10 +62,11 @@ static uint32_t store_nothing(const unsigned char *data, uint32_t size, uint32_t
 }
 
 static bool process(const uint8_t *command, uint32_t size) {
-    static unsigned char request[MAX_COMMAND_SIZE], *response;
+    static unsigned char *response;
     static uint32_t capacity;
     uint32_t length = 0;
-    memcpy(request, command, size); /* The library decrypts parameters in place. */
+    /* The library decrypts parameters in place. ASan sees if it goes past the end of the block. */
+    unsigned char *request = memcpy(request_room + MAX_COMMAND_SIZE - size, command, size);
     return TPMLIB_Process(&response, &length, &capacity, request, size) == 0 &&
            length >= HEADER_SIZE && big_endian(response + CODE_AT) == 0;
 }
@@ -75,12 +78,6 @@ static void require(bool holds, const char *step) {
     }
 }
 
-static char *copy_of(const char *start, const char *stop) {
-    char *copy = malloc(stop - start);
-    require(copy, "malloc");
-    return memcpy(copy, start, stop - start);
-}
-
 /* Runs before any fork server starts, so that a fresh child does not pay for it. */
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     static const uint8_t startup[] = {0x80, 1, 0, 0, 0, 12, 0, 0, 1, 0x44, 0, 0};
@@ -89,6 +86,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         .size = sizeof callbacks, .nvram_load = load_nothing, .nvram_store = store_nothing};
     (void)argc, (void)argv;
 
+    request_room = malloc(MAX_COMMAND_SIZE);
+    require(request_room, "malloc");
     require(TPMLIB_ChooseTPMVersion(VERSION_2) == 0, "TPMLIB_ChooseTPMVersion");
     require(TPMLIB_RegisterCallbacks(&callbacks) == 0, "TPMLIB_RegisterCallbacks");
     require(TPMLIB_MainInit() == 0, "TPMLIB_MainInit");
@@ -97,16 +96,16 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     require(process(full_self_test, sizeof full_self_test), "TPM2_SelfTest");
 
     ExpDCacheFree();
-    saved_data = copy_of(__start_tpm_data, __stop_tpm_data);
-    saved_bss = copy_of(__start_tpm_bss, __stop_tpm_bss);
+    data = section_save(__start_tpm_data, __stop_tpm_data);
+    bss = section_save(__start_tpm_bss, __stop_tpm_bss);
     tally_open();
     return 0;
 }
 
 void chip_reset(void) {
     ExpDCacheFree(); /* The only heap memory that the library's variables hold. */
-    memcpy(__start_tpm_data, saved_data, __stop_tpm_data - __start_tpm_data);
-    memcpy(__start_tpm_bss, saved_bss, __stop_tpm_bss - __start_tpm_bss);
+    section_restore(&data);
+    section_restore(&bss);
     entropy = 0;
     tally_input();
 }

@@ -4,11 +4,11 @@
 
 #define main broker_main
 
-#define malloc world_malloc
-#define calloc world_calloc
-#define realloc world_realloc
-#define strdup world_strdup
-#define free world_free
+#define malloc heap_malloc
+#define calloc heap_calloc
+#define realloc heap_realloc
+#define strdup heap_strdup
+#define free heap_free
 
 #define socket world_socket
 #define getpeername world_getpeername

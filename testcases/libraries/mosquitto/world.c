@@ -7,78 +7,32 @@
 #include <string.h>
 #include <sys/types.h>
 
-enum { HEAP_SIZE = 16 << 20, ALIGNMENT = 16, START_TIME = 1000000 };
+#include "../heap.h"
+#include "../section.h"
+
+enum { START_TIME = 1000000 };
 
 extern char __start_broker_data[], __stop_broker_data[], __start_broker_bss[], __stop_broker_bss[];
 
-/* Blocks are never reused within an input, so each starts as zeros, and nothing can leak. A
- * block's size lies just before it. */
-static _Alignas(ALIGNMENT) char heap[HEAP_SIZE];
-static size_t heap_used, saved_heap_used;
-static char *saved_data, *saved_bss, *saved_heap;
-
+static struct section data, bss;
 static const uint8_t *unread;
 static size_t unread_count;
 static time_t now = START_TIME;
 static uint64_t entropy;
 
-static char *copy_of(const char *start, const char *stop) {
-    char *copy = malloc(stop - start);
-    if (!copy)
-        abort();
-    return memcpy(copy, start, stop - start);
-}
-
 void world_save(void) {
-    saved_data = copy_of(__start_broker_data, __stop_broker_data);
-    saved_bss = copy_of(__start_broker_bss, __stop_broker_bss);
-    saved_heap = copy_of(heap, heap + heap_used);
-    saved_heap_used = heap_used;
+    data = section_save(__start_broker_data, __stop_broker_data);
+    bss = section_save(__start_broker_bss, __stop_broker_bss);
+    heap_save();
 }
 
 void world_restore(void) {
-    memcpy(__start_broker_data, saved_data, __stop_broker_data - __start_broker_data);
-    memcpy(__start_broker_bss, saved_bss, __stop_broker_bss - __start_broker_bss);
-    memcpy(heap, saved_heap, saved_heap_used);
-    memset(heap + saved_heap_used, 0, heap_used - saved_heap_used);
-    heap_used = saved_heap_used;
+    section_restore(&data);
+    section_restore(&bss);
+    heap_restore();
     unread_count = 0;
     now = START_TIME;
     entropy = 0;
-}
-
-void *world_malloc(size_t size) {
-    if (size > HEAP_SIZE || heap_used + size + 2 * (size_t)ALIGNMENT > HEAP_SIZE)
-        return NULL;
-    char *block = heap + heap_used + ALIGNMENT;
-    memcpy(block - sizeof size, &size, sizeof size);
-    heap_used += ALIGNMENT + (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    return block;
-}
-
-void *world_calloc(size_t count, size_t size) {
-    size_t total;
-    return __builtin_mul_overflow(count, size, &total) ? NULL : world_malloc(total);
-}
-
-void *world_realloc(void *old, size_t size) {
-    void *block = world_malloc(size);
-    if (block && old) {
-        size_t old_size;
-        memcpy(&old_size, (char *)old - sizeof old_size, sizeof old_size);
-        memcpy(block, old, old_size < size ? old_size : size);
-    }
-    return block;
-}
-
-char *world_strdup(const char *text) {
-    size_t size = strlen(text) + 1;
-    char *copy = world_malloc(size);
-    return copy ? memcpy(copy, text, size) : NULL;
-}
-
-void world_free(void *block) {
-    (void)block;
 }
 
 /* Nothing that the harness calls asks for a socket. */

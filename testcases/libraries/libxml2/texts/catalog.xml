@@ -1,0 +1,1 @@
+<catalog xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog"><public publicId="-//A//B" uri="b.dtd"/><system systemId="http://example.org/a" uri="a"/><rewriteURI uriStartString="http://example.org/" rewritePrefix="here/"/></catalog>

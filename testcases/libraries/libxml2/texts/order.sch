@@ -1,0 +1,1 @@
+<schema xmlns="http://purl.oclc.org/dsdl/schematron"><pattern id="p"><rule context="item"><assert test="sizes">The <name/> has no sizes.</assert><report test="@code='A1'">Found <name path="name"/>.</report></rule></pattern></schema>
