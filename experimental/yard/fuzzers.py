@@ -95,7 +95,7 @@ class LibFuzzer(Fuzzer):
 class AflSp(Fuzzer):
     """`afl-sp`, `afl-sp:max+set` for AFL_SP_FEEDBACK, or with one of these settings."""
     SETTINGS: dict[str, Environment] = {
-        "": {}, "paper": {"AFL_SP_RULES": "paper"}, "fork": {"AFL_SP_REWIND": "0"},
+        "": {}, "w": {}, "paper": {"AFL_SP_RULES": "paper"}, "fork": {"AFL_SP_REWIND": "0"},
         "start": {"AFL_SP_REWIND": "start"}}
 
     def __init__(self, setting: str = "") -> None:
@@ -104,8 +104,11 @@ class AflSp(Fuzzer):
 
     def prepare(self, site: Site, program: Program) -> Launch:
         net = ["--net", program.endpoint] if isinstance(program, Server) else []
-        return afl_launch(site, [site.checkout / "afl-fuzz", *net], site.our_build(program),
-                          program, self.env, site.commit())
+        fuzz: list[Word] = [site.checkout / "afl-fuzz", *net]
+        target = site.our_build(program)
+        if self.name == "afl-sp:w":
+            fuzz, target = [*fuzz, "-w", target], site.our_build(program.unchecked())
+        return afl_launch(site, fuzz, target, program, self.env, site.commit())
 
 
 class Earlier(Fuzzer):

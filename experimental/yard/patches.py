@@ -7,6 +7,7 @@ import bisect
 import re
 import shutil
 import subprocess
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from .trial import SANITIZER_OPTIONS
 JUDGE = builds.Toolchain("judge", "clang", "clang++", ("-O0",))
 SECONDS_PER_RUN = 10
 KIND_WORDS = 4
+REPEATS = 4
 NO_PATCH = "(none)"
 
 
@@ -61,8 +63,8 @@ def fault_in(target: Path, report: str) -> Fault | None:
     words = re.sub(r"'[^']*'|\S*(\d|nan|inf)\S*", "", found[1] or found[2]).split()
     kind = " ".join(words[:KIND_WORDS])
     if kind == "stack-overflow":  # It strikes anywhere in the cycle.
-        names = [name for _, name in frames]
-        return Fault(kind, max(sorted(names), key=names.count, default="?"), ())
+        counts = Counter(name for _, name in frames)
+        return Fault(kind, min((x for x in counts if counts[x] > 2), default="?"), ())
     return Fault(kind, frames[0][1] if frames else "?", tuple(x for x, _ in frames[:3]))
 
 
@@ -85,7 +87,10 @@ def cure(steps: list[Step], file: Path, fault: Fault) -> str:
 
     if not is_cured(steps[-1]):
         return NO_PATCH
-    return steps[bisect.bisect_left(steps, True, 1, len(steps) - 1, key=is_cured)].patch
+    first = bisect.bisect_left(steps, True, 1, len(steps) - 1, key=is_cured)
+    # A crash that comes only now and then would be put down to any patch.
+    is_sure = all(is_cured(steps[first]) and not is_cured(steps[first - 1]) for _ in range(REPEATS))
+    return steps[first].patch if is_sure else NO_PATCH
 
 
 def make_steps(program: Program, source: Path, folder: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Branch coverage at equal time on six real programs, against AFL++ and libFuzzer."""
+"""Branch coverage at equal time on eight real programs, against AFL++ and libFuzzer."""
 import argparse
 from statistics import median
 

@@ -154,7 +154,7 @@ static void check_by_schematron(void) {
     xmlDocPtr doc = schema ? document() : NULL;
     if (doc) {
         xmlSchematronValidCtxtPtr checker =
-            xmlSchematronNewValidCtxt(schema, XML_SCHEMATRON_OUT_ERROR | XML_SCHEMATRON_OUT_QUIET);
+            xmlSchematronNewValidCtxt(schema, XML_SCHEMATRON_OUT_ERROR);
         xmlSchematronValidateDoc(checker, doc);
         xmlSchematronFreeValidCtxt(checker);
     }
