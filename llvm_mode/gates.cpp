@@ -30,7 +30,8 @@ std::vector<Stretch> findStretches(Function &F, const HookCalls &Calls) {
             if (IsHook) {
                 Open.Calls.push_back(&I);
             } else if (!Open.Calls.empty() && !isa<DbgInfoIntrinsic>(I) &&
-                       (endsStretch(I) || Open.Calls.size() >= WaitingLimit)) {
+                       (endsStretch(I) || isa<SelectInst>(Open.Calls.back()) ||
+                        Open.Calls.size() >= WaitingLimit)) {
                 Open.End = &I;
                 All.push_back(std::exchange(Open, {}));
             }
@@ -51,6 +52,15 @@ void sinkOperands(BasicBlock &Hot, BasicBlock &Cold) {
     }
 }
 
+/// Gives the users of a select in the cold block a value on both ways.
+void merge(SelectInst &Choice, BasicBlock &Hot, Instruction &Next) {
+    // Not a quiet one, through which MSan would lose sight of the operand.
+    PHINode *Either = IRBuilder<>(&Next).CreatePHI(Choice.getType(), 2);
+    Choice.replaceAllUsesWith(Either);
+    Either->addIncoming(&Choice, Choice.getParent());
+    Either->addIncoming(Choice.getFalseValue(), &Hot);
+}
+
 } // namespace
 
 void gateHookCalls(Function &F, const HookCalls &Calls, const Unit &Output) {
@@ -65,6 +75,8 @@ void gateHookCalls(Function &F, const HookCalls &Calls, const Unit &Output) {
             SplitBlockAndInsertIfThen(Output.testGates(Builder, Gates), S.End, false, Unlikely);
         for (Instruction *Call : S.Calls)
             moveBefore(*Call, *ColdEnd);
+        if (auto *Choice = dyn_cast<SelectInst>(S.Calls.back()))
+            merge(*Choice, *Hot, *S.End);
         sinkOperands(*Hot, *ColdEnd->getParent());
     }
 }

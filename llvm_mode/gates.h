@@ -7,7 +7,8 @@
 
 namespace sp {
 
-/// Each call to a hook, with the gates that wake it.
+/// Each call to a hook, with the gates that wake it. The load of a check's answer and the select
+/// that uses it are here too; while the hook is dormant, the select gives its last operand.
 using HookCalls = DenseMap<Instruction *, uint32_t>;
 
 void gateHookCalls(Function &F, const HookCalls &Calls, const Unit &Output);

@@ -5,9 +5,12 @@
 //   after optimisation   count edges; turn markers and compares into dormant calls
 //
 // The last comes before the sanitizers' passes and before any LTO.
+#include "llvm_mode/comparers.h"
 #include "llvm_mode/compares.h"
+#include "llvm_mode/dictionary.h"
 #include "llvm_mode/edges.h"
 #include "llvm_mode/floats.h"
+#include "llvm_mode/hazards.h"
 #include "llvm_mode/loops.h"
 #include "llvm_mode/markers.h"
 #include "llvm_mode/probes.h"
@@ -15,6 +18,7 @@
 #include "llvm_mode/variables.h"
 #include "sp_base/version.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 
 namespace sp {
@@ -87,8 +91,10 @@ struct MarkPass : PassInfoMixin<MarkPass> {
                 preserveBranches(F);
                 gatherComparedStrings(F, Shared->Variables);
             }
-        if (!Shared->EdgesOnly)
+        if (!Shared->EdgesOnly) {
+            gatherWords(M, Shared->Variables);
             markVariables(M, Shared->Variables);
+        }
         if (!awaitsGcov(M))
             stripUnwantedDebugInfo(M);
         return PreservedAnalyses::none();
@@ -134,8 +140,13 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
     void instrument(Function &F, Unit &Output) const {
         dropArithmeticOfMarkers(F);
         HookCalls Calls;
-        if (!Shared->EdgesOnly)
-            hookCompares(F, Shared->Variables, Output, Calls);
+        if (!Shared->EdgesOnly) {
+            HookWriter Writer(F, Output, Calls);
+            for (Instruction *I : to_vector<0>(make_pointer_range(instructions(F)))) {
+                hookHazards(*I, Writer);
+                hookCompare(*I, Shared->Variables, Writer);
+            }
+        }
         lowerMarkers(F, Shared->Variables, Output, Calls);
         countEdges(F, Output);
         gateHookCalls(F, Calls, Output);

@@ -75,12 +75,13 @@ class Table::Writer {
 
     void addFact(const sp_table_fact &Fact) { Facts.push_back(Fact); }
 
-    std::string body() const {
+    std::string body(StringRef Words) {
+        sp_table_text WordList = text(Words);
         std::string Body;
         appendRecords<sp_table_counts>(
             Body, sp_table_counts{uint32_t(Variables.size()), uint32_t(Enumerators.size()),
                                   uint32_t(Sites.size()), uint32_t(Constants.size()),
-                                  uint32_t(Text.size()), uint32_t(Facts.size())});
+                                  uint32_t(Text.size()), uint32_t(Facts.size()), WordList});
         appendRecords<sp_table_variable>(Body, Variables);
         appendRecords<sp_table_enumerator>(Body, Enumerators);
         appendRecords<sp_table_site>(Body, Sites);
@@ -195,6 +196,11 @@ void Table::addConstant(StringRef Bytes) {
         Constants.insert(Bytes.str());
 }
 
+void Table::addWord(StringRef Word) {
+    if (KnownWords.insert(Word).second)
+        Words += (Word + " ").str();
+}
+
 void Table::addFact(uint64_t Subject, sp_fact_kind Kind, uint64_t Detail, uint32_t Count) {
     Facts.try_emplace({Subject, Kind, Detail}, Count);
 }
@@ -219,7 +225,7 @@ std::string Table::pack() const {
         auto [Subject, Kind, Detail] = Key;
         Out.addFact({Subject, Detail, Kind, Count});
     }
-    return compressTable(Out.body());
+    return compressTable(Out.body(Words));
 }
 
 } // namespace sp

@@ -6,6 +6,7 @@
 #include "llvm_mode/layout.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 #include <set>
@@ -54,6 +55,9 @@ class Table {
     void addConstant(StringRef Bytes);
     const std::set<std::string> &constants() const { return Constants; }
 
+    /// Their order is kept: words that stand together in the source are likely of one kind.
+    void addWord(StringRef Word);
+
     void addFact(uint64_t Subject, sp_fact_kind Kind, uint64_t Detail = 0, uint32_t Count = 1);
 
     std::string pack() const;
@@ -75,6 +79,8 @@ class Table {
     std::vector<unsigned> SitedProbes;
     std::vector<uint8_t> SiteGates;
     std::set<std::string> Constants;
+    StringSet<> KnownWords;
+    std::string Words;
     std::map<std::tuple<uint64_t, sp_fact_kind, uint64_t>, uint32_t> Facts;
 };
 

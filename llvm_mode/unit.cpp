@@ -1,7 +1,5 @@
 #include "llvm_mode/unit.h"
 
-#include "sp_abi/unit.h"
-
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -43,7 +41,17 @@ uint64_t countAnnotations(const Module &M) {
     return Count;
 }
 
+bool isCheck(Hook Which) {
+    return Which == Hook::Check || Which == Hook::CheckBytes;
+}
+
 } // namespace
+
+uint32_t gatesOf(Hook Which) {
+    if (Which == Hook::Hazard || Which == Hook::Copy)
+        return SP_GATE_HAZARDS;
+    return SP_GATE_COMPARES | (isCheck(Which) ? SP_GATE_CHECKS : 0);
+}
 
 Unit::Unit(Module &M) : M(M), Pointer(bytePointerType(M.getContext())) {
     Record = createGlobal(Constant::getNullValue(unitType(M.getContext())), false, "__sp_unit");
@@ -97,8 +105,11 @@ Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition>
 }
 
 CallInst *Unit::callHook(QuietBuilder &Builder, Hook Which, ArrayRef<Value *> Arguments) {
-    static constexpr const char *Names[] = {"__sp_store", "__sp_store_run", "__sp_compare",
-                                            "__sp_compare_cases", "__sp_compare_bytes"};
+    static constexpr const char *Names[] = {
+        "__sp_store",           "__sp_store_run",     "__sp_compare",
+        "__sp_compare_cases",   "__sp_compare_bytes", "__sp_compare_wide",
+        "__sp_compare_through", "__sp_check",         "__sp_check_bytes",
+        "__sp_hazard",          "__sp_copy"};
     Function *&Thunk = Thunks[size_t(Which)];
     if (!Thunk) {
         SmallVector<Type *, 5> Parameters;
@@ -109,9 +120,16 @@ CallInst *Unit::callHook(QuietBuilder &Builder, Hook Which, ArrayRef<Value *> Ar
         if (Triple(M.getTargetTriple()).getArch() == Triple::x86_64)
             Thunk->setCallingConv(CallingConv::PreserveMost);
     }
+    if (isCheck(Which) && !Answer)
+        Answer = createGlobal(Builder.getFalse(), false, "__sp_answer");
     CallInst *Call = Builder.CreateCall(Thunk, Arguments);
     Call->setCallingConv(Thunk->getCallingConv());
     return Call;
+}
+
+// Not a thunk's result: some versions of LLVM restore the register that would hold it.
+Instruction *Unit::loadAnswer(QuietBuilder &Builder) const {
+    return Builder.CreateLoad(Builder.getInt1Ty(), Answer);
 }
 
 Value *Unit::testGates(QuietBuilder &Builder, uint32_t Gates) const {
@@ -138,15 +156,22 @@ void Unit::defineThunk(Hook Which, GlobalVariable *Words) {
             IsArmed = Builder.CreateAnd(IsArmed, Builder.CreateIsNotNull(Arguments.back()));
         Builder.CreateCondBr(IsArmed, Armed, Done);
     } else {
-        Builder.CreateCondBr(testGates(Builder, SP_GATE_COMPARES), Armed, Done);
+        if (isCheck(Which))
+            Builder.CreateStore(Builder.getFalse(), Answer);
+        Builder.CreateCondBr(testGates(Builder, gatesOf(Which)), Armed, Done);
     }
 
     Builder.SetInsertPoint(Armed);
     Value *Hooks = Builder.CreateLoad(
         Pointer, Builder.CreateStructGEP(Record->getValueType(), Record, HooksMember));
-    Value *Target = Builder.loadAt(Thunk->getType(), Hooks,
+    FunctionType *Signature =
+        FunctionType::get(isCheck(Which) ? Builder.getInt8Ty() : Builder.getVoidTy(),
+                          Thunk->getFunctionType()->params(), false);
+    Value *Target = Builder.loadAt(pointerTo(Signature), Hooks,
                                    int64_t(Which) * M.getDataLayout().getPointerSize());
-    Builder.CreateCall(Thunk->getFunctionType(), Target, Arguments);
+    Value *Result = Builder.CreateCall(Signature, Target, Arguments);
+    if (isCheck(Which))
+        Builder.CreateStore(Builder.CreateTrunc(Result, Builder.getInt1Ty()), Answer);
     Builder.CreateBr(Done);
     Builder.SetInsertPoint(Done);
     Builder.CreateRetVoid();

@@ -7,13 +7,30 @@
 #include "llvm_mode/quiet_builder.h"
 #include "llvm_mode/table.h"
 #include "sp_abi/condition.h"
+#include "sp_abi/unit.h"
 
 #include <array>
 
 namespace sp {
 
 /// In the order of struct sp_hooks.
-enum class Hook { Store, StoreRun, Compare, CompareCases, CompareBytes, Count };
+enum class Hook {
+    Store,
+    StoreRun,
+    Compare,
+    CompareCases,
+    CompareBytes,
+    CompareWide,
+    CompareThrough,
+    Check,
+    CheckBytes,
+    Hazard,
+    Copy,
+    Count
+};
+
+/// The gates that wake a hook, unless it is one for stores.
+uint32_t gatesOf(Hook Which);
 
 class Unit {
   public:
@@ -25,6 +42,9 @@ class Unit {
     /// Takes the hook's arguments, but in place of a site's word its number plus
     /// 1, or 0 for no site. The call does nothing while the hook is dormant.
     CallInst *callHook(QuietBuilder &Builder, Hook Which, ArrayRef<Value *> Arguments);
+
+    /// What the check that was called last returned; false if it is dormant.
+    Instruction *loadAnswer(QuietBuilder &Builder) const;
 
     /// Whether any of these gates is open.
     Value *testGates(QuietBuilder &Builder, uint32_t Gates) const;
@@ -46,7 +66,7 @@ class Unit {
 
     Module &M;
     PointerType *Pointer;
-    GlobalVariable *Record, *Scratch;
+    GlobalVariable *Record, *Scratch, *Answer = nullptr;
     uint64_t MostCounters = 0;
     SmallVector<GlobalValue *, 0> EdgeBlocks;
     std::array<Function *, size_t(Hook::Count)> Thunks{};

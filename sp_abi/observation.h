@@ -2,6 +2,7 @@
 #ifndef SP_ABI_OBSERVATION_H
 #define SP_ABI_OBSERVATION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -54,14 +55,34 @@ struct sp_trace_event {
 
 #define SP_COMPARE_BYTES 32
 
-/* One comparison, in a logging run. Integers are little-endian. A switch gives
- * one record per case. */
+/* Of longer strings a record holds a window, which begins so many bytes before they differ. */
+#define SP_COMPARE_CONTEXT 8
+
+enum sp_operands {
+    SP_OPERANDS_BYTES,
+    SP_OPERANDS_INTEGERS, /* Little-endian, of 1 to 16 bytes. */
+    SP_OPERANDS_REALS,    /* As they lie in memory: 4, 8, 10 or 16 bytes. */
+    SP_OPERANDS_SEARCH,   /* Bytes, of which the right ones are sought among the left. */
+};
+
+/* One comparison, in a logging run. A switch gives one record per case. */
 struct sp_compare {
     uint32_t place;
-    uint8_t is_integer;
-    uint8_t right_is_constant;
+    uint8_t operands;
+    uint8_t right_is_constant : 1;
+    uint8_t is_check : 1; /* A test for equality that the target can be told to forgive. */
     uint8_t left_size, right_size;
     uint8_t left[SP_COMPARE_BYTES], right[SP_COMPARE_BYTES];
 };
+
+static inline bool sp_compare_is_sound(const struct sp_compare *compare) {
+    uint8_t size = compare->left_size;
+    if (compare->operands == SP_OPERANDS_INTEGERS)
+        return size == compare->right_size && size >= 1 && size <= 16;
+    if (compare->operands == SP_OPERANDS_REALS)
+        return size == compare->right_size && (size == 4 || size == 8 || size == 10 || size == 16);
+    return compare->operands <= SP_OPERANDS_SEARCH && size <= SP_COMPARE_BYTES &&
+           compare->right_size <= SP_COMPARE_BYTES;
+}
 
 #endif

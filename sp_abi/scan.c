@@ -2,6 +2,8 @@
  * as random, and one wrong guess costs more than judging a group. */
 #include "sp_abi/scan.h"
 
+#include "sp_abi/cells.h"
+
 typedef uint64_t word __attribute__((may_alias));
 typedef uint64_t pair __attribute__((vector_size(16), may_alias));
 
@@ -118,6 +120,23 @@ uint32_t sp_scan_list_hits(const struct sp_scan *scan, const uint8_t *counters, 
         }
     }
     return count;
+}
+
+uint64_t sp_scan_pattern(const struct sp_scan *scan, const uint8_t *counters) {
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < scan->count; i++) {
+        const word *words = (const word *)(counters + scan->groups[i]);
+        for (uint32_t half = 0; half < WORDS_PER_GROUP; half += 8) {
+            uint64_t touched = 0; /* One bit for each of 64 counters. */
+            for (uint32_t w = 0; w < 8; w++) {
+                uint64_t counts = words[half + w];
+                touched |= ((counts | ((counts & low_bits) + low_bits)) & ~low_bits) >> w;
+            }
+            hash = sp_mix(hash + scan->groups[i]) ^ touched;
+        }
+    }
+    return sp_mix(hash);
 }
 
 void sp_scan_clear(const struct sp_scan *scan, uint8_t *counters) {

@@ -30,6 +30,9 @@ bool sp_scan_has_news(const struct sp_scan *scan, const uint8_t *counters, const
 uint32_t sp_scan_list_hits(const struct sp_scan *scan, const uint8_t *counters, uint32_t *hits,
                            uint32_t limit);
 
+/* A hash of which counters are not 0. */
+uint64_t sp_scan_pattern(const struct sp_scan *scan, const uint8_t *counters);
+
 void sp_scan_clear(const struct sp_scan *scan, uint8_t *counters);
 
 /* Makes these hits no news from now on. */

@@ -25,6 +25,8 @@
 #define SP_TABLE_BYTES (256U << 20)
 #define SP_ARMED_LIMIT (1U << 16)
 #define SP_KNOWN_SLOTS (1U << 17)
+#define SP_CHECKSUM_LIMIT 16
+#define SP_LENT_COMPARES 64
 
 /* What one run can report. */
 #define SP_EVENT_LIMIT (1U << 20)
@@ -56,6 +58,10 @@ enum {
     SP_RUN_NEW_SNAPSHOT = 512, /* Replace that process first. */
     SP_RUN_WHOLE = 1024,       /* It must not go on from the middle. */
     SP_RUN_TRANSCRIBE = 2048,  /* The session's transcript goes in `work`. */
+    SP_RUN_FOCUS = 4096,       /* Log only `focus` and the checksums, but each time they are met. */
+    SP_RUN_FORGIVE = 8192,     /* The `checksums` pass whatever their operands. */
+    SP_RUN_HAZARDS = 16384,    /* Each hazard gives cells, as a plan does. */
+    SP_RUN_PATTERNS = 32768,   /* Report a run whose set of edges is new. */
     SP_RUN_LOGS = SP_RUN_TRACE | SP_RUN_COMPARES,
 };
 
@@ -71,6 +77,13 @@ struct sp_command {
     uint64_t mutation_seed;
 };
 
+/* What a harness's LLVMFuzzerMutate is given, with each command to mutate. */
+struct sp_loans {
+    uint32_t compare_count;
+    struct sp_compare compares[SP_LENT_COMPARES];
+    uint8_t tokens[4096]; /* Each follows a byte for its size; 0 ends them. */
+};
+
 struct sp_input {
     uint32_t offset, size; /* In `input_bytes`. */
 };
@@ -82,7 +95,9 @@ struct sp_control {
     uint32_t armed_count;
     uint32_t known_mask[SP_CELL_SOURCES];
     struct sp_plan plan;
-    uint8_t tokens[4096]; /* For SP_RUN_MUTATE. Each follows a byte for its size; 0 ends them. */
+    uint32_t focus; /* These are places of compares. */
+    uint32_t checksum_count, checksums[SP_CHECKSUM_LIMIT];
+    struct sp_loans loans;
 
     /* Fixed before the target starts. */
     uint64_t memory_limit;
@@ -154,6 +169,10 @@ struct sp_record {
     uint8_t rejected;
     uint8_t at_exit; /* The input had returned, and the process was leaving its loop. */
     uint8_t footing;
+    uint8_t forgiven; /* It passed a checksum that was wrong, so it teaches the target nothing. */
+    uint8_t has_news; /* A hit or a cell. */
+    uint8_t new_pattern; /* Under SP_RUN_PATTERNS. */
+    uint32_t death_site; /* A hash of the stack at which a sanitizer ended it, or 0. */
     uint32_t event_count, compare_count, cell_count, hit_count, mutant_size;
     uint64_t run_ns;
     struct sp_steps steps;
@@ -224,7 +243,9 @@ struct sp_run {
     uint8_t warming_up;
     uint8_t footing;
     uint8_t keeps_all_cells; /* News or not. */
-    uint32_t event_room;     /* 0 unless a traced run is under way. */
+    uint8_t forgiven;
+    uint32_t death_site;
+    uint32_t event_room; /* 0 unless a traced run is under way. */
     uint32_t event_count, compare_count, cell_count;
     uint32_t busy_place_count;
     uint32_t logged_runs; /* Stamps the scratch tables, so that they need no clearing. */
@@ -271,7 +292,7 @@ struct sp_rewinding {
 };
 
 /* The runtime's own tables; the fuzzer only makes room for them. */
-#define SP_SCRATCH_BYTES (32U << 20)
+#define SP_SCRATCH_BYTES (34U << 20)
 
 /* The counters begin in the page of the run's state: each further page that a
  * forked child touches is a fault. */

@@ -6,7 +6,7 @@
  * enumerators, sites, constants and facts as they say, then the text. A `text`
  * field is the offset of a NUL-terminated string within the text.
  *
- * Version 1 has no facts, and its counts end before `facts`. */
+ * Version 1 has no facts or words, and its counts end before `facts`. */
 #ifndef SP_ABI_TABLE_H
 #define SP_ABI_TABLE_H
 
@@ -26,6 +26,7 @@ struct sp_table_header {
 
 struct sp_table_counts {
     uint32_t variables, enumerators, sites, constants, text_size, facts;
+    sp_table_text words; /* The names among the unit's strings, each followed by a space. */
 };
 
 enum sp_variable_kind {

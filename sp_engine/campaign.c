@@ -32,6 +32,7 @@ struct campaign {
     struct coverage *coverage;
     struct calibration *calibration;
     struct objective *objective;
+    struct inspection *inspection;
     struct stage stages[STAGES];
     struct arm arms[STAGES];
     struct campaign_record record;
@@ -67,6 +68,8 @@ static void describe(const struct campaign *campaign, struct status *status) {
         .total_crashes = objective->crashes,
         .total_timeouts = objective->timeouts,
         .learnt_tokens = tokens_count(engine->learnt_tokens),
+        .checksums = mender_checksums(engine->mender),
+        .inspected = inspection_runs(campaign->inspection),
         .calibration_ms = calibration_spent_ns(campaign->calibration) / NS_PER_MS,
         .trim_ms = work->spent_ns[ACTIVITY_TRIM] / NS_PER_MS,
         .compare_ms = work->spent_ns[ACTIVITY_COMPARE] / NS_PER_MS,
@@ -138,7 +141,8 @@ static void after_run(void *context) {
     custom_post_run(((struct campaign *)context)->engine.custom);
 }
 
-static struct executor *start_target(struct campaign *campaign) {
+/* Returns false if the campaign was stopped meanwhile. */
+static bool start_targets(struct campaign *campaign) {
     const struct options *options = campaign->engine.options;
     struct exec_config config = options->target;
     config.input_path = output_input_path(campaign->engine.output);
@@ -150,7 +154,10 @@ static struct executor *start_target(struct campaign *campaign) {
         config.after_run = after_run;
     }
     config.context = campaign;
-    return exec_open(&config);
+    campaign->engine.executor = exec_open(&config);
+    if (campaign->engine.executor)
+        campaign->inspection = inspection_open(options, &config, &campaign->clock);
+    return campaign->engine.executor && (campaign->inspection || !options->sanitizer_builds.count);
 }
 
 static void load_dictionaries(struct campaign *campaign) {
@@ -195,10 +202,12 @@ static void assemble(struct campaign *campaign) {
                                             engine->queue, engine->ledger, engine->custom);
     engine->objective = campaign->objective = objective_new(&(struct objective_setup){
         engine->options, campaign->observer, engine->executor, engine->output, engine->ledger,
-        campaign->coverage, campaign->calibration, &campaign->clock});
+        campaign->coverage, campaign->calibration, &campaign->clock, campaign->inspection});
+    engine->mender = mender_new(engine->executor, engine->options->mutation.max_size);
     engine->evaluator = evaluator_new(&(struct evaluator_setup){
         engine->options, engine->executor, &campaign->clock, campaign->coverage,
-        campaign->calibration, campaign->objective, engine->custom, keep_going, campaign});
+        campaign->calibration, campaign->objective, engine->custom, engine->mender,
+        campaign->inspection, keep_going, campaign});
     engine->sync = sync_open(engine->options, engine->output);
     engine->editor = engine->options->target.net.transport ? editor_new() : NULL;
     assemble_state(engine);
@@ -219,11 +228,13 @@ static void dismantle(struct campaign *campaign) {
     feedbacks_free(engine->feedbacks);
     sync_close(engine->sync);
     evaluator_free(engine->evaluator);
+    mender_free(engine->mender);
     objective_free(campaign->objective);
     calibration_free(campaign->calibration);
     ledger_free(engine->ledger);
     queue_free(engine->queue);
     coverage_free(campaign->coverage);
+    inspection_close(campaign->inspection);
     exec_close(engine->executor);
     custom_close(engine->custom);
     tokens_free(engine->learnt_tokens);
@@ -342,8 +353,7 @@ struct campaign_record campaign_run(const struct options *options, struct output
     load_dictionaries(&campaign);
     campaign.engine.custom =
         custom_open(options, output_dir(output), (unsigned)rng_next(&campaign.rng));
-    campaign.engine.executor = start_target(&campaign);
-    if (campaign.engine.executor) {
+    if (start_targets(&campaign)) {
         assemble(&campaign);
         campaign.record.phase = PHASE_SEEDS;
         campaign.record.refusal = seeds_run(campaign.engine.seeds);

@@ -77,6 +77,9 @@ static void tell_of_gaps(const struct options *options, const struct campaign_re
         note(
             "Leaks, exits and excess memory may have been missed: those checks need a harness that "
             "afl-sp-cc built, and its fork server.");
+    if (options->fail_on & 1U << CLASS_LEAK && options->sanitizer_builds.count)
+        note("Leaks were not looked for in the builds of -w. For that, give the ASan build as the "
+             "target.");
     if (record->target.mutator_failed)
         note("The harness's own mutator crashed or hung, and those inputs ran unchanged. Set "
              "AFL_DEBUG_CHILD=1 to see what it prints.");

@@ -4,16 +4,16 @@
 #define SP_MUTATE_DRAFT_H
 
 #include "sp_mutate/havoc.h"
-
-#define DRAFT_RESIZE_LIMIT 32
+#include "sp_mutate/text.h"
 
 struct draft {
     uint8_t *data;
     uint32_t size, capacity; /* An edit finds at least one byte, and leaves one. */
     struct rng rng;
     const struct havoc_sources *sources;
+    uint32_t last_edit; /* An offset, if text_edits made one; otherwise 0. */
     uint32_t resize_count;
-    struct resize resizes[DRAFT_RESIZE_LIMIT];
+    struct resize resizes[RESIZE_LIMIT];
 };
 
 /* Returns false, having changed nothing, if the edit does not apply. */
@@ -24,8 +24,15 @@ struct edit {
     uint8_t weight; /* Its share before any result is known. */
 };
 
-#define EDIT_COUNT 29
-extern const struct edit havoc_edits[EDIT_COUNT];
+#define EDIT_COUNT 30
+#define TEXT_EDIT_COUNT 13
+extern const struct edit havoc_edits[EDIT_COUNT], text_edits[TEXT_EDIT_COUNT];
+
+/* From the dictionaries; empty if there is none. */
+struct bytes draft_token(struct draft *draft);
+
+/* Writes a number as text: one near `old`, a boundary or any. Returns its size. */
+size_t draft_number(struct draft *draft, uint64_t old, uint8_t out[TEXT_NUMBER_LIMIT]);
 
 static inline uint32_t draft_below(struct draft *draft, uint32_t limit) {
     return rng_below(&draft->rng, limit);
@@ -70,7 +77,7 @@ static inline uint8_t *draft_resize(struct draft *draft, uint32_t offset, uint32
         return at;
     memmove(at + added, at + removed, draft->size - offset - removed);
     draft->size = (uint32_t)size;
-    if (draft->resize_count < DRAFT_RESIZE_LIMIT)
+    if (draft->resize_count < RESIZE_LIMIT)
         draft->resizes[draft->resize_count++] = (struct resize){offset, removed, added};
     return at;
 }

@@ -212,6 +212,19 @@ static bool repeat_block(struct draft *d) {
     return true;
 }
 
+/* Repeats or drops one of the items that a field counts. Other edits rarely fit their size. */
+static bool resize_item(struct draft *d) {
+    if (!d->sources->length_count || d->resize_count)
+        return false;
+    struct length_field field = d->sources->lengths[draft_below(d, d->sources->length_count)];
+    if (!field.item_size || field.end > d->size || field.end - field.begin < field.item_size)
+        return false;
+    uint32_t number = draft_below(d, (field.end - field.begin) / field.item_size);
+    struct block item = {field.begin + number * field.item_size, field.item_size};
+    return draft_below(d, 3) ? insert_copy(d, item.offset + item.size, item)
+                             : draft_resize(d, item.offset, item.size, 0) != NULL;
+}
+
 /* Phrases. A phrase runs from a byte up to the next one like it: a line, a list
  * item or a tagged record, whatever the format's separators are. */
 
@@ -258,7 +271,7 @@ static bool splice_over(struct draft *d) {
     return draft_replace(d, draft_offset(d, d->size - block.size + 1), block.size, block);
 }
 
-/* Relatives share a layout, so bytes from the same offset mean the same. */
+/* Relatives share a layout, so bytes as far from the start, or from the end, mean the same. */
 static bool splice_in_place(struct draft *d) {
     struct bytes partner = d->sources->partner;
     uint32_t shared = lesser(partner.size, d->size);
@@ -267,6 +280,10 @@ static bool splice_in_place(struct draft *d) {
     uint32_t offset = draft_offset(d, shared);
     uint32_t size = lesser(2 * draft_length(d, shared), shared - offset);
     struct bytes block = {partner.data + offset, size};
+    if (!draft_below(d, 3)) {
+        block.data += partner.size - shared;
+        offset += d->size - shared;
+    }
     return memcmp(d->data + offset, block.data, size) != 0 && draft_replace(d, offset, size, block);
 }
 
@@ -299,8 +316,8 @@ static bool splice_phrase(struct draft *d) {
 
 /* Tokens */
 
-/* Empty if there is none. The user's few are not drowned by many learnt ones. */
-static struct bytes some_token(struct draft *d) {
+/* The user's few are not drowned by many learnt ones. */
+struct bytes draft_token(struct draft *d) {
     const struct tokens *user = d->sources->user, *learnt = d->sources->learnt;
     bool from_user = !tokens_count(learnt) || (tokens_count(user) && draft_below(d, 2));
     const struct tokens *tokens = from_user ? user : learnt;
@@ -309,12 +326,12 @@ static struct bytes some_token(struct draft *d) {
 }
 
 static bool insert_token(struct draft *d) {
-    struct bytes token = some_token(d);
+    struct bytes token = draft_token(d);
     return token.size && draft_replace(d, some_gap(d), 0, token);
 }
 
 static bool put_token(struct draft *d) {
-    struct bytes token = some_token(d);
+    struct bytes token = draft_token(d);
     uint32_t offset = draft_offset(d, d->size);
     return token.size && draft_replace(d, offset, lesser(token.size, d->size - offset), token);
 }
@@ -332,18 +349,22 @@ static struct block run_around(const struct draft *d, uint32_t offset, bool (*be
 }
 
 static bool token_for_name(struct draft *d) {
-    struct bytes token = some_token(d);
+    struct bytes token = draft_token(d);
     struct block name = run_around(d, draft_offset(d, d->size), text_is_name);
     return token.size && name.size && draft_replace(d, name.offset, name.size, token);
 }
 
-static bool put_number(struct draft *d, struct block place, uint64_t old) {
+size_t draft_number(struct draft *d, uint64_t old, uint8_t out[TEXT_NUMBER_LIMIT]) {
     uint64_t choices[4] = {old + small_step(d), boundary_value(d, 8), boundary_value(d, 4),
                            rng_next(&d->rng) >> draft_below(d, 64)};
     uint32_t random = draft_below(d, 16);
+    return text_put_decimal(out, choices[random & 3], random >= 4);
+}
+
+static bool put_number(struct draft *d, struct block place, uint64_t old) {
     uint8_t text[TEXT_NUMBER_LIMIT];
-    size_t size = text_put_decimal(text, choices[random & 3], random >= 4);
-    return draft_replace(d, place.offset, place.size, (struct bytes){text, size});
+    return draft_replace(d, place.offset, place.size,
+                         (struct bytes){text, draft_number(d, old, text)});
 }
 
 static bool change_number(struct draft *d) {
@@ -369,5 +390,5 @@ const struct edit havoc_edits[EDIT_COUNT] = {
     {repeat_block, 2},  {erase_phrase, 3},       {double_phrase, 3},  {splice_insert, 6},
     {splice_over, 5},   {splice_in_place, 5},    {splice_tail, 3},    {splice_phrase, 5},
     {insert_token, 8},  {put_token, 8},          {token_for_name, 3}, {change_number, 3},
-    {insert_number, 1},
+    {insert_number, 1}, {resize_item, 4},
 };

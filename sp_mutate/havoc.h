@@ -10,12 +10,14 @@
 struct havoc_sources {
     const struct tokens *user;   /* From -x. */
     const struct tokens *learnt; /* From constants and compares. */
+    const struct tokens *words;  /* The names among the program's strings, in its order. */
     struct bytes partner;        /* Another input, to splice from. */
     /* What is known of the input itself. */
     const struct length_field *lengths; /* Mostly kept right when bytes come or go. */
     size_t length_count;
     const uint32_t *hot; /* Offsets of bytes that the target compares. */
     size_t hot_count;
+    bool is_text; /* See syntax.h. Some mutants then have only edits of tokens and pieces. */
 };
 
 struct havoc_mutant {

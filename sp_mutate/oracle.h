@@ -2,6 +2,7 @@
 #ifndef SP_MUTATE_ORACLE_H
 #define SP_MUTATE_ORACLE_H
 
+#include "sp_abi/observation.h"
 #include "sp_mutate/bytes.h"
 
 struct oracle {
@@ -13,5 +14,12 @@ struct oracle {
 static inline size_t oracle_ask(struct oracle oracle, const uint8_t *data, size_t size) {
     return oracle.edges_lost(oracle.context, (struct bytes){data, size});
 }
+
+/* Watches one meeting of one compare. */
+struct gauge {
+    /* Runs the variant. Returns false if it did not get there, or if time is up. */
+    bool (*read)(void *context, struct bytes variant, struct sp_compare *reading);
+    void *context;
+};
 
 #endif

@@ -2,13 +2,6 @@
 
 #define LOG_LIMIT 65536
 
-static bool is_sound(const struct sp_compare *compare) {
-    if (compare->is_integer)
-        return compare->left_size == compare->right_size && compare->left_size >= 1 &&
-               compare->left_size <= 8;
-    return compare->left_size <= SP_COMPARE_BYTES && compare->right_size <= SP_COMPARE_BYTES;
-}
-
 static bool same_switch(const struct sp_compare *a, const struct sp_compare *b) {
     return a->place == b->place && memcmp(a->left, b->left, a->left_size) == 0;
 }
@@ -17,12 +10,12 @@ bool side_get(struct logged_run run, size_t number, struct side *side) {
     size_t index = number / 2;
     bool mirrored = number % 2;
     const struct sp_compare *compare = &run.compares[index];
-    if (!is_sound(compare) || (mirrored && compare->right_is_constant))
+    if (!sp_compare_is_sound(compare) || (mirrored && compare->right_is_constant))
         return false;
     struct bytes left = {compare->left, compare->left_size};
     struct bytes right = {compare->right, compare->right_size};
     *side = (struct side){compare, mirrored ? right : left, mirrored ? left : right, false, 0};
-    side->in_switch = compare->right_is_constant &&
+    side->in_switch = compare->right_is_constant && compare->operands == SP_OPERANDS_INTEGERS &&
                       ((index > 0 && same_switch(compare, compare - 1)) ||
                        (index + 1 < run.compare_count && same_switch(compare, compare + 1)));
     side->key = goal_key(compare->place, side->want);

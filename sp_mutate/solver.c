@@ -1,6 +1,8 @@
 #include "sp_mutate/solver.h"
 
+#include "sp_mutate/operand.h"
 #include "sp_mutate/tally.h"
+#include "sp_mutate/text.h"
 
 #include <stdlib.h>
 
@@ -10,12 +12,14 @@
 #define VARYING_PLACE_EFFORT 4
 /* A goal counts as new for this many attempts. */
 #define NEW_GOAL_ATTEMPTS 2
+#define DESCENTS_PER_GOAL 2
+#define LONGEST_HEADER 16
 #define CLOSE_BY 16        /* Bytes. */
 #define FOLLOW_WINDOW 4    /* Compares. */
 #define GROWTH_LIMIT 65536 /* Bytes added to satisfy a compare of the input's size. */
 
 /* What the tally of a study counts; the low bits of its keys. */
-enum topic { SURVEYS, PATCHES, HOT_BYTES, UNCLEAR_GOALS, TWINS, TOPIC_COUNT };
+enum topic { SURVEYS, PATCHES, HOT_BYTES, UNCLEAR_GOALS, TWINS, RIDDLES, SETTLED, TOPIC_COUNT };
 
 struct solver {
     struct tokens *learnt;
@@ -70,8 +74,7 @@ static bool is_sure(const struct solver *solver, struct spot spot) {
 static bool locate(struct solver *solver, const struct side *side) {
     struct spots *spots = &solver->spots;
     if (!side->in_switch || !bytes_equal(solver->located, side->have))
-        operand_locate(&solver->finder, side->have, side->compare->is_integer, solver->cursor,
-                       spots);
+        operand_locate(&solver->finder, side_operand(side, side->have), solver->cursor, spots);
     solver->located = side->in_switch ? side->have : (struct bytes){0};
     if (!spots->count || !is_sure(solver, spots->items[0]))
         return false;
@@ -99,27 +102,45 @@ static void note_hot(struct solver *solver, struct spot spot) {
 
 static void note_suspect(struct solver *solver, const struct side *side, struct spot spot) {
     struct study *study = &solver->study;
-    if (spot.encoding > ENCODING_BIG || study->suspect_count == SOLVER_SUSPECT_LIMIT)
+    if (!side_is_integer(side) || spot.encoding > ENCODING_HEX || spot.radix ||
+        study->suspect_count == SOLVER_SUSPECT_LIMIT)
         return;
-    uint64_t value = operand_value(side->have);
+    uint64_t value = operand_value(side->have) - spot.bias;
     if (value == 0 || value > solver->finder.input.size)
         return;
     for (size_t i = 0; i < study->suspect_count; i++)
         if (study->suspects[i].offset == spot.offset && study->suspects[i].width == spot.size)
             return;
-    study->suspects[study->suspect_count++] = (struct length_suspect){
-        side->compare->place, spot.offset, spot.size, spot.encoding == ENCODING_BIG};
+    study->suspects[study->suspect_count++] =
+        (struct length_suspect){side->compare->place, spot.offset, spot.size, spot.encoding};
+}
+
+/* A length is often compared only with the size of its header added. It is then not found, but it
+ * likely comes right after what was compared last. */
+static void note_padded_suspect(struct solver *solver, const struct side *side) {
+    struct bytes input = solver->finder.input;
+    for (uint8_t width = 4; width && side_wants_varying_number(side); width /= 2)
+        for (int big = 0; big <= (width > 1) && solver->cursor + width <= input.size; big++) {
+            uint64_t value = word_load(input.data + solver->cursor, width, big);
+            struct spot spot = {solver->cursor, width, big ? ENCODING_BIG : ENCODING_LITTLE,
+                                .bias = operand_value(side->have) - value};
+            if (spot.bias - 1 < LONGEST_HEADER)
+                note_suspect(solver, side, spot);
+        }
 }
 
 static void learn_token(struct solver *solver, const struct side *side, struct spot spot) {
-    if (!solver->learnt || side_wants_varying_integer(side))
+    if (!solver->learnt || side_wants_varying_number(side))
         return;
-    uint8_t text[OPERAND_TEXT_LIMIT];
+    uint8_t text[SPOT_TEXT_LIMIT];
     struct bytes token = side->want;
-    if (side->compare->is_integer) {
+    if (side_is_number(side)) {
         uint64_t value = operand_value(side->want);
-        bool is_small = value < 256 || -(uint64_t)word_signed(value, side->want.size) < 256;
-        token = (struct bytes){text, is_small ? 0 : operand_encode(spot, value, token.size, text)};
+        if (side_is_integer(side) &&
+            (value < 256 || -(uint64_t)word_signed(value, side->want.size) < 256))
+            return;
+        struct operand want = side_operand(side, side->want);
+        token = (struct bytes){text, spot_write(solver->finder.input, spot, want, 0, text).added};
     } else if (!side->compare->right_is_constant) {
         /* A string is the target's own if it comes up again and is not in the input. */
         uint32_t offset;
@@ -157,40 +178,75 @@ static bool offer(struct solver *solver, struct patch patch, uint32_t doubt) {
     return true;
 }
 
-static bool integer_patch(const struct solver *solver, const struct side *side, struct spot spot,
-                          int nudge, struct patch *patch) {
-    uint8_t text[OPERAND_TEXT_LIMIT];
-    size_t size = operand_encode(spot, operand_value(side->want) + nudge, side->want.size, text);
-    *patch = make_patch(solver, side, spot.offset, spot.size, (struct bytes){text, size});
-    return size > 0;
+/* Returns false if the spot cannot hold the value. */
+static bool spot_patch(const struct solver *solver, const struct side *side, struct spot spot,
+                       struct bytes want, int nudge, struct patch *patch) {
+    *patch = (struct patch){.place = side->compare->place, .goal = side->key};
+    patch->change =
+        spot_write(solver->finder.input, spot, side_operand(side, want), nudge, patch->text);
+    return patch->change.added > 0 || (!want.size && !spot.radix);
 }
 
 /* The log does not say whether the test was for equality or order, so the two
  * neighbours of the value are tried too, at the likeliest spot. */
-static bool offer_integer(struct solver *solver, const struct side *side, struct spot spot,
-                          bool first, bool leads_on) {
+static bool offer_number(struct solver *solver, const struct side *side, struct spot spot,
+                         bool first, bool leads_on) {
     struct patch patch;
-    if (!integer_patch(solver, side, spot, 0, &patch))
+    if (!spot_patch(solver, side, spot, side->want, 0, &patch))
         return false;
     patch.leads_on = leads_on;
     bool offered = offer(solver, patch, spot.doubt);
     for (int nudge = -1; first && !side->in_switch && nudge <= 1; nudge += 2)
-        if (integer_patch(solver, side, spot, nudge, &patch))
+        if (spot_patch(solver, side, spot, side->want, nudge, &patch))
             offered |= offer(solver, patch, spot.doubt + 4);
     return offered;
 }
 
+/* A record shows only a window of a long string, so the rest is left to solver_follow(). */
+static bool may_go_on(const struct side *side) {
+    return side->want.size == SP_COMPARE_BYTES;
+}
+
+/* What is sought is then a number as the target would read one, and no separator. */
+static bool is_example(const struct side *side) {
+    return side_is_search(side) && side->compare->right_is_constant && side->want.size &&
+           text_is_digit(side->want.data[side->want.size - 1]);
+}
+
+/* A separator belongs inside a text or at its end. */
+static void offer_separator(struct solver *solver, const struct side *side, struct spot spot) {
+    for (uint32_t at = (spot.size + 1) / 2, doubt = 0; doubt < 2; at = spot.size, doubt++)
+        offer(solver, make_patch(solver, side, spot.offset + at, 0, side->want),
+              spot.doubt + doubt);
+}
+
 /* In the old string's place, over whatever follows, and that with a terminator. */
 static bool offer_string(struct solver *solver, const struct side *side, struct spot spot) {
-    struct bytes want = side->want;
-    bool offered =
-        offer(solver, make_patch(solver, side, spot.offset, spot.size, want), spot.doubt);
-    if (side->have.size == want.size && spot.size == want.size)
+    uint8_t ended[SP_COMPARE_BYTES + 1] = {0};
+    struct bytes want = {memcpy(ended, side->want.data, side->want.size), side->want.size};
+    struct patch patch;
+    if (!spot_patch(solver, side, spot, want, 0, &patch))
+        return false;
+    patch.is_example = is_example(side);
+    patch.leads_on = patch.is_example || may_go_on(side);
+    bool offered = offer(solver, patch, spot.doubt);
+    struct bytes input = solver->finder.input;
+    if (side_is_search(side)) {
+        offer_separator(solver, side, spot);
+    } else if (!spot.radix && spot.rivals && text_is_whole_name(input, spot.offset, spot.size)) {
+        struct patch renaming = patch;
+        renaming.everywhere = true;
+        renaming.leads_on = false;
+        offer(solver, renaming, spot.doubt);
+    }
+    if (side->have.size == want.size && patch.change.removed == patch.change.added)
         return offered;
-    offer(solver, make_patch(solver, side, spot.offset, want.size, want), spot.doubt + 1);
-    struct patch ended = make_patch(solver, side, spot.offset, want.size + 1, want);
-    ended.change.added++;
-    return offer(solver, ended, spot.doubt + 2) || offered;
+    for (uint32_t doubt = 1; doubt <= 2; doubt++, want.size++)
+        if (spot_patch(solver, side, spot, want, 0, &patch)) {
+            patch.change.removed = lesser(patch.change.added, input.size - spot.offset);
+            offered |= offer(solver, patch, spot.doubt + doubt);
+        }
+    return offered;
 }
 
 static void offer_at_spots(struct solver *solver, const struct side *side, bool is_new) {
@@ -199,8 +255,8 @@ static void offer_at_spots(struct solver *solver, const struct side *side, bool 
 
     for (size_t i = 0; i < spots->count && made < limit; i++) {
         bool leads_on = made == 0 && !side->in_switch && (is_new || side_wants_letter(side));
-        if (side->compare->is_integer)
-            made += offer_integer(solver, side, spots->items[i], made == 0, leads_on);
+        if (side_is_number(side))
+            made += offer_number(solver, side, spots->items[i], made == 0, leads_on);
         else
             made += offer_string(solver, side, spots->items[i]);
     }
@@ -227,20 +283,23 @@ static void offer_resizes(struct solver *solver, const struct side *side) {
 /* An empty string, or the zero that stands for a missing number, is nowhere to be
  * found. What is wanted then goes where the target was reading, or at the end. */
 static void offer_insertions(struct solver *solver, const struct side *side) {
-    uint8_t digits[OPERAND_TEXT_LIMIT];
+    uint8_t digits[TEXT_NUMBER_LIMIT];
     struct bytes text = side->want;
-    if (side->compare->is_integer) {
-        if (operand_value(side->have) != 0 || operand_value(text) <= UINT8_MAX ||
-            side_wants_varying_integer(side))
+    if (side_is_number(side)) {
+        if (!side_is_integer(side) || operand_value(side->have) != 0 ||
+            operand_value(text) <= UINT8_MAX || side_wants_varying_number(side))
             return;
-        struct spot decimal = {.encoding = ENCODING_DECIMAL};
-        text =
-            (struct bytes){digits, operand_encode(decimal, operand_value(text), text.size, digits)};
+        int64_t value = word_signed(operand_value(text), text.size);
+        text = (struct bytes){digits, text_put_decimal(digits, (uint64_t)value, true)};
     } else if (solver->spots.count || !text.size) {
         return;
     }
-    offer(solver, make_patch(solver, side, solver->cursor, 0, text), 20);
-    offer(solver, make_patch(solver, side, (uint32_t)solver->finder.input.size, 0, text), 20);
+    uint32_t gaps[] = {solver->cursor, (uint32_t)solver->finder.input.size};
+    for (size_t i = 0; i < 2; i++) {
+        struct patch patch = make_patch(solver, side, gaps[i], 0, text);
+        patch.leads_on = patch.is_example = is_example(side);
+        offer(solver, patch, 20);
+    }
 }
 
 static int by_doubt(const void *left, const void *right) {
@@ -259,8 +318,7 @@ static const struct study *end_pass(struct solver *solver) {
 
 static bool worth_attempt(struct solver *solver, const struct side *side) {
     if (!side->compare->right_is_constant) {
-        uint32_t effort =
-            solver->effort * VARYING_PLACE_EFFORT * (side->compare->is_integer ? 1 : 8);
+        uint32_t effort = solver->effort * VARYING_PLACE_EFFORT * (side_is_number(side) ? 1 : 8);
         if (!goal_attempt(goal_at(&solver->goals, side_place_key(side)), &solver->rng, effort))
             return false;
     }
@@ -268,21 +326,23 @@ static bool worth_attempt(struct solver *solver, const struct side *side) {
 }
 
 static bool is_new_goal(struct solver *solver, const struct side *side) {
-    uint64_t key = side_wants_varying_integer(side) ? side_place_key(side) : side->key;
+    uint64_t key = side_wants_varying_number(side) ? side_place_key(side) : side->key;
     const struct goal *goal = goal_at(&solver->goals, key);
     return !goal->reached && goal->attempts <= NEW_GOAL_ATTEMPTS * solver->effort;
 }
 
 static void study_side(struct solver *solver, const struct side *side) {
-    bool attempt = (!side_is_met(side) || side->compare->is_integer) && worth_attempt(solver, side);
+    bool attempt = (!side_is_met(side) || side_is_number(side)) && worth_attempt(solver, side);
     bool surveyed = side->in_switch && bytes_equal(solver->located, side->have);
     bool survey =
         !surveyed && (*count_of(solver, SURVEYS, side_place_key(side)))++ < SURVEYS_PER_PLACE;
     if (!attempt && !survey)
         return;
     bool is_new = is_new_goal(solver, side);
-    if (attempt && side->compare->is_integer)
+    if (attempt && side_is_integer(side))
         offer_resizes(solver, side);
+    if (survey)
+        note_padded_suspect(solver, side);
     bool sure = locate(solver, side);
     if (sure) {
         note_hot(solver, solver->spots.items[0]);
@@ -307,6 +367,7 @@ static void study_side(struct solver *solver, const struct side *side) {
 const struct study *solver_study(struct solver *solver, struct logged_run run, uint32_t effort) {
     struct study *study = &solver->study;
     study->unclear_count = study->hot_count = study->suspect_count = solver->hot_seen = 0;
+    study->riddle_count = 0;
     solver->effort = effort < SOLVER_EFFORT_LIMIT ? effort : SOLVER_EFFORT_LIMIT;
     memset(&solver->tally, 0, sizeof solver->tally);
     begin_pass(solver, run.input);
@@ -314,7 +375,7 @@ const struct study *solver_study(struct solver *solver, struct logged_run run, u
     for (size_t i = 0; i < side_count(run); i += 2)
         if (side_get(run, i, &side) && side_is_met(&side))
             goal_at(&solver->goals,
-                    side_wants_varying_integer(&side) ? side_place_key(&side) : side.key)
+                    side_wants_varying_number(&side) ? side_place_key(&side) : side.key)
                 ->reached = true;
     for (size_t i = 0; i < side_count(run); i++)
         if (side_get(run, i, &side))
@@ -322,16 +383,59 @@ const struct study *solver_study(struct solver *solver, struct logged_run run, u
     return end_pass(solver);
 }
 
+static bool is_explained(const struct spots *spots) {
+    return spots->count && spots->items[0].size > 1 && !spots->items[0].rivals;
+}
+
+/* Havoc finds a single byte sooner. Of a checksum and its field, it is the field that is solved. */
+static void note_riddle(struct solver *solver, const struct side *side, const struct side *twin) {
+    struct study *study = &solver->study;
+    struct goal *goal = goal_at(&solver->goals, ~side_lasting_key(side));
+    bool is_narrow = side_is_integer(side) &&
+                     (operand_value(side->have) | operand_value(twin->have)) <= UINT8_MAX;
+    if (is_narrow || side_is_met(twin) || is_explained(&solver->spots) ||
+        goal->attempts >= DESCENTS_PER_GOAL || study->riddle_count == SOLVER_RIDDLE_LIMIT ||
+        (*count_of(solver, RIDDLES, side_lasting_key(side)))++)
+        return;
+    if (!side->compare->right_is_constant) {
+        struct spots others;
+        operand_locate(&solver->finder, side_operand(side, side->want), solver->cursor, &others);
+        if (is_explained(&others))
+            return;
+    }
+    study->riddles[study->riddle_count++] = *twin;
+}
+
+void solver_note_descent(struct solver *solver, const struct side *riddle) {
+    goal_at(&solver->goals, ~side_lasting_key(riddle))->attempts++;
+}
+
+void solver_note_cut(struct solver *solver, size_t tried) {
+    for (size_t i = 0; i < solver->study.patch_count; i++) {
+        uint64_t key = solver->study.patches[i].goal;
+        struct goal *goal = goal_at(&solver->goals, key);
+        if (!(*count_of(solver, SETTLED, key))++ && i >= tried && goal->attempts)
+            goal->attempts--;
+    }
+}
+
+/* One compare in a loop may guard any number of steps, each of which wants another value. */
+void solver_note_find(struct solver *solver, const struct patch *patch) {
+    *goal_at(&solver->goals, goal_key(patch->place, (struct bytes){0})) = (struct goal){0};
+}
+
 /* `twin` is the same goal's first compare in the plain run, or NULL. */
 static void study_coloured_side(struct solver *solver, const struct side *side,
                                 const struct side *twin, struct bytes plain) {
     if (twin && bytes_equal(twin->have, side->have))
         return; /* Colouring did not reach its bytes. */
-    if (!locate(solver, side) && twin && side->compare->is_integer && !solver->spots.count &&
+    if (!locate(solver, side) && twin && side_is_integer(side) && !solver->spots.count &&
         twin->have.size == side->have.size) {
         operand_locate_biased(solver->finder.input, side->have, plain, twin->have, &solver->spots);
         solver->located = (struct bytes){0};
     }
+    if (twin)
+        note_riddle(solver, side, twin);
     size_t first = solver->study.patch_count;
     offer_at_spots(solver, side, true);
     /* A value worked out from the input, like a checksum, holds only for that input. */
@@ -362,24 +466,24 @@ const struct study *solver_study_coloured(struct solver *solver, struct logged_r
 
 /* Makes `patch` solve this side, if its bytes lie right by those just patched. */
 static bool follow_with(struct solver *solver, const struct side *side, struct patch *patch) {
-
-    if (side_is_met(side) || !side->compare->is_integer || side->in_switch ||
+    if (side_is_met(side) || !side_is_integer(side) || side->in_switch ||
         (!side_wants_letter(side) &&
-         (side_wants_varying_integer(side) || goal_at(&solver->goals, side->key)->reached)))
+         (side_wants_varying_number(side) || goal_at(&solver->goals, side->key)->reached)))
         return false;
     struct resize last = patch->change;
     uint32_t next = last.offset + last.added;
-    operand_locate(&solver->finder, side->have, true, next, &solver->spots);
+    operand_locate(&solver->finder, side_operand(side, side->have), next, &solver->spots);
     /* Text ends in a terminator that is not in the input. */
     if (side_wants_letter(side) && next == solver->finder.input.size &&
         operand_value(side->have) == 0)
-        return integer_patch(solver, side, (struct spot){.offset = next, .size = 1}, 0, patch);
+        return spot_patch(solver, side, (struct spot){.offset = next, .size = 1}, side->want, 0,
+                          patch);
     for (size_t i = 0; i < solver->spots.count; i++) {
         struct spot spot = solver->spots.items[i];
         bool overlaps = spot.offset < next && spot.offset + spot.size > last.offset;
         bool belongs = side_wants_letter(side) ? spot.offset == next : !overlaps && spot.doubt < 16;
         struct patch further;
-        if (belongs && integer_patch(solver, side, spot, 0, &further)) {
+        if (belongs && spot_patch(solver, side, spot, side->want, 0, &further)) {
             *patch = further;
             return true;
         }
@@ -387,7 +491,43 @@ static bool follow_with(struct solver *solver, const struct side *side, struct p
     return false;
 }
 
+/* Puts the value that the target wants in the place of the example that it has read. */
+static bool follow_example(struct solver *solver, const struct side *side, struct patch *patch) {
+    struct resize last = patch->change;
+    if (side_is_met(side) || !side_is_number(side))
+        return false;
+    operand_locate(&solver->finder, side_operand(side, side->have), last.offset, &solver->spots);
+    for (const struct spot *spot = solver->spots.items;
+         spot < solver->spots.items + solver->spots.count; spot++)
+        if ((spot->encoding == ENCODING_DECIMAL || spot->encoding == ENCODING_HEX) &&
+            spot->offset - last.offset < last.added)
+            return spot_patch(solver, side, *spot, side->want,
+                              side_is_integer(side) ? 0 : (int)rng_below(&solver->rng, 3) - 1,
+                              patch);
+    return false;
+}
+
+/* The next window of a long string begins with the last bytes that the patch wrote. */
+static bool follow_string(struct solver *solver, struct logged_run run, struct patch *patch) {
+    struct resize last = patch->change;
+    uint32_t start = last.offset + last.added - SP_COMPARE_CONTEXT;
+    struct side side;
+    for (size_t i = 0; last.added >= SP_COMPARE_BYTES && i < side_count(run); i++) {
+        if (run.compares[i / 2].place != patch->place || !side_get(run, i, &side) ||
+            side_is_number(&side) || side_is_met(&side))
+            continue;
+        finder_index(&solver->finder, run.input);
+        operand_locate(&solver->finder, side_operand(&side, side.have), start, &solver->spots);
+        struct spot spot = solver->spots.items[0];
+        if (solver->spots.count && spot.offset >= start && spot.offset <= last.offset + last.added)
+            return spot_patch(solver, &side, spot, side.want, 0, patch);
+    }
+    return false;
+}
+
 bool solver_follow(struct solver *solver, struct logged_run run, struct patch *patch) {
+    if (follow_string(solver, run, patch))
+        return true;
     struct side side;
     size_t solved = 0;
     while (solved < side_count(run) &&
@@ -399,7 +539,8 @@ bool solver_follow(struct solver *solver, struct logged_run run, struct patch *p
     finder_index(&solver->finder, run.input);
     for (size_t i = solved + 2; i < side_count(run); i++) {
         bool in_reach = i < solved + 2 * FOLLOW_WINDOW || run.compares[i / 2].place == patch->place;
-        if (in_reach && side_get(run, i, &side) && follow_with(solver, &side, patch))
+        if (in_reach && side_get(run, i, &side) &&
+            (patch->is_example ? follow_example : follow_with)(solver, &side, patch))
             return true;
     }
     return false;

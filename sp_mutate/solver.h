@@ -15,6 +15,7 @@
 #define SOLVER_PATCH_LIMIT 4096
 #define SOLVER_HOT_LIMIT 256
 #define SOLVER_SUSPECT_LIMIT 64
+#define SOLVER_RIDDLE_LIMIT 8
 #define SOLVER_EFFORT_LIMIT 16
 
 struct study {
@@ -25,6 +26,9 @@ struct study {
     size_t hot_count;
     struct length_suspect suspects[SOLVER_SUSPECT_LIMIT];
     size_t suspect_count;
+    /* Goals of the plain run that colouring moved, and no rule explains; see descent.h. */
+    struct side riddles[SOLVER_RIDDLE_LIMIT];
+    size_t riddle_count;
 };
 
 struct solver;
@@ -39,9 +43,19 @@ void solver_free(struct solver *solver); /* Accepts NULL. */
 const struct study *solver_study(struct solver *solver, struct logged_run run, uint32_t effort);
 
 /* Takes up the unclear goals of the last study, which was of `plain`, with a run
- * of the same input after colouring. Only the patches of the result are new. */
+ * of the same input after colouring. Only the patches and riddles of the result are new. */
 const struct study *solver_study_coloured(struct solver *solver, struct logged_run plain,
                                           struct logged_run coloured);
+
+/* Says that a patch brought new coverage, so that its compare is worth more attempts. */
+void solver_note_find(struct solver *solver, const struct patch *patch);
+
+/* Says that only the first `tried` patches of the last study were run. Goals that had none of
+ * those get their attempt back. */
+void solver_note_cut(struct solver *solver, size_t tried);
+
+/* Says that a riddle has been worked on, so that it is not posed for ever. */
+void solver_note_descent(struct solver *solver, const struct side *riddle);
 
 /* `run` is of an input that `patch` made. If the patch worked and the target went
  * straight on to a compare that belongs with it, such as the next letter of a

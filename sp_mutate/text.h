@@ -1,4 +1,4 @@
-/* text.h: ASCII names and decimal numbers, whatever the locale. */
+/* text.h: ASCII names and numbers, whatever the locale. */
 #ifndef SP_MUTATE_TEXT_H
 #define SP_MUTATE_TEXT_H
 
@@ -10,8 +10,36 @@ static inline bool text_is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';
 }
 
+static inline bool text_is_letter(uint8_t byte) {
+    return (byte | 32) >= 'a' && (byte | 32) <= 'z';
+}
+
 static inline bool text_is_name(uint8_t byte) {
-    return text_is_digit(byte) || byte == '_' || ((byte | 32) >= 'a' && (byte | 32) <= 'z');
+    return text_is_digit(byte) || byte == '_' || text_is_letter(byte);
+}
+
+static inline bool text_is_space(uint8_t byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+/* Whether these bytes of the text are a whole name, not a part of a longer one. */
+static inline bool text_is_whole_name(struct bytes text, size_t offset, size_t size) {
+    return size && text_is_name(text.data[offset]) && text_is_name(text.data[offset + size - 1]) &&
+           (offset == 0 || !text_is_name(text.data[offset - 1])) &&
+           (offset + size == text.size || !text_is_name(text.data[offset + size]));
+}
+
+/* The first offset from `from` on at which the name stands whole, or the size of the text. */
+static inline uint32_t text_find_name(struct bytes text, size_t from, struct bytes name) {
+    for (const uint8_t *found;
+         from < text.size &&
+         (found = memmem(text.data + from, text.size - from, name.data, name.size));
+         from++) {
+        from = found - text.data;
+        if (text_is_whole_name(text, from, name.size))
+            return (uint32_t)from;
+    }
+    return (uint32_t)text.size;
 }
 
 /* The value of a run of digits, modulo 2^64. */
@@ -20,6 +48,23 @@ static inline uint64_t text_decimal(struct bytes digits) {
     for (size_t i = 0; i < digits.size; i++)
         value = value * 10 + (digits.data[i] - '0');
     return value;
+}
+
+static inline uint64_t text_hex(struct bytes digits) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        value = value * 16 + digits.data[i] % 16 + 9 * text_is_letter(digits.data[i]);
+    return value;
+}
+
+/* At least `least` digits, up to 16. `ten` is 'a' or 'A'. Returns the size. */
+static inline size_t text_put_hex(uint8_t *out, uint64_t value, size_t least, char ten) {
+    size_t size = least;
+    while (size < 16 && value >> 4 * size)
+        size++;
+    for (size_t i = size; i-- > 0; value >>= 4)
+        out[i] = (uint8_t)(value % 16 < 10 ? '0' + value % 16 : ten + value % 16 - 10);
+    return size;
 }
 
 /* Writes no terminator. Returns the size. */

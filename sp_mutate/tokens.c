@@ -125,6 +125,11 @@ bool tokens_full(const struct tokens *tokens) {
     return tokens->permanent_count == tokens->permanent_capacity;
 }
 
+size_t tokens_index(const struct tokens *tokens, struct bytes token) {
+    uint32_t known = tokens ? *find_slot(tokens, token) : 0;
+    return known ? known - 1 : tokens_count(tokens);
+}
+
 struct bytes tokens_get(const struct tokens *tokens, size_t index) {
     return (struct bytes){tokens->items[index].data, tokens->items[index].size};
 }

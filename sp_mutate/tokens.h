@@ -29,6 +29,9 @@ bool tokens_learn(struct tokens *tokens, struct bytes token);
 size_t tokens_count(const struct tokens *tokens); /* 0 for NULL. */
 bool tokens_full(const struct tokens *tokens);    /* No more permanent tokens fit. */
 
+/* tokens_count() if it is not there. Accepts NULL. */
+size_t tokens_index(const struct tokens *tokens, struct bytes token);
+
 /* The bytes are borrowed until the next token is added or learnt. */
 struct bytes tokens_get(const struct tokens *tokens, size_t index);
 

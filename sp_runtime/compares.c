@@ -3,6 +3,9 @@
 #include "sp_runtime/scratch.h"
 
 #include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
 
 /* The rest of the log is kept for late compares. */
 #define EARLY_LIMIT (SP_COMPARE_LIMIT / 4 * 3)
@@ -11,6 +14,14 @@
 #define CASE_LIMIT 256
 #define EARLY_CASE_RECORDS 512
 #define LATE_SWITCH_VALUES 2
+
+#define FOCUSED_LIMIT 1024
+#define SOUGHT_BYTES 4 /* Of a set, such as strtok()'s. */
+
+/* Joins the flags of a shape or a kind. */
+#define IS_CHECK 0x80U
+
+#define SMALLEST_PAGE 4096
 
 typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
 
@@ -51,28 +62,79 @@ static struct sp_compare *admit(struct sp_place *slot, uint64_t operands, uint32
     return &scratch->late[number][late % SP_LATE_COMPARES];
 }
 
-static void put_integers(struct sp_compare *record, uint32_t place, uint32_t shape, uint64_t left,
-                         uint64_t right) {
-    uint8_t size = shape & ~SP_COMPARE_CONSTANT;
+static bool is_checksum(uint32_t place) {
+    const struct sp_control *control = &sp_rt.shared->control;
+    bool found = false;
+    for (uint32_t i = 0; i < control->checksum_count; i++)
+        found |= control->checksums[i] == place;
+    return found;
+}
+
+static bool is_focused(void) {
+    return sp_rt.shared->control.command.flags & SP_RUN_FOCUS;
+}
+
+static bool is_logged(uint32_t place) {
+    return !is_focused() || place == sp_rt.shared->control.focus || is_checksum(place);
+}
+
+/* Returns room for one record, or NULL if it is not wanted. */
+static struct sp_compare *room_for(uint32_t place, uint64_t operands) {
+    if (!is_focused()) {
+        struct sp_place *slot = find_place(place);
+        return slot ? admit(slot, operands, 1) : NULL;
+    }
+    struct sp_run *run = &sp_rt.shared->work.run;
+    uint32_t count = run->compare_count;
+    if (count >= FOCUSED_LIMIT || !is_logged(place))
+        return NULL;
+    run->compare_count = count + 1;
+    return &sp_scratch()->compares[count];
+}
+
+static void put_numbers(struct sp_compare *record, uint32_t place, uint32_t shape, uint64_t left,
+                        uint64_t right) {
+    uint8_t size = shape % SP_COMPARE_CONSTANT;
     *record = (struct sp_compare){.place = place,
-                                  .is_integer = true,
+                                  .operands = shape & SP_COMPARE_REAL ? SP_OPERANDS_REALS
+                                                                      : SP_OPERANDS_INTEGERS,
                                   .right_is_constant = (shape & SP_COMPARE_CONSTANT) != 0,
+                                  .is_check = (shape & IS_CHECK) != 0,
                                   .left_size = size,
                                   .right_size = size};
     *(loose_word *)record->left = htole64(left);
     *(loose_word *)record->right = htole64(right);
 }
 
+static uint64_t hash_of_pair(uint64_t left, uint64_t right) {
+    return left * 0x9e3779b97f4a7c15U + right;
+}
+
 void sp_compare_integers(uint32_t place, uint32_t shape, uint64_t left, uint64_t right) {
-    struct sp_place *slot = find_place(place);
-    struct sp_compare *record = slot ? admit(slot, left * 0x9e3779b97f4a7c15U + right, 1) : NULL;
+    struct sp_compare *record = room_for(place, hash_of_pair(left, right));
     if (record)
-        put_integers(record, place, shape, left, right);
+        put_numbers(record, place, shape, left, right);
+}
+
+void sp_compare_wide(uint32_t place, uint32_t shape, uint64_t left_low, uint64_t left_high,
+                     uint64_t right_low, uint64_t right_high) {
+    struct sp_compare *record = room_for(place, sp_mix(hash_of_pair(left_low, right_low)) +
+                                                    hash_of_pair(left_high, right_high));
+    if (!record)
+        return;
+    put_numbers(record, place, shape, left_low, right_low);
+    record->left_size = record->right_size += sizeof left_low;
+    ((loose_word *)record->left)[1] = htole64(left_high);
+    ((loose_word *)record->right)[1] = htole64(right_high);
 }
 
 void sp_compare_switch(uint32_t place, uint64_t value, uint32_t width, const uint64_t *cases,
                        uint64_t case_count) {
     uint32_t count = case_count < CASE_LIMIT ? case_count : CASE_LIMIT;
+    if (count && is_focused()) {
+        sp_compare_integers(place, width | SP_COMPARE_CONSTANT, value, cases[0]);
+        return;
+    }
     struct sp_place *slot = count ? find_place(place) : NULL;
     struct sp_compare *records = slot ? admit(slot, value, count) : NULL;
     if (!records)
@@ -85,7 +147,7 @@ void sp_compare_switch(uint32_t place, uint64_t value, uint32_t width, const uin
         count = 1;
     }
     for (uint32_t i = 0; i < count; i++)
-        put_integers(&records[i], place, width | SP_COMPARE_CONSTANT, value, cases[i]);
+        put_numbers(&records[i], place, width | SP_COMPARE_CONSTANT, value, cases[i]);
 }
 
 void sp_compare_cases(uint32_t place, uint64_t value, const uint64_t *cases) {
@@ -117,21 +179,114 @@ static bool is_echo(uint32_t place, const void *left, const void *right) {
     return echo;
 }
 
-void sp_compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
-                      size_t limit) {
-    struct sp_place *slot =
-        left && right && !is_echo(place, left, right) ? find_place(place) : NULL;
-    if (!slot)
-        return;
-    if (kind == SP_BYTES_SEARCH)
-        limit = SP_COMPARE_BYTES;
-    struct sp_compare seen = {.place = place};
+/* Returns `limit` if there is none. */
+static size_t first_difference(const uint8_t *left, const uint8_t *right, size_t limit,
+                               bool is_string) {
+    for (size_t at = 0; at < limit; at++) {
+        if (left[at] != right[at])
+            return at;
+        if (is_string && !left[at])
+            break;
+    }
+    return limit;
+}
+
+static size_t at_most(size_t size, size_t limit) {
+    return size < limit ? size : limit;
+}
+
+static size_t rest_of_page(const void *pointer) {
+    return SMALLEST_PAGE - (uintptr_t)pointer % SMALLEST_PAGE;
+}
+
+/* How far a pointer of unknown use can be read: it may be a handle, or the end of an object. The
+ * kernel tells, as it reads a set of signals before it finds that it has no use for it. */
+static size_t readable_bytes(const void *pointer) {
+    uintptr_t page = (uintptr_t)pointer / SMALLEST_PAGE * SMALLEST_PAGE;
+    uintptr_t mark = page + sp_rt.shared->work.run.logged_runs % SMALLEST_PAGE;
+    uintptr_t *known = &sp_scratch()->readable_pages[page / SMALLEST_PAGE % SP_PAGE_SLOTS];
+    if (!page || (*known != mark && SP_RAW(rt_sigprocmask, -1, page, NULL, 8) != -EINVAL))
+        return 0;
+    *known = mark;
+    return rest_of_page(pointer);
+}
+
+static void log_window(struct sp_compare seen, const uint8_t *left, size_t left_limit,
+                       const uint8_t *right, size_t right_limit, bool is_string) {
     uint64_t hash = 0;
-    seen.left_size = take_bytes(seen.left, left, limit, kind != SP_BYTES_MEMORY, &hash);
-    seen.right_size = take_bytes(seen.right, right, limit, kind != SP_BYTES_MEMORY, &hash);
-    struct sp_compare *record = admit(slot, hash, 1);
+    seen.left_size = take_bytes(seen.left, left, left_limit, is_string, &hash);
+    seen.right_size = take_bytes(seen.right, right, right_limit, is_string, &hash);
+    struct sp_compare *record = room_for(seen.place, hash);
     if (record)
         *record = seen;
+}
+
+void sp_compare_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
+                      size_t limit) {
+    if (!left || !right || is_echo(place, left, right) || !is_logged(place))
+        return;
+    const uint8_t *lefts = left, *rights = right;
+    struct sp_compare seen = {.place = place,
+                              .right_is_constant = (kind & SP_COMPARE_CONSTANT) != 0,
+                              .is_check = (kind & IS_CHECK) != 0};
+    kind %= SP_COMPARE_CONSTANT;
+    if (kind == SP_BYTES_SEARCH || kind == SP_BYTES_ANY) {
+        seen.operands = SP_OPERANDS_SEARCH;
+        /* libc stops at what it seeks, and nothing need be mapped beyond that. */
+        limit = at_most(limit, rest_of_page(left));
+        if (kind == SP_BYTES_SEARCH)
+            log_window(seen, left, limit, right, SIZE_MAX, true);
+        for (int i = 0; kind == SP_BYTES_ANY && i < SOUGHT_BYTES && rights[i]; i++)
+            log_window(seen, left, limit, rights + i, 1, true);
+        return;
+    }
+    if (kind == SP_BYTES_GUESS) {
+        limit = at_most(readable_bytes(left),
+                        seen.right_is_constant ? SIZE_MAX : readable_bytes(right));
+        if (!limit)
+            return;
+    }
+    bool is_string = kind != SP_BYTES_MEMORY;
+    size_t differs = first_difference(left, right, limit, is_string);
+    size_t start =
+        differs >= SP_COMPARE_BYTES && differs < limit ? differs - SP_COMPARE_CONTEXT : 0;
+    log_window(seen, lefts + start, limit - start, rights + start, limit - start, is_string);
+}
+
+void sp_compare_through(uint32_t place, const void *callee, const void *left, const void *right,
+                        size_t limit) {
+    if (callee == (const void *)memcmp || callee == (const void *)bcmp)
+        sp_compare_bytes(place, SP_BYTES_MEMORY, left, right, limit);
+    else if (callee == (const void *)strncmp || callee == (const void *)strncasecmp)
+        sp_compare_bytes(place, SP_BYTES_STRING, left, right, limit);
+    else if (callee == (const void *)strcmp || callee == (const void *)strcasecmp)
+        sp_compare_bytes(place, SP_BYTES_STRING, left, right, SIZE_MAX);
+    else if (callee == (const void *)strstr || callee == (const void *)strcasestr)
+        sp_compare_bytes(place, SP_BYTES_SEARCH, left, right, SIZE_MAX);
+}
+
+static bool may_forgive(uint32_t place) {
+    return sp_rt.shared->control.command.flags & SP_RUN_FORGIVE && is_checksum(place);
+}
+
+bool sp_check_integers(uint32_t place, uint32_t shape, uint64_t left, uint64_t right) {
+    if (sp_rt.logs_compares)
+        sp_compare_integers(place, shape | IS_CHECK, left, right);
+    if (left == right || !may_forgive(place))
+        return false;
+    sp_rt.shared->work.run.forgiven = true;
+    return true;
+}
+
+bool sp_check_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
+                    size_t limit) {
+    if (sp_rt.logs_compares)
+        sp_compare_bytes(place, kind | IS_CHECK, left, right, limit);
+    if (!may_forgive(place) || !left || !right ||
+        first_difference(left, right, limit, kind != SP_BYTES_MEMORY) == limit)
+        return false;
+    sp_rt.shared->work.run.forgiven = true;
+    return true;
 }
 
 /* A late value of a switch is paired with the cases that were logged early. */

@@ -10,6 +10,8 @@
 /* Keeps a signature in the executable through --gc-sections. */
 #define SP_KEEP(text) __asm__ volatile("" : : "r"(text))
 
+struct sp_loans;
+
 typedef size_t sp_mutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
 #pragma GCC visibility push(default)
@@ -17,9 +19,12 @@ typedef size_t sp_mutator(uint8_t *data, size_t size, size_t max_size, unsigned 
 /* Starts the fork server, if there is to be one. Returns false if no fuzzer or tool runs us. */
 bool __sp_harness_start(void);
 
-/* The tokens that came with the present command to mutate, as control.tokens holds them. NULL if
- * there are none, or they have been asked for before. */
-const uint8_t *__sp_harness_new_tokens(void);
+/* What came with the present command to mutate, or NULL if there is none. `*is_new` says whether
+ * this is the first call since. */
+const struct sp_loans *__sp_harness_loans(bool *is_new);
+
+/* For a sanitizer's death callback, of which a process has only one: notes where the run died. */
+void __sp_harness_note_death(void);
 
 /* Whether a served process should now run SP_WARM_UP_INPUT. */
 bool __sp_harness_warm_up(void);

@@ -28,8 +28,8 @@ static struct {
     struct sp_input_file file;
     uint32_t input_size;
     bool can_write, warm_up_is_fatal;
-    uint32_t tokens_serial; /* Of the command whose tokens were last taken. */
-    uint32_t born_for;      /* The command during which the loop was entered. */
+    uint32_t loans_serial; /* Of the command whose tokens were last taken. */
+    uint32_t born_for;     /* The command during which the loop was entered. */
     sp_mutator *mutate;
 } self;
 
@@ -251,12 +251,13 @@ static __attribute__((noinline)) void mutate_while_asked(void) {
     }
 }
 
-const uint8_t *__sp_harness_new_tokens(void) {
+const struct sp_loans *__sp_harness_loans(bool *is_new) {
     const struct sp_control *control = sp_rt.shared ? &sp_rt.shared->control : NULL;
-    if (!control || control->command.serial == self.tokens_serial)
+    if (!control)
         return NULL;
-    self.tokens_serial = control->command.serial;
-    return control->tokens;
+    *is_new = control->command.serial != self.loans_serial;
+    self.loans_serial = control->command.serial;
+    return &control->loans;
 }
 
 void sp_native_enter_loop(sp_mutator *mutate) {

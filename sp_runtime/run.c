@@ -29,7 +29,8 @@ void sp_run_begin(void) {
     sp_annotations_begin();
     sp_watch_begin(&run->watch);
     run->input_size = control->inputs[input].size;
-    run->warming_up = run->after_loop = run->keeps_all_cells = false;
+    run->warming_up = run->after_loop = run->keeps_all_cells = run->forgiven = false;
+    run->death_site = 0;
     run->event_count = run->compare_count = run->cell_count = run->busy_place_count = 0;
     if (is_asked_for(&control->command, input)) {
         run->logged_runs += (control->command.flags & SP_RUN_LOGS) != 0;
@@ -68,6 +69,8 @@ static __attribute__((noinline)) void report(struct sp_record head, bool with_hi
     head.rejected = work->run.annotations.rejected;
     head.at_exit = work->run.after_loop;
     head.footing = work->run.footing;
+    head.forgiven = work->run.forgiven;
+    head.death_site = work->run.death_site;
     head.event_count = sp_at_most(work->run.event_count, SP_EVENT_LIMIT);
     struct sp_trace_event *events = (struct sp_trace_event *)(record + 1);
     struct sp_compare *compares = (struct sp_compare *)(events + head.event_count);
@@ -95,6 +98,14 @@ static bool went_well(enum sp_ending ending, int status) {
            (!control->must_return || sp_rt.shared->work.run.after_loop);
 }
 
+/* A forgiven run leaves the news to that of its mended input. */
+static bool has_new_pattern(void) {
+    uint32_t bit = sp_scan_pattern(sp_rt.scan, sp_rt.shared->work.counters) % SP_PATTERN_BITS;
+    uint8_t *byte = &sp_scratch()->patterns[bit / 8], before = *byte;
+    *byte |= !sp_rt.shared->work.run.forgiven << bit % 8;
+    return !(before >> bit % 8 & 1);
+}
+
 bool sp_run_finish(enum sp_ending ending, int status) {
     const struct sp_control *control = &sp_rt.shared->control;
     struct sp_work *work = &sp_rt.shared->work;
@@ -115,12 +126,17 @@ bool sp_run_finish(enum sp_ending ending, int status) {
     if (annotated)
         sp_annotations_list_states(scan);
 
-    bool with_hits = asked || !well || sp_scan_has_news(scan, work->counters, work->seen);
-    if (with_hits || work->run.cell_count)
-        report(
-            (struct sp_record){
-                .input = input, .status = status, .ending = ending, .run_ns = run_ns},
-            with_hits, well);
+    bool new_hits = sp_scan_has_news(scan, work->counters, work->seen);
+    bool has_news = new_hits || work->run.cell_count;
+    bool new_pattern = control->command.flags & SP_RUN_PATTERNS && has_new_pattern();
+    if (asked || !well || has_news || new_pattern)
+        report((struct sp_record){.input = input,
+                                  .status = status,
+                                  .ending = ending,
+                                  .has_news = has_news,
+                                  .new_pattern = new_pattern,
+                                  .run_ns = run_ns},
+               asked || !well || new_hits || new_pattern, well && !work->run.forgiven);
     else
         advance(&work->progress, 0);
     sp_scan_clear(scan, work->counters);

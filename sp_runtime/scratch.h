@@ -9,6 +9,9 @@
 #define SP_PLACE_SLOTS 8192
 #define SP_EARLY_COMPARES 24
 #define SP_LATE_COMPARES 8
+#define SP_HAZARD_SLOTS 4096
+#define SP_PAGE_SLOTS 64
+#define SP_PATTERN_BITS (1U << 24)
 
 /* One compare in the code, and the distinct operands that it met in this run. */
 struct sp_place {
@@ -31,6 +34,10 @@ struct sp_scratch {
     struct sp_place places[SP_PLACE_SLOTS];
     struct sp_compare late[SP_PLACE_SLOTS][SP_LATE_COMPARES];
     uint32_t busy_places[SP_PLACE_SLOTS]; /* Those that have late compares. */
+
+    uint64_t hazard_marks[SP_HAZARD_SLOTS];  /* A key, the run, and its best value so far. */
+    uintptr_t readable_pages[SP_PAGE_SLOTS]; /* Each with the run in which it was. */
+    uint8_t patterns[SP_PATTERN_BITS / 8];   /* One bit for each hash of a set of edges. */
 
     uint32_t site_tallies[SP_SITE_LIMIT];
     _Alignas(SP_GROUP_SIZE) uint8_t stash[SP_STATE_BASE];

@@ -1,6 +1,7 @@
 /* The runtime's way in: its constructors, __AFL_INIT() and __AFL_LOOP(). */
 #include "sp_abi/signatures.h"
 #include "sp_runtime/classic.h"
+#include "sp_runtime/death.h"
 #include "sp_runtime/greeting.h"
 #include "sp_runtime/native.h"
 #include "sp_runtime/net/net.h"
@@ -69,6 +70,8 @@ void __afl_manual_init(void) {
 static __attribute__((constructor(101))) void start_if_early(void) {
     sp_attach();
     sp_sancov_start();
+    if (sp_rt.host == SP_HOST_NATIVE)
+        sp_death_watch();
     if (sp_rt.host == SP_HOST_CLASSIC)
         sp_classic_dump_size();
     bool early =

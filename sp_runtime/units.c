@@ -1,6 +1,7 @@
 #include "sp_runtime/units.h"
 
 #include "sp_runtime/compares.h"
+#include "sp_runtime/hazards.h"
 #include "sp_runtime/probes.h"
 
 #include <string.h>
@@ -10,8 +11,10 @@
 /* From the linker: the bounds of the executable. */
 extern const char __ehdr_start[] __attribute__((weak)), _end[];
 
-static struct sp_hooks hooks = {sp_probe_store, sp_probe_store_run, sp_compare_integers,
-                                sp_compare_cases, sp_compare_bytes};
+static struct sp_hooks hooks = {sp_probe_store,     sp_probe_store_run, sp_compare_integers,
+                                sp_compare_cases,   sp_compare_bytes,   sp_compare_wide,
+                                sp_compare_through, sp_check_integers,  sp_check_bytes,
+                                sp_hazard_value,    sp_hazard_copy};
 
 /* This process's units, by their number in the registry; NULL if not loaded. */
 static struct sp_unit *loaded[SP_UNIT_LIMIT];
@@ -51,9 +54,21 @@ static uint32_t unit_of_site(uint32_t site) {
     return site - entries[low].first_site < entries[low].site_count ? low : NO_UNIT;
 }
 
+/* The gate of checks stays open while there is a checksum, as most batches forgive it. */
+static uint32_t logging_wanted(const struct sp_control *control) {
+    return (control->command.flags & (SP_RUN_LOGS | SP_RUN_HAZARDS)) |
+           (control->checksum_count ? SP_RUN_FORGIVE : 0);
+}
+
+static uint32_t common_gates(void) {
+    return (armed.logging & SP_RUN_COMPARES ? SP_GATE_COMPARES : 0) |
+           (armed.logging & SP_RUN_FORGIVE ? SP_GATE_CHECKS : 0) |
+           (armed.logging & SP_RUN_HAZARDS ? SP_GATE_HAZARDS : 0);
+}
+
 static void open_site(struct sp_unit *unit, uint32_t site, uint32_t word) {
     unit->site_words[site] = word;
-    unit->gates |= 1U << unit->site_gates[site] % SP_VARIABLE_GATES;
+    unit->gates |= 1U << unit->site_gates[site] % 32;
 }
 
 /* Arms or disarms the listed sites, in all units or in only one. */
@@ -68,14 +83,14 @@ static void set_listed(bool on, uint32_t only_unit) {
             open_site(unit, site, armed.sites[i].variable + 1);
         } else {
             unit->site_words[site] = 0;
-            unit->gates &= SP_GATE_COMPARES;
+            unit->gates = common_gates();
         }
     }
 }
 
 static void change_logging(uint32_t number, uint32_t before) {
     struct sp_unit *unit = loaded[number];
-    unit->gates = armed.logging & SP_RUN_COMPARES ? SP_GATE_COMPARES : 0;
+    unit->gates = common_gates();
     uint32_t first_site = sp_rt.shared->registry.units[number].first_site;
     if (armed.logging & SP_RUN_TRACE)
         for (uint32_t site = 0; site < unit->site_count; site++)
@@ -89,7 +104,7 @@ static __attribute__((noinline)) void rearm(const struct sp_control *control) {
     uint32_t before = armed.logging;
     set_listed(false, NO_UNIT);
     armed.generation = control->plan_generation;
-    armed.logging = control->command.flags & SP_RUN_LOGS;
+    armed.logging = logging_wanted(control);
     sp_rt.logs_compares = armed.logging & SP_RUN_COMPARES;
     bool tracing = armed.logging & SP_RUN_TRACE;
     hooks.store = tracing ? sp_trace_store : sp_probe_store;
@@ -103,8 +118,7 @@ static __attribute__((noinline)) void rearm(const struct sp_control *control) {
 }
 
 static inline bool are_armed(const struct sp_control *control) {
-    return armed.generation == control->plan_generation &&
-           armed.logging == (control->command.flags & SP_RUN_LOGS);
+    return armed.generation == control->plan_generation && armed.logging == logging_wanted(control);
 }
 
 bool sp_units_are_armed(void) {
@@ -231,9 +245,13 @@ static void register_natively(struct sp_unit *unit) {
     set_listed(true, number);
 }
 
+static bool has_known_version(const struct sp_unit *unit) {
+    return unit->version >= 1 && unit->version <= SP_UNIT_VERSION;
+}
+
 SP_EXPORT void __sp_register_unit(struct sp_unit *unit) {
     sp_attach();
-    if (unit->version != SP_UNIT_VERSION)
+    if (!has_known_version(unit))
         return;
     if (sp_rt.host == SP_HOST_NATIVE)
         register_natively(unit);
@@ -246,6 +264,6 @@ SP_EXPORT void __sp_register_unit(struct sp_unit *unit) {
 SP_EXPORT void __sp_unregister_unit(struct sp_unit *unit) {
     bool in_executable = __ehdr_start && (uintptr_t)unit >= (uintptr_t)__ehdr_start &&
                          (uintptr_t)unit < (uintptr_t)_end;
-    if (!in_executable && unit->version == SP_UNIT_VERSION && unit->runtime_private[0])
+    if (!in_executable && has_known_version(unit) && unit->runtime_private[0])
         loaded[unit->runtime_private[0] - 1] = NULL;
 }

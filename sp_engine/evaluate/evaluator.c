@@ -18,6 +18,8 @@ struct evaluator {
     uint64_t attempt_start_ns;
     struct evaluator_totals totals;
     bool stopped;
+    bool forgives; /* During this attempt. */
+    uint64_t attempts;
     double input_ns; /* Moving average of the time per input. */
     uint8_t *reserved;
     struct bytes original; /* The batch's only input, as it was before post-processing. */
@@ -83,11 +85,35 @@ static void judge_cells(struct evaluator *evaluator, const struct exec_result *r
     evaluator->totals.annotated_advances += news->pools[SP_CELL_MAX].advanced != 0;
 }
 
-static bool judge(void *context, const struct exec_result *result) {
-    struct evaluator *evaluator = context;
+static bool wants_all_results(const struct attempt *attempt) {
+    return attempt->flags & (EXEC_REPORT_ALL | EXEC_TRACE | EXEC_LOG_COMPARES | EXEC_FOCUS);
+}
+
+/* A new hit count alone is as much a new way to behave as a new set of edges. */
+static bool needs_inspection(const struct evaluator *evaluator, const struct exec_result *result) {
     const struct attempt *attempt = &evaluator->attempt;
-    uint64_t tag = evaluator->tags[result->index];
+    return evaluator->parts.inspection && result->outcome == EXEC_OK &&
+           (attempt->activity == ACTIVITY_SEEDS || attempt->peer || result->has_news ||
+            result->new_pattern || !exec_info(evaluator->parts.executor)->native);
+}
+
+static bool goes_on(const struct evaluator *evaluator, const struct exec_result *result) {
+    uint64_t deadline_ns = evaluator->attempt.deadline_ns;
+    bool overdue = result->outcome == EXEC_TIMEOUT && deadline_ns &&
+                   clock_now(evaluator->parts.clock) > deadline_ns;
+    return !overdue && !objective_ended_campaign(evaluator->parts.objective);
+}
+
+static void judge(struct evaluator *evaluator, const struct exec_result *result, uint64_t tag,
+                  bool tells_listener) {
+    const struct attempt *attempt = &evaluator->attempt;
     struct news news = {0};
+    struct exec_result inspected;
+    if (needs_inspection(evaluator, result)) {
+        inspected = *result;
+        inspection_check(evaluator->parts.inspection, &inspected);
+        result = &inspected;
+    }
     struct exec_result with_original;
     if (evaluator->parts.custom->keeps_originals && result->outcome == EXEC_OK &&
         !attempt->mutant_limit) {
@@ -105,8 +131,8 @@ static bool judge(void *context, const struct exec_result *result) {
                       result->hit_count);
     }
     /* A traced or logged run is slow by design, so its timeout means nothing. */
-    bool excused =
-        result->outcome == EXEC_TIMEOUT && attempt->flags & (EXEC_TRACE | EXEC_LOG_COMPARES);
+    bool excused = result->outcome == EXEC_TIMEOUT &&
+                   attempt->flags & (EXEC_TRACE | EXEC_LOG_COMPARES | EXEC_FOCUS);
     evaluator->faults_in_batch += result->outcome != EXEC_OK && !result->at_exit;
     /* Whoever runs the seeds answers for each, but a failure at exit may be any input's. */
     bool is_seeds = attempt->activity == ACTIVITY_SEEDS && !result->at_exit;
@@ -114,11 +140,32 @@ static bool judge(void *context, const struct exec_result *result) {
         struct origin origin = origin_of(evaluator, tag);
         objective_add(evaluator->parts.objective, result, &origin, attempt->feedback);
     }
-    if (attempt->listen)
+    if (attempt->listen && tells_listener)
         attempt->listen(attempt->context, result, tag, &news);
-    bool overdue = result->outcome == EXEC_TIMEOUT && attempt->deadline_ns &&
-                   clock_now(evaluator->parts.clock) > attempt->deadline_ns;
-    return !overdue && !objective_ended_campaign(evaluator->parts.objective);
+}
+
+static bool judge_mended(void *context, const struct exec_result *result, uint64_t tag) {
+    struct evaluator *evaluator = context;
+    judge(evaluator, result, tag, !wants_all_results(&evaluator->attempt));
+    return goes_on(evaluator, result);
+}
+
+static bool take_result(void *context, const struct exec_result *result) {
+    struct evaluator *evaluator = context;
+    const struct attempt *attempt = &evaluator->attempt;
+    uint64_t tag = evaluator->tags[result->index];
+    if (!result->forgiven || (result->at_exit && result->outcome != EXEC_OK)) {
+        if (evaluator->forgives && result->outcome == EXEC_CRASH && !result->at_exit &&
+            exec_info(evaluator->parts.executor)->persistent)
+            mender_hold(evaluator->parts.mender, result, tag);
+        judge(evaluator, result, tag, true);
+        return goes_on(evaluator, result);
+    }
+    if (result->has_news || result->new_pattern || result->outcome != EXEC_OK)
+        mender_hold(evaluator->parts.mender, result, tag);
+    if (attempt->listen && wants_all_results(attempt))
+        attempt->listen(attempt->context, result, tag, &(struct news){0});
+    return goes_on(evaluator, result);
 }
 
 /* Sizes the next batch to last BATCH_NS. One slow batch dominates the moving average, so the size
@@ -136,7 +183,8 @@ static void pace(struct evaluator *evaluator, uint64_t spent_ns, size_t inputs) 
  * a slow start-up. A counting clock must not decide by a measured time. */
 static unsigned run_flags(const struct evaluator *evaluator) {
     const struct evaluator_setup *parts = &evaluator->parts;
-    unsigned flags = evaluator->attempt.flags;
+    unsigned flags = evaluator->attempt.flags | (evaluator->forgives ? EXEC_FORGIVE : 0) |
+                     (inspection_has_time(parts->inspection) ? EXEC_PATTERNS : 0);
     bool starts_slowly =
         !parts->clock->counting && exec_info(parts->executor)->start_up_ms >= SLOW_START_UP_MS;
     return flags & EXEC_TRACE && !starts_slowly ? flags | EXEC_FORKED : flags;
@@ -145,10 +193,19 @@ static unsigned run_flags(const struct evaluator *evaluator) {
 static size_t run_batch(struct evaluator *evaluator) {
     struct attempt *attempt = &evaluator->attempt;
     if (!attempt->mutant_limit)
-        return exec_run(evaluator->parts.executor, run_flags(evaluator), judge, evaluator);
+        return exec_run(evaluator->parts.executor, run_flags(evaluator), take_result, evaluator);
     attempt->mutation_seed = sp_mix(attempt->mutation_seed + 1);
-    return exec_run_mutated(evaluator->parts.executor, attempt->mutation_seed,
-                            attempt->mutant_limit, judge, evaluator);
+    return exec_run_mutated(evaluator->parts.executor, run_flags(evaluator), attempt->mutation_seed,
+                            attempt->mutant_limit, take_result, evaluator);
+}
+
+static void mend_finds(struct evaluator *evaluator) {
+    const struct evaluator_setup *parts = &evaluator->parts;
+    uint64_t runs = exec_info(parts->executor)->executions;
+    mender_settle(parts->mender, run_flags(evaluator) & (EXEC_HAZARDS | EXEC_PATTERNS),
+                  judge_mended, evaluator);
+    runs = exec_info(parts->executor)->executions - runs;
+    clock_count(parts->clock, runs, runs * evaluator->batch_bytes / evaluator->batch_size);
 }
 
 void evaluator_flush(struct evaluator *evaluator) {
@@ -158,6 +215,8 @@ void evaluator_flush(struct evaluator *evaluator) {
     uint64_t start_ns = clock_now(parts->clock);
     size_t inputs = run_batch(evaluator);
     clock_count(parts->clock, inputs, evaluator->batch_bytes);
+    if (evaluator->forgives)
+        mend_finds(evaluator);
     if (inputs)
         pace(evaluator, clock_now(parts->clock) - start_ns, inputs);
     evaluator->totals.inputs += evaluator->batch_size;
@@ -175,8 +234,19 @@ void evaluator_flush(struct evaluator *evaluator) {
     evaluator->stopped = !parts->keep_going(parts->context);
 }
 
+/* Only mutants are forgiven: what is replayed, trimmed or traced must do as it does anywhere. The
+ * user's own mutators answer for their checksums. */
+static bool may_forgive(struct evaluator *evaluator, const struct attempt *attempt) {
+    if (!mender_checksums(evaluator->parts.mender) || evaluator->original.data ||
+        attempt->mutant_limit || attempt->flags & (EXEC_TRACE | EXEC_TRANSCRIBE))
+        return false;
+    return attempt->activity == ACTIVITY_COMPARE ||
+           (attempt->activity == ACTIVITY_FUZZ && ++evaluator->attempts % STRICT_EVERY);
+}
+
 void evaluator_begin(struct evaluator *evaluator, const struct attempt *attempt) {
     evaluator->attempt = *attempt;
+    evaluator->forgives = may_forgive(evaluator, attempt);
     objective_expect(evaluator->parts.objective, attempt->activity == ACTIVITY_SEEDS ? UNKNOWN_COST
                                                  : attempt->parent ? attempt->parent->cost_ns
                                                                    : attempt->expected_ns);

@@ -9,6 +9,8 @@
 
 #include "sp_engine/corpus/pool.h"
 #include "sp_engine/evaluate/calibration.h"
+#include "sp_engine/evaluate/inspection.h"
+#include "sp_engine/evaluate/mender.h"
 #include "sp_engine/evaluate/objective.h"
 
 /* What was new about one run. */
@@ -27,7 +29,8 @@ enum activity {
     ACTIVITIES
 };
 
-/* Sees a result once it is judged. Must not run inputs. */
+/* Sees a result once it is judged. Must not run inputs. Where the attempt asks for all results, it
+ * may see a forgiven one, which has no news; otherwise it sees those of the mended input. */
 typedef void evaluator_listener(void *context, const struct exec_result *result, uint64_t tag,
                                 const struct news *news);
 
@@ -68,6 +71,8 @@ struct evaluator_setup {
     struct calibration *calibration;
     struct objective *objective;
     struct custom *custom;
+    struct mender *mender;
+    struct inspection *inspection; /* NULL without -w. */
     /* Called after each batch. Returning false stops the evaluator. */
     bool (*keep_going)(void *context);
     void *context;

@@ -2,8 +2,11 @@
 
 #include "sp_base/alloc.h"
 
+#define DEATH_SITE_SLOTS 65521
+
 struct faults {
     uint64_t signals;
+    bool death_sites[DEATH_SITE_SLOTS];
     uint32_t *always; /* The edges that every run had, ascending. */
     size_t always_count;
     bool seen[SP_STATE_BASE];
@@ -43,6 +46,8 @@ bool faults_add(struct faults *faults, const struct exec_result *run) {
     uint64_t signal = (uint64_t)1 << (run->signal & 63);
     bool unlike = narrow(faults, run->hits, count) || !(faults->signals & signal);
     faults->signals |= signal;
+    unlike |= !faults->death_sites[run->death_site % DEATH_SITE_SLOTS];
+    faults->death_sites[run->death_site % DEATH_SITE_SLOTS] = true;
     for (size_t i = 0; i < count; i++) {
         unlike |= !faults->seen[sp_hit_index(run->hits[i])];
         faults->seen[sp_hit_index(run->hits[i])] = true;

@@ -100,6 +100,8 @@ static void announce(struct objective *objective, const struct exec_result *run,
     event.path = path;
     event.signal = run->signal;
     event.end_ns = stopping_foresee(&parts->options->stop, parts->clock, parts->ledger);
+    if (!event.history)
+        event.history = inspection_history(parts->inspection, run, &event.history_count);
     if (!event.history && !event.is_hang)
         event.history_count = exec_history(parts->executor, &event.history);
     objective->answer = parts->observer->fault(parts->observer->context, &event);
@@ -154,15 +156,19 @@ static uint64_t spare_ns(const struct objective *objective) {
     return clock_now(objective->parts.clock) / 100 * SECOND_CHANCE_PERCENT;
 }
 
-static bool can_afford_second_chance(const struct objective *objective) {
-    uint64_t each_ns = hang_timeout_ms(objective) * NS_PER_MS;
-    return objective->counts.second_chances_ns - objective->blame_ns +
-               objective->suspect_count * each_ns <
-           FREE_SECOND_CHANCES * each_ns + spare_ns(objective);
-}
-
 static bool fails_on_hang(const struct objective *objective) {
     return objective->parts.options->fail_on & 1U << CLASS_HANG;
+}
+
+/* The more hangs there are, the less one more is worth. */
+static bool can_afford_second_chance(const struct objective *objective) {
+    uint64_t each_ns = hang_timeout_ms(objective) * NS_PER_MS;
+    uint32_t hangs =
+        fails_on_hang(objective) ? 0 : output_count(objective->parts.output, SHELF_HANGS);
+    return objective->counts.second_chances_ns - objective->blame_ns +
+               objective->suspect_count * each_ns <
+           FREE_SECOND_CHANCES * each_ns +
+               spare_ns(objective) * FREE_SECOND_CHANCES / MAX(hangs, FREE_SECOND_CHANCES);
 }
 
 static void add_timeout(struct objective *objective, const struct exec_result *run,
@@ -222,6 +228,11 @@ static bool judge_second_chance(void *context, const struct exec_result *run) {
     struct objective *objective = context;
     const struct objective_setup *parts = &objective->parts;
     struct origin *origin = &objective->current->origin;
+    struct exec_result inspected = *run;
+    if (parts->inspection && run->outcome == EXEC_OK) {
+        inspection_check(parts->inspection, &inspected);
+        run = &inspected;
+    }
     if (run->outcome == EXEC_TIMEOUT && !run->at_exit) {
         clock_count_wait(parts->clock, hang_timeout_ms(objective));
         add_hang(objective, run, origin);

@@ -6,6 +6,7 @@
 #define SP_ENGINE_EVALUATE_OBJECTIVE_H
 
 #include "sp_engine/evaluate/calibration.h"
+#include "sp_engine/evaluate/inspection.h"
 #include "sp_engine/evaluate/observer.h"
 
 struct objective_setup {
@@ -17,6 +18,7 @@ struct objective_setup {
     struct coverage *coverage;
     struct calibration *calibration; /* For a slow input that turns out to be a find. */
     struct clock *clock;
+    struct inspection *inspection; /* NULL without -w. */
 };
 
 struct objective_counts {

@@ -215,9 +215,14 @@ static uint32_t run_job(struct executor *ex, struct job job) {
 static uint32_t run_flags(unsigned flags) {
     if (flags & EXEC_TRANSCRIBE)
         flags |= EXEC_REPORT_ALL | EXEC_WHOLE;
+    if (flags & EXEC_FOCUS)
+        flags |= EXEC_LOG_COMPARES;
     return (flags & (EXEC_REPORT_ALL | EXEC_TRACE | EXEC_LOG_COMPARES) ? SP_RUN_REPORT_ALL : 0) |
            (flags & EXEC_TRACE ? SP_RUN_TRACE : 0) |
            (flags & EXEC_LOG_COMPARES ? SP_RUN_COMPARES : 0) |
+           (flags & EXEC_FOCUS ? SP_RUN_FOCUS : 0) | (flags & EXEC_FORGIVE ? SP_RUN_FORGIVE : 0) |
+           (flags & EXEC_HAZARDS ? SP_RUN_HAZARDS : 0) |
+           (flags & EXEC_PATTERNS ? SP_RUN_PATTERNS : 0) |
            (flags & EXEC_THEN_EXIT ? SP_RUN_THEN_EXIT : 0) |
            (flags & (EXEC_FORKED | EXEC_FRESH) ? 0 : SP_RUN_REWIND) |
            (flags & EXEC_TRANSCRIBE ? SP_RUN_TRANSCRIBE : 0) |
@@ -305,6 +310,16 @@ void exec_set_plan(struct executor *ex, const struct sp_plan *plan,
     region_set_plan(&ex->region, plan, sites, site_count);
 }
 
+void exec_set_focus(struct executor *ex, uint32_t place) {
+    ex->region.shared->control.focus = place;
+}
+
+void exec_set_checksums(struct executor *ex, const uint32_t *places, size_t count) {
+    struct sp_control *control = &ex->region.shared->control;
+    control->checksum_count = MIN(count, SP_CHECKSUM_LIMIT);
+    memcpy(control->checksums, places, control->checksum_count * sizeof *places);
+}
+
 struct exec_unit exec_unit(struct executor *ex, uint32_t index) {
     return region_unit(&ex->region, index);
 }
@@ -318,14 +333,27 @@ struct bytes exec_offered_tokens(const struct executor *ex) {
 }
 
 bool exec_lend_token(struct executor *ex, struct bytes token) {
-    struct sp_control *control = &ex->region.shared->control;
-    if (token.size > UINT8_MAX || ex->token_bytes + token.size + 2 > sizeof control->tokens)
+    struct sp_loans *loans = &ex->region.shared->control.loans;
+    if (token.size > UINT8_MAX || ex->token_bytes + token.size + 2 > sizeof loans->tokens)
         return false;
-    uint8_t *at = control->tokens + ex->token_bytes;
+    uint8_t *at = loans->tokens + ex->token_bytes;
     *at = (uint8_t)token.size;
     *(uint8_t *)mempcpy(at + 1, token.data, token.size) = 0;
     ex->token_bytes += 1 + token.size;
     return true;
+}
+
+bool exec_lend_compare(struct executor *ex, const struct sp_compare *compare) {
+    struct sp_loans *loans = &ex->region.shared->control.loans;
+    if (loans->compare_count == SP_LENT_COMPARES)
+        return false;
+    loans->compares[loans->compare_count++] = *compare;
+    return true;
+}
+
+void exec_recall_loans(struct executor *ex) {
+    struct sp_loans *loans = &ex->region.shared->control.loans;
+    ex->token_bytes = loans->compare_count = loans->tokens[0] = 0;
 }
 
 /* An input on which the mutator fails, or gives nothing, stays as it was. */
@@ -356,7 +384,8 @@ static bool relay_result(void *context, const struct exec_result *result) {
     return relay->wanted;
 }
 
-static size_t run_mutants(struct executor *ex, const struct mutants *mutants, struct relay relay) {
+static size_t run_mutants(struct executor *ex, unsigned flags, const struct mutants *mutants,
+                          struct relay relay) {
     uint32_t added = 0;
     while (added < mutants->count && added == relay.offset && relay.wanted) {
         for (; added < mutants->count; added++) {
@@ -364,17 +393,17 @@ static size_t run_mutants(struct executor *ex, const struct mutants *mutants, st
             if (!exec_add(ex, (struct bytes){mutants->bytes + start, mutants->ends[added] - start}))
                 break;
         }
-        relay.offset += exec_run(ex, 0, relay_result, &relay);
+        relay.offset += exec_run(ex, flags, relay_result, &relay);
     }
     return relay.offset;
 }
 
 /* The mutants are fetched first and then run like any others, so that the target
  * cannot change them, and the history holds what really ran. */
-size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
+size_t exec_run_mutated(struct executor *ex, unsigned flags, uint64_t seed, size_t max_size,
                         exec_callback *on_result, void *context) {
     if (!ex->info.custom_mutator)
-        return exec_run(ex, 0, on_result, context);
+        return exec_run(ex, flags, on_result, context);
     struct mutants mutants = {0};
     run_job(ex, (struct job){.flags = SP_RUN_MUTATE | SP_RUN_REPORT_ALL,
                              .sample = SP_NO_SAMPLE,
@@ -386,8 +415,7 @@ size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
     ex->needs_new_process |= mutants.failed;
     ex->info.mutator_failed |= mutants.failed;
     close_batch(ex, ex->first, false);
-    ex->token_bytes = ex->region.shared->control.tokens[0] = 0;
-    size_t count = run_mutants(ex, &mutants, (struct relay){on_result, context, 0, true});
+    size_t count = run_mutants(ex, flags, &mutants, (struct relay){on_result, context, 0, true});
     free(mutants.bytes);
     return count;
 }

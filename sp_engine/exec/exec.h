@@ -105,6 +105,10 @@ enum {
     EXEC_NEW_SNAPSHOT = 256, /* Replace the process that rewinds first. */
     EXEC_PATIENT = 512,      /* A new process gets a second or more beyond the timeout. */
     EXEC_TRANSCRIBE = 1024,  /* For exec_transcript(). Implies ALL and WHOLE. */
+    EXEC_FOCUS = 2048,       /* Log each meeting of the focus and the checksums, and no others. */
+    EXEC_FORGIVE = 4096,     /* The checksums pass whatever their operands. */
+    EXEC_HAZARDS = 8192,     /* Sizes, indices and divisors give cells, as a plan does. */
+    EXEC_PATTERNS = 16384,   /* A result for each run whose set of edges is new. */
 };
 
 /* All pointers are borrowed until the callback returns. */
@@ -112,13 +116,17 @@ struct exec_result {
     uint32_t index; /* In the batch. */
     struct bytes input;
     enum exec_outcome outcome;
-    int signal;      /* Of a crash; 0 if an exit code made it one. */
-    int exit_code;   /* 0 if the process lives on. */
-    bool rejected;   /* Not to be kept: the harness says so, or it damaged shared memory. */
-    bool at_exit;    /* The input had returned, so any that the process ran may be at fault. */
-    bool rewound;    /* Never for a crash, which is always that of a fresh process. */
-    bool in_parts;   /* It was rewound, and not run in one go from the start. */
-    uint64_t run_ns; /* 0 unless the flags asked for this result. */
+    int signal;    /* Of a crash; 0 if an exit code made it one. */
+    int exit_code; /* 0 if the process lives on. */
+    bool rejected; /* Not to be kept: the harness says so, or it damaged shared memory. */
+    bool at_exit;  /* The input had returned, so any that the process ran may be at fault. */
+    bool rewound;  /* Never for a crash, which is always that of a fresh process. */
+    bool in_parts; /* It was rewound, and not run in one go from the start. */
+    bool forgiven; /* It passed a wrong checksum. The target has learnt nothing from it. */
+    bool has_news; /* Of hits or cells, as far as the target knew. */
+    bool new_pattern;
+    uint32_t death_site; /* Tells apart the places at which a sanitizer ends runs; else 0. */
+    uint64_t run_ns;     /* 0 unless the flags asked for this result. */
     /* All of the run's hits, by rising edge index, state map last. Left out
      * (count 0) when only cells are news. */
     const uint32_t *hits;
@@ -193,6 +201,10 @@ void exec_set_known_cells(struct executor *ex, enum sp_cell_source source,
 void exec_set_plan(struct executor *ex, const struct sp_plan *plan,
                    const struct sp_armed_site *sites, size_t site_count);
 
+/* Places of compares, for EXEC_FOCUS and EXEC_FORGIVE. At most SP_CHECKSUM_LIMIT count. */
+void exec_set_focus(struct executor *ex, uint32_t place);
+void exec_set_checksums(struct executor *ex, const uint32_t *places, size_t count);
+
 /* A unit's embedded table. Borrowed until the next call; contents unchecked. */
 struct exec_unit {
     uint32_t first_site, site_count;
@@ -206,13 +218,15 @@ bool exec_condition(const struct executor *ex, uint32_t index, struct sp_conditi
 /* The dictionary that an AFL++ target sent: records of a length byte and text. */
 struct bytes exec_offered_tokens(const struct executor *ex);
 
-/* Gives the target's LLVMFuzzerMutate a token for the next exec_run_mutated(). Returns false if
- * there is no room left. */
+/* These give the target's LLVMFuzzerMutate a token, or a compare to satisfy, until the loans
+ * are recalled. They return false if there is no room left. */
 bool exec_lend_token(struct executor *ex, struct bytes token);
+bool exec_lend_compare(struct executor *ex, const struct sp_compare *compare);
+void exec_recall_loans(struct executor *ex);
 
 /* Like exec_run(), but each input first goes through the target's own
  * LLVMFuzzerCustomMutator, up to `max_size`; results hold the mutants. */
-size_t exec_run_mutated(struct executor *ex, uint64_t seed, size_t max_size,
+size_t exec_run_mutated(struct executor *ex, unsigned flags, uint64_t seed, size_t max_size,
                         exec_callback *on_result, void *context);
 
 #endif

@@ -38,7 +38,7 @@ static inline void job_deliver(struct job *job, uint32_t number, struct exec_res
     result->index = number - job->first;
     if (!result->input.size)
         result->input = job_input(job, number);
-    if (result->outcome == EXEC_OK)
+    if (result->outcome == EXEC_OK && !result->forgiven)
         sp_hits_learn(job->region->seen, result->hits, result->hit_count);
     job->dropped = job->on_result && !job->on_result(job->context, result);
 }

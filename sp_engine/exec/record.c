@@ -10,17 +10,10 @@ static size_t keep_sound_events(struct sp_trace_event *events, size_t count, uin
     return kept;
 }
 
-static bool is_sound_compare(const struct sp_compare *compare) {
-    if (compare->is_integer)
-        return compare->left_size == compare->right_size && compare->left_size >= 1 &&
-               compare->left_size <= sizeof(uint64_t);
-    return compare->left_size <= SP_COMPARE_BYTES && compare->right_size <= SP_COMPARE_BYTES;
-}
-
 static size_t keep_sound_compares(struct sp_compare *compares, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (is_sound_compare(&compares[i]))
+        if (sp_compare_is_sound(&compares[i]))
             compares[kept++] = compares[i];
     return kept;
 }
@@ -66,6 +59,10 @@ size_t record_read(uint8_t *data, size_t size, const struct record_bounds *bound
         .at_exit = head->at_exit != 0,
         .rewound = head->footing != SP_FRESH,
         .in_parts = head->footing > SP_REWOUND,
+        .forgiven = head->forgiven != 0,
+        .has_news = head->has_news != 0,
+        .new_pattern = head->new_pattern != 0,
+        .death_site = head->death_site,
         .run_ns = head->run_ns,
         .steps = head->steps,
         .events = events,

@@ -15,6 +15,10 @@
     "disable_coredump=0:handle_segv=0:handle_sigbus=0:handle_abort=0:"                             \
     "handle_sigfpe=0:handle_sigill=0"
 
+/* ASan's own 256 MB would keep a process that runs many inputs faulting in fresh pages for a third
+ * of its time. This is still far more than one input frees. */
+#define SHORT_QUARANTINE "quarantine_size_mb=32"
+
 const char *const sanitizer_variables[SANITIZERS] = {"ASAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS",
                                                      "LSAN_OPTIONS", "UBSAN_OPTIONS"};
 
@@ -111,6 +115,7 @@ struct sanitizer_options sanitizers_configure(const char *const *users,
         put_unless_chosen(out, QUICK_DEATH, chosen);
         put_unless_chosen(out, symbolises ? "" : "symbolize=0", chosen);
         put_unless_chosen(out, i == UBSAN ? "" : heap, chosen);
+        put_unless_chosen(out, i == ASAN && program->persistent ? SHORT_QUARANTINE : "", chosen);
         put_unless_chosen(out, i == ASAN && !leaks ? "detect_leaks=0" : "", chosen);
         fprintf(out, "%s:%s:%s:%s", users[i], i == LSAN ? declined : "", sanitizers[i].needed,
                 config->sanitizer_options ? config->sanitizer_options : "");

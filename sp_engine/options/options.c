@@ -157,6 +157,9 @@ static const char *conflict_in(const struct options *options) {
     if (options->jobs > 1 && options->target.input_path)
         return "With -j and -f, all instances would write one input file.\n"
                "    Use @@ (and -e for a suffix), or start each with its own -S and -f.";
+    if (options->sanitizer_builds.count && (blind || options->explore_crashes))
+        return "-w chooses among the inputs that run well, by their coverage, so it cannot go with "
+               "-n or -C.\n    Give the sanitizer build as the target.";
     if (options->ci && options->explore_crashes)
         return "--ci stops at the first crash, while -C starts from one.\n    Leave one out.";
     if (!options->ci && options->fail_on != NOT_GIVEN)
@@ -171,6 +174,17 @@ void options_set_max_size(struct options *options, size_t size) {
     options->target.max_input_size = MAX(options->mutation.max_size, DEFAULT_MAX_SIZE);
 }
 
+static void make_sanitizer_commands(struct options *options) {
+    size_t words = 0;
+    while (options->target.argv[words++])
+        continue;
+    options->sanitizer_commands = xcalloc(options->sanitizer_builds.count + 1, sizeof(char **));
+    for (size_t i = 0; i < options->sanitizer_builds.count; i++) {
+        options->sanitizer_commands[i] = xmemdup(options->target.argv, words * sizeof(char *));
+        options->sanitizer_commands[i][0] = (char *)options->sanitizer_builds.items[i];
+    }
+}
+
 /* Fills in what follows from the rest. */
 static void complete(struct options *options) {
     if (options->fail_on == NOT_GIVEN)
@@ -178,6 +192,7 @@ static void complete(struct options *options) {
     if (options->ci)
         options->seeds.auto_resume = options->seeds.crashes_are_finds = options->no_ui = true;
     options->target.checks = options->ci;
+    make_sanitizer_commands(options);
     options->target.own_argv = options->output.command_line;
     if (!options->output.id && !options->target.uninstrumented)
         options->output.id = xstrdup("default");
@@ -240,6 +255,17 @@ uint32_t options_hang_timeout_ms(const struct options *options) {
     return MAX(options->target.timeout_ms, options->hang_timeout_ms);
 }
 
+/* The plain build is the one that is held to libFuzzer's rules. */
+struct exec_config options_sanitizer_target(const struct options *options, size_t index,
+                                            const struct exec_config *target) {
+    struct exec_config config = *target;
+    config.argv = options->sanitizer_commands[index];
+    config.borrows_input_file = true;
+    config.checks = false;
+    config.memory_limit = 0;
+    return config;
+}
+
 void options_target_flag(struct exec_config *target, const char *flag, const char *value) {
     struct options options = {.target = *target};
     struct reader reader = {.options = &options};
@@ -266,6 +292,10 @@ static void free_list(struct string_list *list) {
 }
 
 void options_free(struct options *options) {
+    for (char ***command = options->sanitizer_commands; command && *command; command++)
+        free(*command);
+    free(options->sanitizer_commands);
+    free_list(&options->sanitizer_builds);
     free_list(&options->seeds.dirs);
     free_list(&options->mutation.dictionaries);
     free_list(&options->sync.foreign_dirs);

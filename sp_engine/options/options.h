@@ -74,7 +74,9 @@ extern const char *const finding_class_names[FINDING_CLASSES];
 struct options {
     /* input_path is set only by -f; timeout_ms is 0 without -t. */
     struct exec_config target;
-    bool timeout_is_ceiling; /* -t N+ */
+    struct string_list sanitizer_builds; /* -w */
+    char ***sanitizer_commands;          /* The target's, with each of those as the program. */
+    bool timeout_is_ceiling;             /* -t N+ */
     uint32_t hang_timeout_ms;
     bool explore_crashes; /* -C */
     bool has_random_seed;
@@ -107,6 +109,10 @@ void options_set_max_size(struct options *options, size_t size);
 
 /* How long a run must last to be a hang. */
 uint32_t options_hang_timeout_ms(const struct options *options);
+
+/* How to start one of the sanitizer builds, given how the target is started. */
+struct exec_config options_sanitizer_target(const struct options *options, size_t index,
+                                            const struct exec_config *target);
 
 /* For the tools, which run targets as afl-fuzz does: the variables about the
  * target's process, and one flag such as "-t" or "-m". Both may die(). */

@@ -43,6 +43,9 @@ const struct option_def option_table[] = {
     {"--net", "socket",
      "fuzz a server or client at " ENDPOINT_FORMS "; inputs are sessions, and no real port is used",
      FIELD(parse_endpoint, target.net)},
+    {"-w", "program",
+     "a sanitizer build of the target, for the inputs that behave in a new way; may be repeated",
+     FIELD(parse_repeated, sanitizer_builds)},
     {"-e", "ext", "suffix of the input file and of saved files", .parse = parse_extension},
     {"-N", NULL, "rewrite the input file in place and never unlink it",
      SWITCH(target.keep_input_file)},
@@ -120,10 +123,6 @@ const struct option_def option_table[] = {
     {"-X", NULL, NULL, REFUSED},
     {"-Y", NULL, NULL, REFUSED},
     {"-R", NULL, "Radamsa is not built in; load it through AFL_CUSTOM_MUTATOR_LIBRARY", REFUSED},
-    {"-w", "program",
-     "inputs are not run again in a second build; fuzz the sanitizer build as another instance, "
-     "with -S and the same -o",
-     REFUSED},
 
     {HEADING("State inference")},
     {"AFL_SP_EPOCH", "seconds",

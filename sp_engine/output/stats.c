@@ -93,6 +93,8 @@ static void put_progress(FILE *out, const struct status *status) {
         {"sp_epoch", NULL, status->epoch},
         {"sp_variables", NULL, status->variables},
         {"sp_cells", NULL, status->cells},
+        {"sp_checksums", NULL, status->checksums},
+        {"sp_sanitizer_execs", NULL, status->inspected},
         {"sp_rewound_execs", NULL, status->target.rewound_runs},
         {"sp_resumed_execs", NULL, status->target.resumed_runs},
     };

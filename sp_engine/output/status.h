@@ -37,7 +37,8 @@ struct status {
     uint32_t edges_found, unstable_edges;
     uint32_t saved_crashes, saved_hangs;
     uint64_t total_crashes, total_timeouts; /* Of this process. */
-    uint32_t learnt_tokens;
+    uint32_t learnt_tokens, checksums;
+    uint64_t inspected; /* Runs of the builds of -w. */
     uint64_t calibration_ms, trim_ms, compare_ms, sync_ms, inference_ms, checkpoint_ms;
 
     bool inferring;

@@ -49,6 +49,11 @@
 #define STATE_BELIEF 0.7
 #define GRAFT_BELIEF 0.1
 #define SPLICE_BELIEF 0.1
+#define HAZARD_BELIEF 0.06
+/* Edges have stalled if they grew by less than one part in so many, while the run grew by one part
+ * in so many. */
+#define STALL_GROWTH 50
+#define STALL_PART 4
 /* Against all inferred variables, whose scores add up to 1: a person's word outranks our guess. */
 #define ANNOTATION_PRIOR 16.0
 
@@ -63,7 +68,8 @@
  * chore is to weigh one variable, tell the target of one cell, or take a step in ranking entries.
  */
 #define NS_PER_CHORE 100
-#define ROUND_MUTANTS 32 /* Of one input. A turn has at least one round. */
+#define HAZARD_TURN_NS (8 * NS_PER_MS) /* Its cells are many, and the target is told of all. */
+#define ROUND_MUTANTS 32               /* Of one input. A turn has at least one round. */
 /* What a trip to the target and back costs. Runs that take less are sent several at a time. */
 #define ROUND_TRIP_NS 20000
 /* Grafts run this many times as long as it took to cut their two parents. */
@@ -128,11 +134,21 @@
 #define TRIM_SHARE 5
 #define COMPARE_SHARE 30
 #define COMPARE_SHARE_WHEN_AHEAD 60 /* While they find edges faster than havoc. */
+#define DESCENT_SHARE 20            /* Of the time of compares. */
 /* What either may spend on one entry, in that entry's turns. */
 #define TRIM_TURNS 4
 #define COMPARE_TURNS 16
 #define HAVOC_TURNS 3 /* Mutants may be far slower than their parent. */
 /* Its compares are studied again each time that its turns have grown by this factor. */
 #define STUDY_SPACING 8
+
+/* Judging (evaluate/) */
+
+/* One series of mutants in so many is not forgiven its checksums, so that the code which handles a
+ * wrong one is fuzzed too. */
+#define STRICT_EVERY 16
+/* Under -w, inputs that only take known edges in a new combination go to the sanitizer builds while
+ * those have had less than this part of the time, in percent. */
+#define INSPECTION_SHARE 50
 
 #endif

@@ -25,8 +25,9 @@ static bool find_own_length(struct bytes message, struct length_field *field) {
         for (uint32_t end = width; end < MIN(message.size, HEADER_BYTES); end++)
             for (int big_endian = 1; big_endian >= (width == 1); big_endian--) {
                 uint64_t value = word_load(message.data + end - width, width, big_endian);
-                *field = (struct length_field){end - width, value == message.size ? 0 : end,
-                                               message.size, width, big_endian};
+                *field = (struct length_field){end - width,  value == message.size ? 0 : end,
+                                               message.size, width,
+                                               big_endian,   0};
                 if (value == message.size - field->begin)
                     return true;
             }
@@ -118,7 +119,7 @@ bool wording_replace(struct wording *wording, struct bytes *message, struct byte
     struct resize resize = {before, old.size, stands_for ? stands_for : text.size};
     for (size_t i = 0; i < insight.sources.length_count; i++)
         if (insight.lengths[i].offset < before)
-            length_follow(insight.lengths[i], &resize, 1, body, size);
+            size = lengths_follow(&insight.lengths[i], 1, &resize, 1, body, size, size);
     *message = (struct bytes){body, size};
     return true;
 }

@@ -10,7 +10,7 @@ struct compare_stage;
 struct compare_stage *compare_stage_new(const struct engine *engine); /* Borrows it. */
 void compare_stage_free(struct compare_stage *stage);                 /* Accepts NULL. */
 
-/* Tries the likeliest edits first, and returns within about `budget_ns`. */
+/* Tries the likeliest edits first, for about `budget_ns`, and longer while they pay. */
 void compare_stage_run(struct compare_stage *stage, const struct entry *entry, uint64_t budget_ns);
 
 /* How often it has run on the entry. */

@@ -4,12 +4,15 @@
 #include "sp_base/fail.h"
 #include "sp_base/files.h"
 #include "sp_engine/mutators/custom.h"
+#include "sp_engine/stage/trial.h"
 #include "sp_engine/stage/trim.h"
+#include "sp_mutate/side.h"
 
 #define DESCRIPTION_LIMIT 64
 #define DEFAULT_EDIT_PERCENT 6
 #define TARGET_GROWTH 4096 /* Bytes that the target's mutator may add. */
 #define TOKENS_LENT 128    /* Of each dictionary, for each entry. */
+#define COMPARES_LENT 128  /* Looked at; those that are met are of no use. */
 
 struct custom_stage {
     const struct engine *engine;
@@ -17,6 +20,7 @@ struct custom_stage {
     uint32_t announced;
     /* Libraries get copies, with room for any input, since they may write to them. */
     uint8_t *input, *partner;
+    struct trial trial;
 };
 
 struct custom_stage *custom_stage_new(const struct engine *engine) {
@@ -26,8 +30,12 @@ struct custom_stage *custom_stage_new(const struct engine *engine) {
         die("AFL_CUSTOM_MUTATOR_ONLY is set, but there is no custom mutator.\n"
             "  Name a library with afl_custom_fuzz() in AFL_CUSTOM_MUTATOR_LIBRARY, or unset it.");
     struct custom_stage *stage = xcalloc(1, sizeof *stage);
-    *stage = (struct custom_stage){engine, engine->custom, 0, xcalloc(options->max_size, 1),
-                                   xcalloc(options->max_size, 1)};
+    *stage = (struct custom_stage){engine,
+                                   engine->custom,
+                                   0,
+                                   xcalloc(options->max_size, 1),
+                                   xcalloc(options->max_size, 1),
+                                   .trial = {0}};
     return stage;
 }
 
@@ -36,6 +44,7 @@ void custom_stage_free(struct custom_stage *stage) {
         return;
     free(stage->input);
     free(stage->partner);
+    trial_release(&stage->trial);
     free(stage);
 }
 
@@ -149,8 +158,29 @@ static void lend_tokens(const struct engine *engine, const struct tokens *tokens
         exec_lend_token(engine->executor, tokens_get(tokens, (first + i) % count));
 }
 
-static void fuzz_with_target(const struct engine *engine, const struct entry *entry, size_t count) {
+/* The harness may have unpacked the bytes that it gives to LLVMFuzzerMutate, so only that can find
+ * the operands in them. The last compares are the likeliest to have stopped the run. */
+static void lend_compares(struct custom_stage *stage, const struct entry *entry) {
+    const struct engine *engine = stage->engine;
+    const struct trial *log = &stage->trial;
+    struct attempt attempt = {.operation = "compare",
+                              .activity = ACTIVITY_COMPARE,
+                              .parent = entry,
+                              .flags = EXEC_LOG_COMPARES};
+    trial_run(&stage->trial, engine, attempt, entry->input);
+    struct logged_run run = {entry->input, log->compares, log->compare_count};
+    for (size_t i = 0; i < MIN(log->compare_count, COMPARES_LENT); i++) {
+        struct side side;
+        size_t age = i % 2 ? rng_below(engine->rng, log->compare_count) : i / 2;
+        if (side_get(run, 2 * (log->compare_count - 1 - age), &side) && !side_is_met(&side))
+            exec_lend_compare(engine->executor, side.compare);
+    }
+}
+
+static void fuzz_with_target(struct custom_stage *stage, const struct entry *entry, size_t count) {
+    const struct engine *engine = stage->engine;
     size_t max_size = MIN(entry->input.size + TARGET_GROWTH, evaluator_max_size(engine->evaluator));
+    lend_compares(stage, entry);
     lend_tokens(engine, engine->user_tokens);
     lend_tokens(engine, engine->learnt_tokens);
     evaluator_begin(engine->evaluator, &(struct attempt){.operation = "custom",
@@ -160,6 +190,7 @@ static void fuzz_with_target(const struct engine *engine, const struct entry *en
     for (size_t i = 0; i < count && !evaluator_stopped(engine->evaluator); i++)
         evaluator_add(engine->evaluator, entry->input, 0);
     evaluator_end(engine->evaluator);
+    exec_recall_loans(engine->executor);
 }
 
 void custom_stage_fuzz(struct custom_stage *stage, const struct entry *entry, size_t count) {
@@ -167,7 +198,7 @@ void custom_stage_fuzz(struct custom_stage *stage, const struct entry *entry, si
         fuzz_with(stage, library, entry, count);
     }
     if (exec_info(stage->engine->executor)->custom_mutator)
-        fuzz_with_target(stage->engine, entry, count);
+        fuzz_with_target(stage, entry, count);
 }
 
 size_t custom_stage_edit(struct custom_stage *stage, uint8_t *mutant, size_t size,

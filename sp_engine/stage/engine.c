@@ -2,11 +2,20 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/schedule/tuning.h"
+#include "sp_mutate/syntax.h"
 
 struct havoc_sources engine_sources(const struct engine *engine) {
+    bool has_words = !engine->options->mutation.no_auto_dictionary;
     return (struct havoc_sources){.user = engine->user_tokens,
                                   .learnt = engine->learnt_tokens,
+                                  .words = has_words ? planner_words(engine->planner) : NULL,
                                   .partner = queue_sample(engine->queue, engine->rng)->input};
+}
+
+struct havoc_sources engine_sources_for(const struct engine *engine, struct bytes parent) {
+    struct havoc_sources sources = engine_sources(engine);
+    sources.is_text = syntax_is_text(parent);
+    return sources;
 }
 
 void engine_read_tables(const struct engine *engine) {

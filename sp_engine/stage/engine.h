@@ -15,6 +15,7 @@ struct engine {
     struct rng *rng;
     struct executor *executor;
     struct evaluator *evaluator;
+    struct mender *mender;
     const struct coverage *coverage;
     struct queue *queue;
     struct output *output;
@@ -36,6 +37,9 @@ struct engine {
 
 /* The dictionaries, and a queue entry to splice from. */
 struct havoc_sources engine_sources(const struct engine *engine);
+
+/* The same, for mutants of this whole input. */
+struct havoc_sources engine_sources_for(const struct engine *engine, struct bytes parent);
 
 /* Takes in the variables and constants of code that the target has loaded since the last call. */
 void engine_read_tables(const struct engine *engine);

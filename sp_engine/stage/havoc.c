@@ -136,7 +136,7 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
                                                  .context = stage});
     for (size_t made = 0; made < mutants && !evaluator_stopped(evaluator) &&
                           (made == 0 || clock_now(engine->clock) < deadline_ns);) {
-        struct havoc_sources sources = engine_sources(engine);
+        struct havoc_sources sources = engine_sources_for(engine, parent);
         if (stage->compares)
             compare_stage_inform(stage->compares, entry, &sources);
         size_t capacity = capacity_for(stage, parent.size);
@@ -188,6 +188,7 @@ static void fuzz_next_entry(struct havoc_stage *stage) {
     stage->current = entry->id;
     uint64_t start_ns = clock_now(engine->clock);
     struct evaluator_totals before = *evaluator_totals(engine->evaluator);
+    uint64_t crashes = objective_counts(engine->objective)->new_crashes;
     if (custom_stage_wants(stage->custom, entry))
         work_on(stage, entry);
     stage->spent_ns += clock_now(engine->clock) - start_ns;
@@ -196,9 +197,11 @@ static void fuzz_next_entry(struct havoc_stage *stage) {
     /* Trimming and compares are one-off costs, so the entry is not charged for them. A skipped
      * entry is charged half a turn, or the scheduler would pick it for ever. */
     const struct evaluator_totals *after = evaluator_totals(engine->evaluator);
+    /* Bugs come in clusters, so a new crash speaks for the entry as a new edge does. */
+    crashes = objective_counts(engine->objective)->new_crashes - crashes;
     uint64_t fuzzed_ns = after->spent_ns[ACTIVITY_FUZZ] - before.spent_ns[ACTIVITY_FUZZ];
     settle(stage, (struct turn_result){MAX(fuzzed_ns, ENTRY_TURN_NS / 2),
-                                       after->new_edges - before.new_edges,
+                                       after->new_edges - before.new_edges + crashes,
                                        after->new_counts - before.new_counts});
 }
 

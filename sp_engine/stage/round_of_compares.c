@@ -3,11 +3,11 @@
 #include "sp_base/alloc.h"
 #include "sp_engine/stage/round.h"
 #include "sp_mutate/operand.h"
-#include "sp_mutate/word.h"
 
 #include <string.h>
 
 #define FILLER_SIZE 16
+#define LONGEST_RECORD 64
 #define LAST_COMPARES 96
 #define SWAPS_PER_ROUND 24
 
@@ -28,14 +28,24 @@ static void hear(void *context, const struct exec_result *run, uint64_t tag,
            comparing->count * sizeof *run->compares);
 }
 
-/* The parent, perhaps a step that worked before or a separator, and random bytes. Those are easy to
- * find again among the operands. */
+/* The next record is often like the last but for one field, such as a sequence number. Where that
+ * one began is not known, so its length is a guess. */
+static struct bytes last_record(const struct round *round) {
+    struct bytes parent = round->parent;
+    size_t size = rng_scaled(round->engine->rng, MIN(parent.size, LONGEST_RECORD));
+    return (struct bytes){parent.data + parent.size - size, size};
+}
+
+/* The parent; perhaps a step that worked before, its own end or a separator; and random bytes.
+ * Those are easy to find again among the operands. */
 static size_t extend(const struct round *round, uint8_t *grown, size_t capacity) {
     struct rng *rng = round->engine->rng;
     struct bytes move = rng_percent(rng, 60) ? tail_draw_move(round->tail, rng)
                                              : (struct bytes){round->parent.data, 0};
+    bool repeats = round->parent.size && !round->engine->editor && rng_percent(rng, 30);
+    move = repeats ? last_record(round) : move;
     size_t size = round->parent.size, kept = MIN(move.size, capacity - size);
-    if (rng_percent(rng, 50))
+    if (!repeats && rng_percent(rng, 50))
         kept = rng_below(rng, kept + 1);
     memcpy(grown, round->parent.data, size);
     memcpy(grown + size, move.data, kept);
@@ -52,20 +62,19 @@ static size_t extend(const struct round *round, uint8_t *grown, size_t capacity)
 }
 
 /* Adds the grown input with `want` written where its new end holds `have`. */
-static bool try_swap(const struct round *round, const struct finder *end, bool is_integer,
+static bool try_swap(const struct round *round, const struct finder *end, enum sp_operands kind,
                      struct bytes have, struct bytes want) {
     struct spots spots;
-    operand_locate(end, have, is_integer, 0, &spots);
+    operand_locate(end, (struct operand){kind, have, false}, 0, &spots);
     if (!spots.count)
         return false;
-    struct spot spot = spots.items[0];
-    uint8_t text[OPERAND_TEXT_LIMIT];
-    if (is_integer)
-        want = (struct bytes){
-            text, operand_encode(spot, word_load(want.data, want.size, false), want.size, text)};
+    uint8_t text[SPOT_TEXT_LIMIT];
+    struct resize change =
+        spot_write(end->input, spots.items[0], (struct operand){kind, want, false}, 0, text);
+    want = (struct bytes){text, change.added};
     struct evaluator *evaluator = round->engine->evaluator;
-    size_t before = round->parent.size + spot.offset;
-    size_t after = end->input.size - MIN(spot.offset + spot.size, end->input.size);
+    size_t before = round->parent.size + change.offset;
+    size_t after = end->input.size - change.offset - change.removed;
     size_t size = before + want.size + after;
     if (!want.size || size > evaluator_max_size(evaluator))
         return false;
@@ -87,9 +96,9 @@ static void try_swaps(const struct comparing *comparing, const struct finder *en
                      right = {compare->right, compare->right_size};
         if (bytes_equal(left, right))
             continue;
-        tried += try_swap(round, end, compare->is_integer, left, right);
+        tried += try_swap(round, end, compare->operands, left, right);
         if (!compare->right_is_constant)
-            tried += try_swap(round, end, compare->is_integer, right, left);
+            tried += try_swap(round, end, compare->operands, right, left);
     }
 }
 

@@ -31,6 +31,7 @@ struct stage {
     ROW(maxima_stage)                                                                              \
     ROW(havoc_stage)                                                                               \
     ROW(state_stage)                                                                               \
+    ROW(hazard_stage)                                                                              \
     ROW(graft_stage)                                                                               \
     ROW(splice_stage)
 

@@ -86,6 +86,10 @@ void planner_read_tables(struct planner *planner, struct executor *executor,
     }
 }
 
+const struct tokens *planner_words(const struct planner *planner) {
+    return tables_words(planner->tables);
+}
+
 void planner_read_conditions(struct planner *planner, const struct executor *executor,
                              const struct coverage *coverage) {
     uint32_t variables = planner_catalog(planner)->variable_count;

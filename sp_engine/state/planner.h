@@ -23,6 +23,9 @@ void planner_free(struct planner *planner); /* Accepts NULL. */
 void planner_read_tables(struct planner *planner, struct executor *executor,
                          struct tokens *constants);
 
+/* See tables_words(). */
+const struct tokens *planner_words(const struct planner *planner);
+
 /* Takes a traced run. Call planner_plan() before the plan is used again. */
 void planner_add_trace(struct planner *planner, const struct trace *trace, struct bytes input);
 

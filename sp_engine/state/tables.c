@@ -6,6 +6,8 @@
 
 #include <zlib.h>
 
+#define WORD_LIMIT 16384
+
 #define SAME(a, b) ((int)(a) == (int)(b))
 _Static_assert(SAME(SP_VARIABLE_FIELD, VARIABLE_FIELD) && SAME(SP_SITE_INDIRECT, SITE_INDIRECT),
                "the catalog numbers its kinds as the table does");
@@ -28,6 +30,7 @@ struct tables {
     size_t slot_count;
 
     struct evidence *evidence;
+    struct tokens *words;
 
     void **blocks; /* What the catalog's strings and enumerators point into. */
     size_t block_count, block_capacity;
@@ -51,6 +54,7 @@ struct tables *tables_new(void) {
     tables->slot_count = 64;
     tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
     tables->evidence = evidence_new();
+    tables->words = must(tokens_new(WORD_LIMIT));
     return tables;
 }
 
@@ -62,6 +66,7 @@ void tables_free(struct tables *tables) {
     for (size_t i = 0; i < tables->block_count; i++)
         free(tables->blocks[i]);
     evidence_free(tables->evidence);
+    tokens_free(tables->words);
     free(tables->blocks);
     free(tables->slots);
     free(tables->records);
@@ -144,7 +149,8 @@ static bool lay_out(struct unit *unit, const uint8_t *body, size_t size) {
     uint64_t constants = sites + (uint64_t)counts->sites * sizeof(struct sp_table_site);
     uint64_t facts = constants + (uint64_t)counts->constants * sizeof(struct sp_table_constant);
     uint64_t text = facts + (uint64_t)counts->facts * sizeof(struct sp_table_fact);
-    if (text + counts->text_size != size || counts->text_size == 0 || body[size - 1] != '\0')
+    if (text + counts->text_size != size || counts->words >= counts->text_size ||
+        body[size - 1] != '\0')
         return false;
     unit->variables = body + variables;
     unit->enumerators = body + enumerators;
@@ -322,6 +328,14 @@ static void take_constants(const struct unit *unit, struct tokens *constants) {
     }
 }
 
+static void take_words(const struct unit *unit, struct tokens *words) {
+    for (const char *at = unit->text + unit->counts.words; unit->counts.words && *at;) {
+        size_t size = strcspn(at, " ");
+        tokens_add(words, (struct bytes){(const uint8_t *)at, size});
+        at += size + (at[size] != 0);
+    }
+}
+
 /* Once a unit has been left out, the numbers of all later sites would be wrong. */
 static bool append_blank_sites(struct tables *tables, uint32_t count) {
     struct catalog *catalog = &tables->catalog;
@@ -356,6 +370,7 @@ const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_
         take_facts(tables, &unit);
         take_sites(tables, &unit, first_site);
         take_constants(&unit, constants);
+        take_words(&unit, tables->words);
     }
     free(body);
     return refusal;
@@ -363,6 +378,10 @@ const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_
 
 const struct catalog *tables_catalog(const struct tables *tables) {
     return &tables->catalog;
+}
+
+const struct tokens *tables_words(const struct tables *tables) {
+    return tables->words;
 }
 
 uint32_t tables_find(const struct tables *tables, uint64_t id) {

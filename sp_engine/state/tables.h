@@ -24,6 +24,9 @@ const char *tables_add(struct tables *tables, struct bytes table, uint32_t site_
 /* Indices and strings last as long as `tables`; arrays move on tables_add(). */
 const struct catalog *tables_catalog(const struct tables *tables);
 
+/* The names among the strings of all units so far, in the order of the source. */
+const struct tokens *tables_words(const struct tables *tables);
+
 /* Returns the index of the variable with this id, or NO_VARIABLE. */
 uint32_t tables_find(const struct tables *tables, uint64_t id);
 

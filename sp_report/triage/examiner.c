@@ -15,6 +15,7 @@
 /* Some crashes depend on the address layout, which only a new start changes. */
 #define TRIES_PER_LAYOUT 10
 #define LEAST_TRIES 3
+#define SANITIZER_SLOWDOWN 10
 
 struct examiner {
     struct exec_config config;
@@ -30,6 +31,8 @@ struct examiner {
     int exit_code;
     enum exec_outcome outcome;
     bool abandoned;
+    struct examiner *next;
+    struct examiner *latest; /* Of this one and those after it, the one that ran last. */
 };
 
 static bool keep_going(void *context) {
@@ -67,6 +70,12 @@ struct examiner *examiner_open(const struct exec_config *target) {
     config->keep_going = keep_going;
     config->context = examiner;
     set_variables(examiner);
+    return examiner->latest = examiner;
+}
+
+struct examiner *examiner_open_before(const struct exec_config *target, struct examiner *next) {
+    struct examiner *examiner = examiner_open(target);
+    examiner->next = next;
     return examiner;
 }
 
@@ -77,6 +86,8 @@ static void forget_finding(struct examiner *examiner) {
 }
 
 void examiner_close(struct examiner *examiner) {
+    if (examiner->next)
+        examiner_close(examiner->next);
     exec_close(examiner->ex);
     forget_finding(examiner);
     if (examiner->symbols)
@@ -174,7 +185,7 @@ static void set_hook_mode(struct examiner *examiner, int mode) {
     set_variables(examiner);
 }
 
-enum rerun examiner_run(struct examiner *examiner, struct examination run) {
+static enum rerun run_in_one_build(struct examiner *examiner, struct examination run) {
     enum rerun rerun = run_once(examiner, run);
     bool was_signal = rerun == RERUN_HANG || (rerun == RERUN_CRASH && examiner->finding.signal);
     if (!was_signal || examiner->finding.report.frame_count || examiner->hook_mode != HOOK_HIDDEN)
@@ -194,6 +205,25 @@ enum rerun examiner_run(struct examiner *examiner, struct examination run) {
     return rerun;
 }
 
+enum rerun examiner_run(struct examiner *examiner, struct examination run) {
+    enum rerun rerun = run_in_one_build(examiner->latest = examiner, run);
+    if (!examiner->next || (rerun != RERUN_CLEAN && rerun != RERUN_HANG))
+        return rerun;
+    enum rerun of_others = examiner_run(examiner->next, run);
+    examiner->latest = examiner->next->latest;
+    if (rerun == RERUN_CLEAN || of_others != RERUN_CLEAN)
+        return of_others;
+    /* Only this build's sanitizer is slow, and it has not yet shown that nothing is wrong. */
+    run.timeout_ms *= SANITIZER_SLOWDOWN;
+    return run_in_one_build(examiner->latest = examiner, run);
+}
+
+static void restart_builds(const struct examiner *examiner) {
+    exec_restart(examiner->ex);
+    if (examiner->next)
+        restart_builds(examiner->next);
+}
+
 enum rerun examiner_insist(struct examiner *examiner, struct examination run, unsigned *tries,
                            uint64_t until_ns) {
     unsigned most = *tries;
@@ -202,21 +232,26 @@ enum rerun examiner_insist(struct examiner *examiner, struct examination run, un
                      (*tries < LEAST_TRIES || monotonic_ns() < until_ns);
          ++*tries) {
         if (*tries && *tries % TRIES_PER_LAYOUT == 0)
-            exec_restart(examiner->ex);
+            restart_builds(examiner);
         rerun = examiner_run(examiner, run);
     }
     return rerun;
 }
 
 const struct finding *examiner_finding(const struct examiner *examiner) {
-    return &examiner->finding;
+    return &examiner->latest->finding;
+}
+
+char *const *examiner_command(const struct examiner *examiner) {
+    return examiner->latest->config.argv;
 }
 
 const struct exec_info *examiner_target(const struct examiner *examiner) {
-    return exec_info(examiner->ex);
+    return exec_info(examiner->latest->ex);
 }
 
 char *examiner_explain(struct examiner *examiner) {
+    examiner = examiner->latest;
     struct report *report = &examiner->finding.report;
     if (examiner->finding.signature)
         symbols_look_up(examiner->symbols, report, report->frame_count);

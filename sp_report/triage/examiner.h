@@ -37,6 +37,10 @@ struct examiner;
 /* Copies `target`, whose keep_going() must be set. The target starts when it is
  * first needed. */
 struct examiner *examiner_open(const struct exec_config *target);
+
+/* Likewise, for another build of the target. What runs clean in it goes on to `next`, which it
+ * takes over. */
+struct examiner *examiner_open_before(const struct exec_config *target, struct examiner *next);
 void examiner_close(struct examiner *examiner);
 
 enum rerun examiner_run(struct examiner *examiner, struct examination run);
@@ -50,7 +54,10 @@ enum rerun examiner_insist(struct examiner *examiner, struct examination run, un
  * RERUN_ABANDONED it may have, and its frames then lack their names. */
 const struct finding *examiner_finding(const struct examiner *examiner);
 
-/* Of the target, after a clean run. */
+/* The command of the build that made the finding. */
+char *const *examiner_command(const struct examiner *examiner);
+
+/* Of the build that ran last, after a clean run. */
 const struct exec_info *examiner_target(const struct examiner *examiner);
 
 /* The finding's report for people, as valid UTF-8, for the caller to free. After a clean run,

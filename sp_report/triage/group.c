@@ -107,7 +107,11 @@ static void set_command(const struct summary *summary, json_t *group, const char
         .silent = group_class(group) == CLASS_EXIT && !number_of(group, "signal"),
         .hang_ms = group_class(group) == CLASS_HANG ? options_hang_timeout_ms(options) : 0,
     };
-    char *command = reproduce_command(&options->target, &how);
+    struct exec_config target = options->target;
+    for (size_t i = 0; i < options->sanitizer_builds.count; i++)
+        if (text_is(group, "sanitizer_build", options->sanitizer_builds.items[i]))
+            target = options_sanitizer_target(options, i, &options->target);
+    char *command = reproduce_command(&target, &how);
     set_text(group, "command", command);
     free(command);
     free(path);

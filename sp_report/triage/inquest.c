@@ -61,7 +61,11 @@ static void adopt(const struct inquest *inquest, json_t *group, const struct byt
     free(report);
     if (flaky)
         json_object_set_new(group, "flaky", json_true());
-    build_marks_record(group, &inquest->summary->options->target, finding->report.by_sanitizer);
+    struct exec_config build = {.argv = examiner_command(inquest->examiner)};
+    build_marks_record(group, &build, finding->report.by_sanitizer);
+    json_object_del(group, "sanitizer_build");
+    if (build.argv != inquest->summary->options->target.argv)
+        set_text(group, "sanitizer_build", build.argv[0]);
     set_inputs(inquest, group, inputs, finding->inputs_run);
 }
 
@@ -182,11 +186,15 @@ static void doubt(json_t *group, const char *reason) {
 }
 
 static void judge_clean_runs(const struct inquest *inquest, json_t *group, unsigned tries) {
-    const char *difference = build_marks_differ(group, &inquest->summary->options->target,
-                                                examiner_target(inquest->examiner));
+    const struct options *options = inquest->summary->options;
+    const struct exec_info *info = examiner_target(inquest->examiner);
+    const char *difference = build_marks_differ(group, &options->target, info);
+    for (size_t i = 0; difference && i < options->sanitizer_builds.count; i++) {
+        struct exec_config build = options_sanitizer_target(options, i, &options->target);
+        difference = build_marks_differ(group, &build, info) ? difference : NULL;
+    }
     if (number_of(group, "input_count") == 1 &&
-        number_of(group, "input_size") >
-            (json_int_t)inquest->summary->options->target.max_input_size)
+        number_of(group, "input_size") > (json_int_t)options->target.max_input_size)
         difference = "its input is longer than -G";
     if (text_is(group, "kind", GROUP_REPEATED_KIND))
         difference = "it never came in a fresh process";

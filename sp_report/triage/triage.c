@@ -284,8 +284,14 @@ struct triage *triage_open(const struct options *options, const struct output *o
     target.rewind = REWIND_OFF;
     target.keep_going = keep_going;
     target.context = triage;
+    /* A sanitizer explains a crash better, so its build goes first. */
+    struct examiner *examiner = examiner_open(&target);
+    for (size_t i = options->sanitizer_builds.count; i-- > 0;) {
+        struct exec_config build = options_sanitizer_target(options, i, &target);
+        examiner = examiner_open_before(&build, examiner);
+    }
     triage->inquest =
-        (struct inquest){&triage->summary, examiner_open(&target),
+        (struct inquest){&triage->summary, examiner,
                          target.net.transport ? stenographer_open(&target, is_unsignalled) : NULL};
     summary_open(&triage->summary, summary_dir(options->output.dir, options->output.id), options);
     if (options->ci)

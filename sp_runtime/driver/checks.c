@@ -60,6 +60,7 @@ static void on_exit_call(void) {
 
 /* A harness seldom looks at how its children end. */
 static void on_sanitizer_death(void) {
+    __sp_harness_note_death();
     if (SP_RAW(getpid, 0) != self.process)
         SP_RAW(kill, self.process, SIGABRT);
     else if (self.handler)

@@ -108,7 +108,9 @@ static void begin_run(struct sp_frame *frame, bool whole) {
     const uint8_t *data = shared->input_bytes + input.offset;
     refresh_snapshot();
     struct sp_tape tape = sp_middle_choose(
-        data, input.size, whole || shared->control.command.flags & (SP_RUN_WHOLE | SP_RUN_LOGS));
+        data, input.size,
+        whole || shared->control.command.flags &
+                     (SP_RUN_WHOLE | SP_RUN_LOGS | SP_RUN_FORGIVE | SP_RUN_HAZARDS));
     bool from_middle = tape.start != NULL;
     if (!from_middle)
         tape = (struct sp_tape){self->start, 0, START_BYTES};

@@ -1,5 +1,6 @@
 #include "sp_mutate/havoc.h"
 #include "sp_mutate/mix.h"
+#include "sp_mutate/syntax.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -88,8 +89,9 @@ TEST(mutants_stay_within_any_capacity) {
     tokens_add(tokens, LITERAL_BYTES("a rather long token"));
     uint32_t hot[] = {0, 30, 100000};
     struct length_field length = {.offset = 1, .width = 2, .begin = 3, .end = 20};
-    struct havoc_sources sources = {tokens, tokens, LITERAL_BYTES("[1,22,333]\n[4]\n"), &length, 1,
-                                    hot,    3};
+    struct havoc_sources sources = {
+        tokens, tokens, tokens, LITERAL_BYTES("[1,22,333]\n<a b='c'>4</a>\n"), &length, 1,
+        hot,    3,      true};
     struct rng rng = {2};
     for (size_t i = 0; i < 300000; i++) {
         uint8_t buffer[2 * ROOM], untouched[ROOM];
@@ -130,7 +132,7 @@ TEST(phrases_come_over_from_the_partner) {
 
 TEST(a_known_length_follows_its_part) {
     struct length_field length = {
-        .offset = 0, .width = 2, .big_endian = true, .begin = 2, .end = 8};
+        .offset = 0, .width = 2, .encoding = ENCODING_BIG, .begin = 2, .end = 8};
     struct havoc_sources sources = {.lengths = &length, .length_count = 1};
     size_t mended =
         count_mutants(LITERAL_BYTES("\0\6abcdef!"), &sources, LITERAL_BYTES("\0\4abef!"), 100000);
@@ -156,7 +158,7 @@ TEST(lengths_follow_each_kind_of_resize) {
         uint8_t data[16] = {0}, expected[16] = {0};
         data[cases[i].field_at] = 4;
         expected[cases[i].field_at] = cases[i].value;
-        length_follow(field, &cases[i].resize, 1, data, sizeof data);
+        lengths_follow(&field, 1, &cases[i].resize, 1, data, sizeof data, sizeof data);
         assert_memory_equal(data, expected, sizeof data);
     }
 }
@@ -178,6 +180,63 @@ TEST(the_mix_follows_pay_but_drops_no_arm) {
     assert_true(picks[2] > 0);
 }
 
+TEST(lengths_in_text_gain_digits_and_the_outer_ones_count_them) {
+    const struct length_field fields[] = {
+        {.offset = 4, .width = 1, .encoding = ENCODING_DECIMAL, .begin = 6, .end = 14},
+        {.offset = 0, .width = 3, .encoding = ENCODING_HEX, .begin = 4, .end = 14}};
+    uint8_t data[ROOM] = "00a 8:abcdXYZefgh";
+    assert_int_equal(lengths_follow(fields, 2, &(struct resize){10, 0, 3}, 1, data, 17, ROOM), 18);
+    assert_string_equal((char *)data, "00e 11:abcdXYZefgh");
+}
+
+TEST(a_count_follows_whole_items) {
+    struct length_field count = {.offset = 0, .width = 1, .begin = 1, .end = 9, .item_size = 4};
+    struct havoc_sources sources = {.lengths = &count, .length_count = 1};
+    assert_true(count_mutants(LITERAL_BYTES("\2abcdefgh."), &sources,
+                              LITERAL_BYTES("\3abcdefghefgh."), 20000) > 20);
+}
+
+static struct bytes piece_at(const char *text, uint32_t offset) {
+    struct bytes whole = {(const uint8_t *)text, strlen(text)};
+    return span_bytes(whole, (struct span){offset, syntax_piece_end(whole, offset)});
+}
+
+TEST(pieces_are_balanced) {
+    assert_true(bytes_equal(piece_at("f(a, [b], ')') + c", 1), LITERAL_BYTES("(a, [b], ')')")));
+    assert_true(
+        bytes_equal(piece_at("<a><a x='1'/>t</a><b/>", 0), LITERAL_BYTES("<a><a x='1'/>t</a>")));
+    assert_true(bytes_equal(piece_at("x = \"a \\\" b\", y", 4), LITERAL_BYTES("\"a \\\" b\"")));
+    assert_true(bytes_equal(piece_at("it's Bob's", 2), LITERAL_BYTES("'")));
+    assert_true(bytes_equal(piece_at("a < b", 2), LITERAL_BYTES("<")));
+    assert_true(bytes_equal(piece_at("(never closed", 0), LITERAL_BYTES("(")));
+    assert_int_equal(piece_at("a)", 1).size, 0);
+    assert_int_equal(piece_at("a</b>", 1).size, 0);
+}
+
+/* Edits of bytes do this far more rarely, if ever. */
+static void assert_text_edit(const char *text, struct havoc_sources sources, const char *wanted) {
+    struct bytes input = {(const uint8_t *)text, strlen(text)};
+    struct bytes mutant = {(const uint8_t *)wanted, strlen(wanted)};
+    size_t by_bytes = count_mutants(input, &sources, mutant, 50000);
+    sources.is_text = true;
+    assert_in_range(count_mutants(input, &sources, mutant, 50000), 5 * (by_bytes + 1), 50000);
+}
+
+TEST(text_is_edited_by_tokens_and_pieces) {
+    struct tokens *words = tokens_new(2);
+    tokens_add(words, LITERAL_BYTES("sequence"));
+    tokens_add(words, LITERAL_BYTES("choice"));
+    assert_text_edit("<sequence>1</sequence>", (struct havoc_sources){.words = words},
+                     "<choice>1</choice>");
+    assert_text_edit("x = f(1, 2);",
+                     (struct havoc_sources){.partner = LITERAL_BYTES("g((3), 'a)')")},
+                     "x = f((3), 'a)');");
+    assert_text_edit("<r><a>t</a></r>",
+                     (struct havoc_sources){.partner = LITERAL_BYTES("<q><b><c/></b></q>")},
+                     "<r><a>t</a><b><c/></b></r>");
+    tokens_free(words);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tokens_are_a_bounded_set),
@@ -190,6 +249,10 @@ int main(void) {
         cmocka_unit_test(a_known_length_follows_its_part),
         cmocka_unit_test(lengths_follow_each_kind_of_resize),
         cmocka_unit_test(the_mix_follows_pay_but_drops_no_arm),
+        cmocka_unit_test(lengths_in_text_gain_digits_and_the_outer_ones_count_them),
+        cmocka_unit_test(a_count_follows_whole_items),
+        cmocka_unit_test(pieces_are_balanced),
+        cmocka_unit_test(text_is_edited_by_tokens_and_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

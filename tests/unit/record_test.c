@@ -17,7 +17,7 @@ static struct sample sample(void) {
         .head = {.event_count = 2, .compare_count = 3, .cell_count = 4, .hit_count = 6},
         .events = {{.site = 3}, {.site = 2}},
         .compares = {{.left_size = SP_COMPARE_BYTES + 1},
-                     {.is_integer = 1, .left_size = 9, .right_size = 9},
+                     {.operands = SP_OPERANDS_INTEGERS, .left_size = 17, .right_size = 17},
                      {.place = 7}},
         .cells = {{.key = 0},
                   {.key = 1, .source = SP_CELL_SOURCES},

@@ -3,17 +3,20 @@
 #include "sp_mutate/word.h"
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
+
 #define ROOM 256
 
 static struct sp_compare integers(uint8_t width, uint64_t left, uint64_t right) {
-    struct sp_compare compare = {7, true, true, width, width, {0}, {0}};
+    struct sp_compare compare = {7, SP_OPERANDS_INTEGERS, true, false, width, width, {0}, {0}};
     word_store(compare.left, width, false, left);
     word_store(compare.right, width, false, right);
     return compare;
 }
 
 static struct sp_compare strings(struct bytes left, struct bytes right) {
-    struct sp_compare compare = {7, false, false, left.size, right.size, {0}, {0}};
+    struct sp_compare compare = {7,         SP_OPERANDS_BYTES, false, false,
+                                 left.size, right.size,        {0},   {0}};
     memcpy(compare.left, left.data, left.size);
     memcpy(compare.right, right.data, right.size);
     return compare;
@@ -208,19 +211,121 @@ static size_t needs_framing(void *asked, struct bytes variant) {
 
 TEST(a_length_is_told_from_other_small_numbers_and_remembered) {
     static struct sizing sizing;
-    struct length_suspect suspects[] = {{10, 0, 1, false}, {11, 1, 2, true}};
+    struct length_suspect suspects[] = {{10, 0, 1, ENCODING_LITTLE}, {11, 1, 2, ENCODING_BIG}};
     size_t asked = 0;
     for (size_t round = 0; round < 10; round++) {
         struct length_fields fields;
         uint8_t scratch[ROOM];
         asked = 0;
         sizing_find(&sizing, LITERAL_BYTES("\2\0\5hello.and so on"), suspects, 2,
-                    (struct oracle){needs_framing, &asked}, scratch, &fields);
+                    (struct oracle){needs_framing, &asked}, scratch, ROOM, &fields);
         assert_int_equal(fields.count, 1);
         assert_int_equal(fields.items[0].offset, 1);
         assert_int_equal(fields.items[0].end, 8);
     }
     assert_int_equal(asked, 0);
+}
+
+static struct sp_compare doubles(double left, double right) {
+    struct sp_compare compare = {7, SP_OPERANDS_REALS, true, false, 8, 8, {0}, {0}};
+    memcpy(compare.left, &left, sizeof left);
+    memcpy(compare.right, &right, sizeof right);
+    return compare;
+}
+
+TEST(reals_as_text_and_as_narrower_floats_with_their_neighbours) {
+    assert_true(solves(LITERAL_BYTES("x=1.50;"), doubles(1.5, -0.25), LITERAL_BYTES("x=-0.25;")));
+    assert_true(
+        solves(LITERAL_BYTES("x=15e-1;"), doubles(1.5, 2), LITERAL_BYTES("x=2.0000000000000004;")));
+    assert_true(solves(LITERAL_BYTES(".\x3f\xc0\0\0"), doubles(1.5, 2),
+                       LITERAL_BYTES(".\x3f\xff\xff\xff")));
+}
+
+TEST(operands_that_were_decoded_or_folded) {
+    assert_true(solves(LITERAL_BYTES(".\xac\x02."), integers(8, 300, 1 << 21),
+                       LITERAL_BYTES(".\x80\x80\x80\x01.")));
+    assert_true(solves(LITERAL_BYTES(".\x82\x2c."), integers(4, 300, 1 << 14),
+                       LITERAL_BYTES(".\x81\x80\0.")));
+    assert_true(solves(LITERAL_BYTES("a gEt b"),
+                       strings(LITERAL_BYTES("GET"), LITERAL_BYTES("POST")),
+                       LITERAL_BYTES("a POST b")));
+    /* "<user>" and "<root>", so that neither end of the word is at the end of a digit. */
+    assert_true(solves(LITERAL_BYTES("PHVzZXI+"),
+                       strings(LITERAL_BYTES("user"), LITERAL_BYTES("root")),
+                       LITERAL_BYTES("PHJvb3Q+")));
+    assert_true(solves(LITERAL_BYTES("=4A4B."),
+                       strings(LITERAL_BYTES("JK"), LITERAL_BYTES("\xfe\xed")),
+                       LITERAL_BYTES("=FEED.")));
+    assert_true(solves(LITERAL_BYTES("=JK."), strings(LITERAL_BYTES("4a4b"), LITERAL_BYTES("6f6b")),
+                       LITERAL_BYTES("=ok.")));
+}
+
+TEST(a_name_is_also_replaced_where_it_comes_again) {
+    assert_true(solves(LITERAL_BYTES("<ab>abc</ab>"),
+                       strings(LITERAL_BYTES("ab"), LITERAL_BYTES("table")),
+                       LITERAL_BYTES("<table>abc</table>")));
+}
+
+TEST(a_compare_in_a_loop_is_tried_for_as_long_as_it_pays) {
+    struct solver *solver = solver_new(NULL, 1);
+    for (uint64_t step = 0; step < 200; step++) {
+        struct sp_compare compare = integers(4, 0x61626364, 0x1000000 + 977 * step);
+        compare.right_is_constant = false;
+        const struct study *study =
+            solver_study(solver, (struct logged_run){LITERAL_BYTES("abcd"), &compare, 1}, 2);
+        assert_true(study->patch_count > 0);
+        solver_note_find(solver, &study->patches[0]);
+    }
+    solver_free(solver);
+}
+
+static struct length_field field_found(struct bytes input, struct length_suspect suspect,
+                                       size_t (*edges_lost)(void *, struct bytes)) {
+    struct sizing *sizing = calloc(1, sizeof *sizing);
+    struct length_fields fields;
+    uint8_t scratch[ROOM];
+    sizing_find(sizing, input, &suspect, 1, (struct oracle){edges_lost, NULL}, scratch, ROOM,
+                &fields);
+    free(sizing);
+    assert_in_range(fields.count, 1, 2);
+    assert_int_equal(fields.items[0].offset, suspect.offset);
+    return fields.items[0];
+}
+
+static size_t lost_unless_stop_at(struct bytes variant, size_t offset) {
+    return offset < variant.size && variant.data[offset] == '.' ? 0 : 10;
+}
+
+static size_t needs_length_in_text(void *unused, struct bytes variant) {
+    (void)unused;
+    char *end;
+    size_t length = strtoul((const char *)variant.data + 1, &end, 10);
+    return lost_unless_stop_at(variant, (const uint8_t *)end - variant.data + 2 + length);
+}
+
+static size_t needs_count(void *unused, struct bytes variant) {
+    (void)unused;
+    return lost_unless_stop_at(variant, 1 + 12 * (size_t)variant.data[0]);
+}
+
+/* Both point backwards, and moving one target spoils the other. */
+static size_t needs_offsets(void *unused, struct bytes variant) {
+    (void)unused;
+    const uint8_t *table = variant.data + 6;
+    return lost_unless_stop_at(variant, table[0]) + lost_unless_stop_at(variant, table[1]);
+}
+
+TEST(lengths_in_text_counts_and_offsets_are_found) {
+    struct length_field field =
+        field_found(LITERAL_BYTES("$7\r\nexample.more"),
+                    (struct length_suspect){1, 1, 1, ENCODING_DECIMAL}, needs_length_in_text);
+    assert_true(field.encoding == ENCODING_DECIMAL && field.end <= 11 && field.end > 4);
+    field = field_found(LITERAL_BYTES("\2first recordsecondrecord.and so on, and so forth"),
+                        (struct length_suspect){1, 0, 1, ENCODING_LITTLE}, needs_count);
+    assert_true(field.item_size == 12 && field.end == 25);
+    field = field_found(LITERAL_BYTES("ab.cd.\2\5 rest"),
+                        (struct length_suspect){1, 6, 1, ENCODING_LITTLE}, needs_offsets);
+    assert_true(field.begin == 0 && field.end == 2);
 }
 
 int main(void) {
@@ -239,6 +344,11 @@ int main(void) {
         cmocka_unit_test(any_log_gives_patches_that_fit_the_input),
         cmocka_unit_test(colouring_spares_what_the_path_needs),
         cmocka_unit_test(a_length_is_told_from_other_small_numbers_and_remembered),
+        cmocka_unit_test(reals_as_text_and_as_narrower_floats_with_their_neighbours),
+        cmocka_unit_test(operands_that_were_decoded_or_folded),
+        cmocka_unit_test(a_name_is_also_replaced_where_it_comes_again),
+        cmocka_unit_test(a_compare_in_a_loop_is_tried_for_as_long_as_it_pays),
+        cmocka_unit_test(lengths_in_text_counts_and_offsets_are_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ struct __attribute__((packed)) body {
 };
 
 static const struct body sound = {
-    {1, 1, 1, 1, TEXT_SIZE, 1},
+    {1, 1, 1, 1, TEXT_SIZE, 1, FUNCTION},
     {.id = 77, .name = NAME, .line = 3, .enumerator_count = 1, .bits = 32},
     {.value = -5, .name = NAME},
     {.function = FUNCTION, .line = 9, .kind = SP_SITE_STEP},
@@ -71,6 +71,8 @@ TEST(copies_of_a_variable_are_merged) {
     assert_int_equal(variable->site_count, 3);
     assert_int_equal(catalog->sites[variable->sites[2]].kind, SITE_STEP);
     assert_int_equal(tables_find(tables, 78), NO_VARIABLE);
+    assert_int_equal(tokens_count(tables_words(tables)), 1);
+    assert_int_equal(tokens_index(tables_words(tables), LITERAL_BYTES("step")), 0);
     tables_free(tables);
 }
 

@@ -98,7 +98,7 @@ static void add(void) {
 static void run(bool mutated) {
     uint64_t wanted = number(), argument = number();
     printf("[");
-    printf("%zu]", mutated ? exec_run_mutated(ex, argument, number(), print_result, &wanted)
+    printf("%zu]", mutated ? exec_run_mutated(ex, 0, argument, number(), print_result, &wanted)
                            : exec_run(ex, argument, print_result, &wanted));
 }
 
