@@ -8,13 +8,14 @@ from support import TESTCASES, build, fuzz, run, state
 PUZZLES = TESTCASES / "puzzles"
 SEARCH = TESTCASES / "search"
 WITHOUT_A_BUG = ("library_lib", "open_field", "many_commands")
-SOURCES = sorted(path for folder in (PUZZLES, SEARCH) for path in folder.glob("*.c*")
-                 if path.stem not in WITHOUT_A_BUG)
+SOURCES = sorted(path for folder in (PUZZLES, SEARCH, TESTCASES / "compares")
+                 for path in folder.glob("*.c*") if path.stem not in WITHOUT_A_BUG)
 
 # Stands in for a fuzzing driver, so that the proof owes nothing to our own compiler.
 DRIVER = """
 #include <stdio.h>
 int LLVMFuzzerTestOneInput(const unsigned char *, size_t) __attribute__((weak));
+size_t LLVMFuzzerMutate(unsigned char *data, size_t size, size_t room) { return size; }
 __attribute__((weak)) int main(void) {
     static unsigned char data[4096];
     return LLVMFuzzerTestOneInput(data, fread(data, 1, sizeof data, stdin));

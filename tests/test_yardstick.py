@@ -1,5 +1,6 @@
 """The benchmarks' own arithmetic and counters: a wrong yardstick would give wrong claims."""
 import ctypes
+import difflib
 import math
 import os
 import subprocess
@@ -9,7 +10,8 @@ import pytest
 from support import ROOT, TESTCASES, run
 
 sys.path.insert(0, str(ROOT / "experimental"))
-from yard import builds, fuzzers, programs, record, series, stateful, stats  # noqa: E402
+from yard import builds, fuzzers, patches, programs, record, series, stateful, stats  # noqa: E402
+from yard import unpatched  # noqa: E402
 from yard.benchmarks import state  # noqa: E402
 from yard.meters import Meters, Tally  # noqa: E402
 from yard.shell import Failure  # noqa: E402
@@ -166,3 +168,49 @@ def test_two_commands_run_different_trials_at_once(tmp_path):
 def test_only_programs_are_taken_for_challenges_and_puzzles():
     assert list(programs.CHALLENGES) == ["maze", "nesting", "runner", "sequence", "session"]
     assert set(programs.PUZZLES) == {x.name for x in (TESTCASES / "puzzles/solutions").iterdir()}
+
+
+HARNESS = """
+#include <stdlib.h>
+int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {
+    char *block = malloc(4);
+    int first = size && data[0] == 'a' ? block[4] : 0;
+
+    /* Far enough from the first for a patch of its own. */
+
+    int second = size && data[0] == 'b' ? 2147483647 + (int)size : 0;
+    free(block);
+    return size && data[0] == 'c' ? block[0] : first & second & 0;
+}
+"""
+
+
+def package(folder):
+    """Three patches, of which the second changes nothing that runs."""
+    (folder / "debian/patches").mkdir(parents=True)
+    (folder / "README").write_text("old\n")
+    (folder / "bugs.c").write_text(HARNESS)
+    edits = {"overflow": ("bugs.c", "malloc(4)", "malloc(5)"), "words": ("README", "old", "new"),
+             "sum": ("bugs.c", "2147483647 +", "1 +")}
+    texts = {name: (folder / name).read_text() for name in ("bugs.c", "README")}
+    for patch, (name, old, new) in edits.items():
+        before, texts[name] = texts[name], texts[name].replace(old, new)
+        (folder / "debian/patches" / patch).write_text("".join(difflib.unified_diff(
+            before.splitlines(True), texts[name].splitlines(True), f"a/{name}", f"b/{name}")))
+    (folder / "debian/patches/series").write_text("# In order.\n" + "\n".join(edits))
+
+
+def test_a_crash_belongs_to_the_patch_that_cures_it(tmp_path):
+    program = unpatched.checked(programs.Program("bugs", ("*.c",), source=package))
+    steps = patches.steps_of(Site(tmp_path, tmp_path, ROOT, 0, tmp_path / "lock"), program)
+    assert [x.patch for x in steps] == ["", "overflow", "sum"]
+
+    def verdict(text):
+        (tmp_path / "input").write_text(text)
+        fault = patches.fault_of(steps[0], tmp_path / "input")
+        return fault and (fault.kind, patches.cure(steps, tmp_path / "input", fault))
+
+    assert verdict("a") == ("heap-buffer-overflow", "overflow")
+    assert verdict("b") == ("signed integer overflow: +", "sum")
+    assert verdict("c") == ("heap-use-after-free", patches.NO_PATCH)
+    assert verdict("d") is None
