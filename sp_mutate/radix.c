@@ -10,20 +10,29 @@ static int digit_value(enum radix radix, uint8_t digit) {
     return found ? (int)(found - alphabets[radix]) : -1;
 }
 
+/* Gives a digit the bits of another that are under the mask. */
+static void keep_bits(enum radix radix, uint8_t *digit, uint8_t old, unsigned mask) {
+    int value = digit_value(radix, old);
+    if (mask && value > 0)
+        *digit = alphabets[radix][digit_value(radix, *digit) | (value & mask)];
+}
+
 size_t radix_put(enum radix radix, struct bytes raw, unsigned phase, struct bytes old,
                  uint8_t *out) {
-    size_t bits = radix_bits(radix), count = (phase + 8 * raw.size + bits - 1) / bits;
-    for (size_t i = 0; i < count; i++) {
-        int before = i < old.size ? digit_value(radix, old.data[i]) : 0;
-        unsigned value = before < 0 ? 0 : before;
-        for (size_t k = 0; k < bits; k++) {
-            size_t at = i * bits + k - phase; /* Far out of range if it is before the first bit. */
-            unsigned bit = 1U << (bits - 1 - k);
-            if (at < 8 * raw.size)
-                value = raw.data[at / 8] << at % 8 & 0x80 ? value | bit : value & ~bit;
-        }
-        out[i] = alphabets[radix][value];
+    unsigned bits = radix_bits(radix), all = (1U << bits) - 1, held = 0, held_bits = phase;
+    size_t count = 0;
+    for (size_t i = 0; i < raw.size; i++) {
+        held = held << 8 | raw.data[i];
+        for (held_bits += 8; held_bits >= bits;)
+            out[count++] = alphabets[radix][held >> (held_bits -= bits) & all];
     }
+    if (held_bits) {
+        out[count++] = alphabets[radix][held << (bits - held_bits) & all];
+        if (count <= old.size)
+            keep_bits(radix, &out[count - 1], old.data[count - 1], all >> held_bits);
+    }
+    if (count && old.size)
+        keep_bits(radix, &out[0], old.data[0], all & ~(all >> phase));
     return count;
 }
 

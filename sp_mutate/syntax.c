@@ -16,17 +16,22 @@ bool syntax_is_text(struct bytes input) {
     return samples > 1 && 4 * readable >= 3 * samples;
 }
 
-struct span syntax_token(struct bytes text, uint32_t offset) {
+static inline struct span run_around(struct bytes text, uint32_t offset, bool (*belongs)(uint8_t)) {
     struct span token = {offset, offset + 1};
-    bool (*belongs)(uint8_t) = text_is_name(text.data[offset]) ? text_is_name : text_is_space;
-    if (!belongs(text.data[offset]))
-        return token;
     while (token.begin && offset - token.begin < TOKEN_LIMIT && belongs(text.data[token.begin - 1]))
         token.begin--;
     while (token.end < text.size && token.end - offset < TOKEN_LIMIT &&
            belongs(text.data[token.end]))
         token.end++;
     return token;
+}
+
+struct span syntax_token(struct bytes text, uint32_t offset) {
+    if (text_is_name(text.data[offset]))
+        return run_around(text, offset, text_is_name);
+    if (text_is_space(text.data[offset]))
+        return run_around(text, offset, text_is_space);
+    return (struct span){offset, offset + 1};
 }
 
 static uint8_t byte_at(struct bytes text, size_t offset) {

@@ -14,8 +14,11 @@ static inline bool text_is_letter(uint8_t byte) {
     return (byte | 32) >= 'a' && (byte | 32) <= 'z';
 }
 
+/* Digits, letters and '_', one bit for each byte. Text is scanned with this, and branches on its
+ * bytes would often be guessed wrong. */
 static inline bool text_is_name(uint8_t byte) {
-    return text_is_digit(byte) || byte == '_' || text_is_letter(byte);
+    static const uint64_t names[4] = {0x03ff000000000000, 0x07fffffe87fffffe};
+    return names[byte / 64] >> byte % 64 & 1;
 }
 
 static inline bool text_is_space(uint8_t byte) {
