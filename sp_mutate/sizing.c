@@ -20,6 +20,9 @@ static const struct shape {
               {AT_TAG, 0},      {TO_THE_END, 0},  {POINTS, 0},       {AFTER_FIELD, 2},
               {AFTER_FIELD, 4}, {AFTER_FIELD, 8}, {AFTER_FIELD, 12}, {AFTER_FIELD, 16}};
 
+#define ALL_SHAPES (sizeof shapes / sizeof *shapes)
+#define LENGTH_SHAPES POINTS /* They come first. */
+
 struct search {
     struct sizing *sizing;
     struct bytes input;
@@ -116,12 +119,12 @@ static size_t lost_by_copying(struct search *search, struct length_suspect suspe
     return lost_by_raising(search, suspect, rest, input.size + rest);
 }
 
-static void experiment(struct search *search, struct length_suspect suspect,
+static void experiment(struct search *search, struct length_suspect suspect, size_t shape_count,
                        struct length_verdict *verdict) {
     memcpy(search->scratch, search->input.data, search->input.size);
     size_t lost = lost_by_raising(search, suspect, GROWTH, search->input.size), best = lost / 2 + 1;
     bool proved = false;
-    for (size_t i = 0; lost && best && i < sizeof shapes / sizeof *shapes; i++) {
+    for (size_t i = 0; lost && best && i < shape_count; i++) {
         struct length_field field;
         if (!as_field(search->input, suspect, shapes[i], &field))
             continue;
@@ -144,7 +147,7 @@ static bool overlaps_known(const struct length_fields *fields, struct length_sus
     return false;
 }
 
-static void examine(struct search *search, struct length_suspect suspect) {
+static void examine(struct search *search, struct length_suspect suspect, size_t shape_count) {
     struct length_fields *fields = search->fields;
     if (fields->count == SIZING_FIELD_LIMIT || overlaps_known(fields, suspect))
         return;
@@ -156,7 +159,7 @@ static void examine(struct search *search, struct length_suspect suspect) {
         search->experiments < EXPERIMENTS_PER_INPUT) {
         uint8_t proofs = verdict->proofs;
         search->experiments++;
-        experiment(search, suspect, verdict);
+        experiment(search, suspect, shape_count, verdict);
         is_length = verdict->proofs > proofs;
     }
     struct length_field field;
@@ -164,6 +167,8 @@ static void examine(struct search *search, struct length_suspect suspect) {
         add_field(fields, field);
 }
 
+/* These words are suspected for what they measure, so they are lengths or nothing. One that
+ * overlaps a true length could pass for an offset, and would then hide it. */
 static void examine_header(struct search *search) {
     struct bytes input = search->input;
     for (uint8_t width = 4; width; width /= 2) {
@@ -171,7 +176,7 @@ static void examine_header(struct search *search) {
             struct length_suspect suspect = {32 * i, i / 2, width, i % 2};
             uint64_t value = value_of(input, suspect), rest = input.size - suspect.offset;
             if (value == input.size || value == rest || value == rest - width)
-                examine(search, suspect);
+                examine(search, suspect, LENGTH_SHAPES);
         }
     }
 }
@@ -183,5 +188,5 @@ void sizing_find(struct sizing *sizing, struct bytes input, const struct length_
     fields->count = 0;
     examine_header(&search);
     for (size_t i = 0; i < suspect_count; i++)
-        examine(&search, suspects[i]);
+        examine(&search, suspects[i], ALL_SHAPES);
 }
