@@ -20,6 +20,7 @@ static void keep_bits(enum radix radix, uint8_t *digit, uint8_t old, unsigned ma
 size_t radix_put(enum radix radix, struct bytes raw, unsigned phase, struct bytes old,
                  uint8_t *out) {
     unsigned bits = radix_bits(radix), all = (1U << bits) - 1, held = 0, held_bits = phase;
+    unsigned before = all & ~(all >> phase);
     size_t count = 0;
     for (size_t i = 0; i < raw.size; i++) {
         held = held << 8 | raw.data[i];
@@ -32,7 +33,7 @@ size_t radix_put(enum radix radix, struct bytes raw, unsigned phase, struct byte
             keep_bits(radix, &out[count - 1], old.data[count - 1], all >> held_bits);
     }
     if (count && old.size)
-        keep_bits(radix, &out[0], old.data[0], all & ~(all >> phase));
+        keep_bits(radix, &out[0], old.data[0], before);
     return count;
 }
 
