@@ -279,12 +279,16 @@ def test_compares_are_logged_and_their_constants_kept(compiler, flags, tmp_path)
     program = compiler.build("compares.cpp", *flags.split(),
                              env={"AFL_LLVM_DICT2FILE": str(dictionary)})
     log = program.lines("compares", "0123456789abcdef")
-    for line in ["compare 14 33323130 cafef00d", "compare 8 3736353433323130 3837363534333231",
-                 "cases 2 3332 1234 5678 9abc", "bytes 0 0123456789a eleven byte",
-                 "bytes 1 0123456789abcdef keyword", "bytes 1 0123456 Header:",
-                 "bytes 2 0123456789abcdef needle", "bytes ? 012345* object"]:
+    for line in ["compare 14 33323130 cafef00d", "cases 2 3332 1234 5678 9abc",
+                 "check compare 8 3736353433323130 3837363534333231",
+                 "compare 38 3736353433323130 3ff8000000000000",
+                 "wide 18 6665646362613938:3736353433323130 1122:3344",
+                 "bytes 10 0123456789a eleven byte", "bytes 0 0123456789 pointed at",
+                 "bytes 11 0123456789abcdef keyword", "bytes 11 0123456 Header:",
+                 "bytes 12 0123456789abcdef needle", "bytes * 012345* object",
+                 "check bytes 0 012345678 6789abcde"]:
         assert fnmatch.filter(log, line), line
-    assert "bytes 0 0123 RI" in log or "compare 14 33323130 46004952" in log
+    assert "bytes 10 0123 RI" in log or "compare 14 33323130 46004952" in log
     if flags != "-O0":
         assert not fnmatch.filter(log, "compare * 30[89]"), "the loop's counter was logged"
     assert program.constants() >= {b"\x0d\xf0\xfe\xca", b"\x78\x56", b"RI\0F", b"eleven byte",

@@ -41,7 +41,8 @@ def test_every_kind_of_seed_is_used_and_bad_ones_are_named(tmp_path, desk):
     noise = [Peer(40009, 80).says(bytes(1000))[0]] * 20
     seeds = (pcap(noise + ordinary_use()), replayable(b"NAP", b"PASV"), b"LOGIN a\nNAP\n", b"x",
              gzip.compress(b"x"), pcap(noise), session(b"1x"))
-    done = fuzz_server(tmp_path, *desk, executions=2000, seeds=seeds, flags=(*NET, "-G", 1000))
+    done = fuzz_server(tmp_path, *desk, executions=2000, seeds=seeds, flags=(*NET, "-G", 1000),
+                       env={"AFL_DISABLE_TRIM": "1"})
     queue = contents(done.instance)
     assert {session(b"0NAP", b"0PASV"), b"LOGIN a\nNAP\n", session(b"0LOGIN a\n", b"0NAP\n"),
             session(b"0LOGIN a\r\n", b"0NAP\r\n"), b"x", session(b"1x")} <= set(queue)

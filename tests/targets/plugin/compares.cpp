@@ -5,6 +5,7 @@
 #include <strings.h>
 
 static volatile int hits;
+static int (*volatile chosen)(const void *, const void *, size_t) = memcmp;
 
 __attribute__((noinline)) static bool has_prefix(const char *text, const char *prefix) {
     while (*prefix && *text == *prefix)
@@ -50,6 +51,14 @@ extern "C" void subject(const char *text) {
         hits = 11;
     if (has_prefix(text, "homemade"))
         hits = 12;
-    for (int round = 0; round < 777; round++)
+    if (word<double>(text) < 1.5)
         hits = 13;
+    if (word<__uint128_t>(text) == ((__uint128_t)0x1122 << 64 | 0x3344))
+        hits = 14;
+    if (chosen(text, "pointed at", 10) == 0)
+        hits = 15;
+    if (memcmp(text, text + 6, 9) == 0)
+        hits = 16;
+    for (int round = 0; round < 777; round++)
+        hits = 17;
 }

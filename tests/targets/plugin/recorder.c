@@ -3,9 +3,9 @@
  *
  *   stores    every probe is armed:  "store NAME VALUE KIND LINE OBJECT"
  *   conditions    the same, and then:    "condition NAME NUMBER OUTCOME SIDES"
- *   compares  compare hooks are on:  "compare ...", "cases ...", "bytes ..."
- *   edges     all is dormant:        "edges" and each counter
- *   table     nothing runs:          "variable ...", "constant ..." */
+ *   compares  compare hooks are on:  "compare ...", "wide ...", "cases ...", "bytes ...", "check
+ * ..." edges     all is dormant:        "edges" and each counter table     nothing runs: "variable
+ * ...", "constant ..." */
 #include "sp_abi/condition.h"
 #include "sp_abi/unit.h"
 #include "sp_base/alloc.h"
@@ -63,7 +63,34 @@ static void compare_bytes(uint32_t place, uint32_t kind, const void *left, const
                           size_t limit) {
     (void)place;
     int shown = (int)MIN(limit, 64);
-    printf("bytes %u %.*s %.*s\n", kind, shown, (const char *)left, shown, (const char *)right);
+    printf("bytes %x %.*s %.*s\n", kind, shown, (const char *)left, shown, (const char *)right);
+}
+
+static void compare_wide(uint32_t place, uint32_t shape, uint64_t left_low, uint64_t left_high,
+                         uint64_t right_low, uint64_t right_high) {
+    (void)place;
+    printf("wide %x %" PRIx64 ":%" PRIx64 " %" PRIx64 ":%" PRIx64 "\n", shape, left_high, left_low,
+           right_high, right_low);
+}
+
+static void compare_through(uint32_t place, const void *callee, const void *left, const void *right,
+                            size_t limit) {
+    if (callee == (const void *)memcmp)
+        compare_bytes(place, SP_BYTES_MEMORY, left, right, limit);
+}
+
+/* These forgive nothing. */
+static bool check(uint32_t place, uint32_t shape, uint64_t left, uint64_t right) {
+    printf("check ");
+    compare(place, shape, left, right);
+    return false;
+}
+
+static bool check_bytes(uint32_t place, uint32_t kind, const void *left, const void *right,
+                        size_t limit) {
+    printf("check ");
+    compare_bytes(place, kind, left, right, limit);
+    return false;
 }
 
 static void print_table(const struct tokens *constants) {
@@ -105,7 +132,15 @@ static void print_conditions(const struct tables *tables, const struct sp_edge_b
 }
 
 static void take_over(struct sp_unit *unit, const char *mode, uint32_t first_site) {
-    static const struct sp_hooks hooks = {store, store_run, compare, compare_cases, compare_bytes};
+    static const struct sp_hooks hooks = {.store = store,
+                                          .store_run = store_run,
+                                          .compare = compare,
+                                          .compare_cases = compare_cases,
+                                          .compare_bytes = compare_bytes,
+                                          .compare_wide = compare_wide,
+                                          .compare_through = compare_through,
+                                          .check = check,
+                                          .check_bytes = check_bytes};
     unit->hooks = &hooks;
     if (strcmp(mode, "compares") == 0)
         unit->gates = SP_GATE_COMPARES;
