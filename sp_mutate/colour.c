@@ -27,7 +27,8 @@ size_t colour(struct bytes input, uint8_t *out, struct oracle oracle, size_t run
     if (input.size)
         waiting[count++] = (struct range){0, (uint32_t)input.size};
     memcpy(out, input.data, input.size);
-    for (size_t run = 0; run < count && run < run_limit && run < COLOUR_RUN_LIMIT; run++) {
+    run_limit = run_limit < COLOUR_RUN_LIMIT ? run_limit : COLOUR_RUN_LIMIT;
+    for (size_t run = 0; run < count && run < run_limit && oracle_has_time(oracle); run++) {
         struct range range = waiting[run];
         for (size_t i = range.offset; i < range.offset + range.size; i++)
             out[i] = another(out[i], rng);

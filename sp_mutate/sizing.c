@@ -156,7 +156,7 @@ static void examine(struct search *search, struct length_suspect suspect, size_t
     struct length_verdict *verdict = &search->sizing->verdicts[key % SIZING_VERDICTS];
     bool is_length = verdict->proofs >= PROOFS_NEEDED;
     if (!is_length && verdict->failures < FAILURES_ALLOWED * (verdict->proofs + 1) &&
-        search->experiments < EXPERIMENTS_PER_INPUT) {
+        search->experiments < EXPERIMENTS_PER_INPUT && oracle_has_time(search->oracle)) {
         uint8_t proofs = verdict->proofs;
         search->experiments++;
         experiment(search, suspect, shape_count, verdict);

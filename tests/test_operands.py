@@ -1,4 +1,5 @@
 """Compares of every kind fall to the coverage engine alone, and checksums stay right."""
+import random
 import signal
 
 import pytest
@@ -121,3 +122,13 @@ def test_hazards_are_pushed_once_edges_stall(tmp_path, kind):
     done = fuzz(tmp_path, target, executions=3_000_000, seeds=[bytes(64)],
                 env={"AFL_BENCH_UNTIL_CRASH": "1", "AFL_SP_EXCLUDE": "*"})
     assert "op:hazard" in saved(done.instance, "crashes")[0].name
+
+
+def test_the_study_of_one_slow_entry_does_not_hold_up_the_others(tmp_path):
+    """Under -s it is length that makes an input slow. This one has hundreds of goals."""
+    target = build(tmp_path, TARGETS / "mutate" / "lopsided.c")
+    seeds = [random.Random(1).randbytes(250_000), *(b"%d" % x for x in range(30))]
+    fuzz(tmp_path, target, executions=100_000, seeds=seeds,
+         env={**ALONE, "RUN_LOG": str(tmp_path / "runs")})
+    runs = (tmp_path / "runs").read_text()
+    assert 32 <= max(runs.count("L", i, i + 300) for i in range(len(runs))) < 150

@@ -138,6 +138,8 @@
 /* What either may spend on one entry, in that entry's turns. */
 #define TRIM_TURNS 4
 #define COMPARE_TURNS 16
+/* There, a slow entry's turn counts as no more than this part of the run so far. */
+#define SLOW_TURNS_PER_RUN 2000
 #define HAVOC_TURNS 3 /* Mutants may be far slower than their parent. */
 /* Its compares are studied again each time that its turns have grown by this factor. */
 #define STUDY_SPACING 8

@@ -89,7 +89,8 @@ static uint64_t count_finds(const struct compare_stage *stage) {
 
 /* Finds take time to calibrate, and a study that makes them is the last that should be cut short.
  */
-static bool has_time(const struct compare_stage *stage) {
+static bool has_time(void *context) {
+    const struct compare_stage *stage = context;
     uint64_t edges = evaluator_totals(stage->engine->evaluator)->new_edges - stage->edges_before;
     return !evaluator_stopped(stage->engine->evaluator) &&
            clock_now(stage->engine->clock) <
@@ -109,9 +110,8 @@ static size_t edges_lost(void *context, struct bytes variant) {
     return trial_edges_lost(&stage->plain, &stage->variant);
 }
 
-/* After the deadline, report a lost edge without running: colour() then leaves the range alone. */
-static size_t edges_lost_in_time(void *context, struct bytes variant) {
-    return has_time(context) ? edges_lost(context, variant) : 1;
+static struct oracle oracle_of(struct compare_stage *stage) {
+    return (struct oracle){edges_lost, has_time, stage};
 }
 
 static struct bytes base_of(const struct compare_stage *stage, const struct patch *patch) {
@@ -204,9 +204,8 @@ static void solve_riddles(struct compare_stage *stage, const struct study *study
 
 static void try_coloured(struct compare_stage *stage, struct logged_run plain,
                          size_t unclear_count) {
-    struct oracle oracle = {edges_lost_in_time, stage};
-    if (!colour(plain.input, stage->coloured, oracle, 16 + COLOUR_RUNS_PER_GOAL * unclear_count,
-                stage->engine->rng))
+    if (!colour(plain.input, stage->coloured, oracle_of(stage),
+                16 + COLOUR_RUNS_PER_GOAL * unclear_count, stage->engine->rng))
         return;
     struct bytes coloured = {stage->coloured, plain.input.size};
     const struct study *study =
@@ -227,9 +226,8 @@ static void keep_insight(struct compare_stage *stage, const struct study *study,
                          struct insight *insight) {
     struct bytes input = stage->entry->input;
     struct length_fields fields;
-    sizing_find(&stage->sizing, input, study->suspects, study->suspect_count,
-                (struct oracle){edges_lost, stage}, stage->scratch,
-                evaluator_max_size(stage->engine->evaluator), &fields);
+    sizing_find(&stage->sizing, input, study->suspects, study->suspect_count, oracle_of(stage),
+                stage->scratch, evaluator_max_size(stage->engine->evaluator), &fields);
     free(insight->hot);
     free(insight->lengths);
     insight->input_size = input.size;

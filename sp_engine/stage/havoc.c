@@ -36,8 +36,18 @@ static size_t mutants_for(const struct entry *entry) {
     return MIN(MAX(ENTRY_TURN_NS / entry->cost_ns, LEAST_MUTANTS), MOST_MUTANTS);
 }
 
-static uint64_t turn_ns(const struct entry *entry) {
-    return MAX(ENTRY_TURN_NS, LEAST_MUTANTS * entry->cost_ns);
+static uint64_t turn_ns(uint64_t cost_ns) {
+    return MAX(ENTRY_TURN_NS, LEAST_MUTANTS * cost_ns);
+}
+
+/* The time for trimming or studying an entry. Its turns will not do for one that is far slower
+ * than the others: hundreds of its runs can be half of a short campaign. */
+static uint64_t allowance_ns(const struct havoc_stage *stage, const struct entry *entry,
+                             uint64_t turns) {
+    const struct engine *engine = stage->engine;
+    uint64_t ordinary_ns = (uint64_t)(SLOW_FACTOR * queue_usual_cost(engine->queue));
+    uint64_t longest_ns = MAX(turn_ns(ordinary_ns), clock_now(engine->clock) / SLOW_TURNS_PER_RUN);
+    return turns * MIN(turn_ns(entry->cost_ns), longest_ns);
 }
 
 /* The extra second is a head start, so that the first entries are trimmed and studied too. */
@@ -57,7 +67,7 @@ static void trim(struct havoc_stage *stage, const struct entry *entry) {
     bool is_processed = custom->post_processes && !custom->keeps_originals;
     if (!options->mutation.custom_only && !is_processed && entry->favoured &&
         within_share(stage, ACTIVITY_TRIM, TRIM_SHARE))
-        trim_entry(stage->engine, entry, TRIM_TURNS * turn_ns(entry));
+        trim_entry(stage->engine, entry, allowance_ns(stage, entry, TRIM_TURNS));
 }
 
 static void note_pay(struct pay *pay, uint64_t edges, uint64_t ns) {
@@ -79,7 +89,7 @@ static void study(struct havoc_stage *stage, const struct entry *entry) {
     uint32_t studies = compare_stage_studies(stage->compares, entry);
     bool due = studies == 0 || entry->turns >= pow(STUDY_SPACING, studies + 1) / 2;
     if (due && within_share(stage, ACTIVITY_COMPARE, compare_share(stage, entry)))
-        compare_stage_run(stage->compares, entry, COMPARE_TURNS * turn_ns(entry));
+        compare_stage_run(stage->compares, entry, allowance_ns(stage, entry, COMPARE_TURNS));
 }
 
 static void reward(void *context, const struct exec_result *run, uint64_t recipe,
@@ -128,7 +138,7 @@ static void run_havoc(struct havoc_stage *stage, const struct entry *entry) {
     struct evaluator *evaluator = engine->evaluator;
     struct bytes parent = entry->input;
     size_t mutants = mutants_for(entry);
-    uint64_t deadline_ns = clock_now(engine->clock) + HAVOC_TURNS * turn_ns(entry);
+    uint64_t deadline_ns = clock_now(engine->clock) + HAVOC_TURNS * turn_ns(entry->cost_ns);
     evaluator_begin(evaluator, &(struct attempt){.operation = "havoc",
                                                  .parent = entry,
                                                  .deadline_ns = deadline_ns,

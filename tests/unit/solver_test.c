@@ -183,6 +183,15 @@ TEST(any_log_gives_patches_that_fit_the_input) {
     solver_free(solver);
 }
 
+static bool always(void *asked) {
+    (void)asked;
+    return true;
+}
+
+static bool until_asked(void *asked) {
+    return *(size_t *)asked == 0;
+}
+
 static size_t needs_magic(void *asked, struct bytes variant) {
     ++*(size_t *)asked;
     return memcmp(variant.data + 4, "MZ", 2) != 0;
@@ -193,13 +202,17 @@ TEST(colouring_spares_what_the_path_needs) {
     uint8_t out[16];
     struct rng rng = {1};
     size_t asked = 0;
-    assert_int_equal(colour(input, out, (struct oracle){needs_magic, &asked}, 100, &rng), 14);
+    assert_int_equal(colour(input, out, (struct oracle){needs_magic, always, &asked}, 100, &rng),
+                     14);
     for (size_t i = 0; i < input.size; i++)
         assert_int_equal(out[i] == input.data[i], i == 4 || i == 5);
     assert_in_range(out[0], '1', '9');
     asked = 0;
-    colour(input, out, (struct oracle){needs_magic, &asked}, 3, &rng);
+    colour(input, out, (struct oracle){needs_magic, always, &asked}, 3, &rng);
     assert_int_equal(asked, 3);
+    asked = 0;
+    colour(input, out, (struct oracle){needs_magic, until_asked, &asked}, 100, &rng);
+    assert_int_equal(asked, 1);
 }
 
 /* A version, then a 16-bit length, that many bytes and a full stop. */
@@ -218,12 +231,26 @@ TEST(a_length_is_told_from_other_small_numbers_and_remembered) {
         uint8_t scratch[ROOM];
         asked = 0;
         sizing_find(&sizing, LITERAL_BYTES("\2\0\5hello.and so on"), suspects, 2,
-                    (struct oracle){needs_framing, &asked}, scratch, ROOM, &fields);
+                    (struct oracle){needs_framing, always, &asked}, scratch, ROOM, &fields);
         assert_int_equal(fields.count, 1);
         assert_int_equal(fields.items[0].offset, 1);
         assert_int_equal(fields.items[0].end, 8);
     }
     assert_int_equal(asked, 0);
+}
+
+TEST(no_experiment_begins_when_time_is_up_and_none_is_held_against_a_length) {
+    static struct sizing sizing;
+    struct length_suspect suspect = {11, 1, 2, ENCODING_BIG};
+    struct length_fields fields;
+    uint8_t scratch[ROOM];
+    for (int rounds_left = 10; rounds_left >= 0; rounds_left--) {
+        size_t asked = rounds_left;
+        sizing_find(&sizing, LITERAL_BYTES("\2\0\5hello.and so on"), &suspect, 1,
+                    (struct oracle){needs_framing, until_asked, &asked}, scratch, ROOM, &fields);
+        assert_int_equal(asked == (size_t)rounds_left, rounds_left > 0);
+        assert_int_equal(fields.count, rounds_left == 0);
+    }
 }
 
 static struct sp_compare doubles(double left, double right) {
@@ -284,8 +311,8 @@ static struct length_field field_found(struct bytes input, struct length_suspect
     struct sizing *sizing = calloc(1, sizeof *sizing);
     struct length_fields fields;
     uint8_t scratch[ROOM];
-    sizing_find(sizing, input, &suspect, 1, (struct oracle){edges_lost, NULL}, scratch, ROOM,
-                &fields);
+    sizing_find(sizing, input, &suspect, 1, (struct oracle){edges_lost, always, NULL}, scratch,
+                ROOM, &fields);
     free(sizing);
     assert_in_range(fields.count, 1, 2);
     assert_int_equal(fields.items[0].offset, suspect.offset);
@@ -344,6 +371,7 @@ int main(void) {
         cmocka_unit_test(any_log_gives_patches_that_fit_the_input),
         cmocka_unit_test(colouring_spares_what_the_path_needs),
         cmocka_unit_test(a_length_is_told_from_other_small_numbers_and_remembered),
+        cmocka_unit_test(no_experiment_begins_when_time_is_up_and_none_is_held_against_a_length),
         cmocka_unit_test(reals_as_text_and_as_narrower_floats_with_their_neighbours),
         cmocka_unit_test(operands_that_were_decoded_or_folded),
         cmocka_unit_test(a_name_is_also_replaced_where_it_comes_again),
