@@ -11,16 +11,23 @@
 
 #include <string.h>
 
+static void check_start(const struct options *options, const char *error) {
+    if (options->ci)
+        ci_begin(options, error);
+    if (error)
+        die("%s", error);
+}
+
 int main(int argc, char **argv) {
     process_prepare();
     if (argc > 2 && strcmp(argv[1], SP_LIBFUZZER_FLAG) == 0)
         return libfuzzer_main(argv + 2);
     struct options options;
     const char *error = options_parse(&options, argc, argv);
-    if (options.ci)
-        ci_begin(&options, error);
-    if (error)
-        die("%s", error);
+    check_start(&options, error);
+    /* A job may be killed while it waits for a pipe, so the earlier job's reports went first. */
+    if (options.diff_path)
+        check_start(&options, options_load_change(&options));
     machine_inspect("", &options);
     int status;
     if (options.ci) {

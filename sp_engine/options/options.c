@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/change/diff.h"
 #include "sp_engine/options/aflnet.h"
 #include "sp_engine/options/help.h"
 #include "sp_engine/options/spelling.h"
@@ -251,6 +252,20 @@ char *options_parse(struct options *options, int argc, char **argv) {
     return result.error;
 }
 
+char *options_load_change(struct options *options) {
+    if (!options->diff_path)
+        return NULL;
+    char *cause = NULL, *error = NULL;
+    options->change = diff_load(options->diff_path, &cause);
+    if (!options->change)
+        error = xformat("Cannot use the diff '%.200s': %s", options->diff_path, cause);
+    else if (!options->change->file_count)
+        note("The diff '%s' changes no line, so the whole target is fuzzed as usual.",
+             options->diff_path);
+    free(cause);
+    return error;
+}
+
 uint32_t options_hang_timeout_ms(const struct options *options) {
     return MAX(options->target.timeout_ms, options->hang_timeout_ms);
 }
@@ -302,4 +317,5 @@ void options_free(struct options *options) {
     free_list(&options->inference.include);
     free_list(&options->inference.exclude);
     free((char *)options->output.id);
+    diff_free(options->change);
 }

@@ -5,6 +5,7 @@
 
 #include "sp_base/files.h"
 #include "sp_classify/classify.h"
+#include "sp_engine/change/change.h"
 #include "sp_engine/exec/exec.h"
 #include "sp_engine/kinds/kinds.h"
 
@@ -88,6 +89,9 @@ struct options {
     struct output_options output;
     struct sync_options sync;
 
+    const char *diff_path;       /* --changed */
+    const struct change *change; /* From options_load_change(); NULL without --changed. */
+
     const char *crash_command; /* -I */
     bool ci;
     unsigned fail_on; /* Bit per finding_class; none without --ci. */
@@ -103,6 +107,10 @@ struct options {
  * even then, so that a job can leave word of it in its folder. */
 char *options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
+
+/* Reads the diff of --changed, if there is one. Call it once and before any fork, since a pipe can
+ * be read only once and all processes share the fates. Returns NULL, or cause and cure. */
+char *options_load_change(struct options *options);
 
 /* As -G would. A size above its limit becomes that limit. */
 void options_set_max_size(struct options *options, size_t size);

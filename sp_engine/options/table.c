@@ -62,6 +62,11 @@ const struct option_def option_table[] = {
      RANGE(parse_random_seed, random_seed, 0, UINT64_MAX)},
     {"-C", NULL, "explore a crash: the seeds must crash, and only crashing inputs are kept",
      SWITCH(explore_crashes)},
+    {"--changed", "diff",
+     "work first on the lines that this unified diff changes, and say which of them ran; - reads "
+     "it "
+     "from stdin",
+     TEXT(diff_path)},
 
     {HEADING("Stopping")},
     {"-V", "seconds", "stop after this time",
