@@ -6,7 +6,7 @@ import pytest
 
 from front_support import Running, contents
 from inference_support import OFF, STATE, UNTIL_CRASH, inferred, resume, solve
-from support import ROOT, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
+from support import CC, ROOT, TESTCASES, build, fuzz, make_seeds, run, saved, state, stats
 
 CHALLENGES = TESTCASES / "challenges"
 PUZZLES = TESTCASES / "puzzles"
@@ -157,6 +157,28 @@ def test_feedbacks_can_be_chosen(tmp_path, maze, kinds):
 def test_variables_can_be_chosen(tmp_path, maze, env, allowed):
     done = fuzz(tmp_path, maze, executions=80_000, env=env)
     assert {name for each in inferred(done.instance) for name in each["variables"]} == allowed
+    assert "matches no variable" not in done.stdout
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_pattern_that_matches_nothing_gets_one_note(tmp_path, maze, jobs):
+    done = fuzz(tmp_path, maze, executions=150_000, flags=["-j", jobs],
+                env={"AFL_SP_INCLUDE": "old_*,old", "AFL_SP_EXCLUDE": "size,mase.c"})
+    assert int(stats(done.instance)["sp_epoch"]) > 1
+    assert re.findall(r"'(.*)' in (.*) matches no variable", done.stdout) == [
+        ("old", "AFL_SP_INCLUDE"), ("mase.c", "AFL_SP_EXCLUDE")]
+
+
+def test_a_pattern_may_match_in_a_library_that_is_loaded_later(tmp_path):
+    for name in "early", "late":
+        source = tmp_path / f"{name}.c"
+        source.write_text(f"int {name}; void enter(void) {{ {name} = {name} ? 1 : 2; }}")
+        run(CC, "-shared", "-fPIC", source, "-o", tmp_path / f"{name}.so")
+    program = build(tmp_path, STATE / "latecomer.c", f'-DSTARTED="{tmp_path}/started"')
+    done = fuzz(tmp_path, program, executions=300_000,
+                env={"AFL_SP_INCLUDE": "early,late", "LD_LIBRARY_PATH": str(tmp_path)})
+    assert re.findall(r"'(.*)' in AFL_SP_INCLUDE (matches no|now matches)", done.stdout) == [
+        ("late", "matches no"), ("late", "now matches")]
 
 
 def test_the_published_rules_miss_an_ordinary_pair(tmp_path, maze):

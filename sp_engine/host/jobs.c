@@ -98,6 +98,7 @@ _Noreturn static void be_instance(const struct jobs *jobs, unsigned index, int t
     if (index > 0) {
         options.output.is_main = false;
         options.sync.foreign_dirs.count = 0;
+        options.inference.no_filter_notes = true;
         seed_newcomer(&options, jobs->items[0].id);
     }
     struct relay relay = {.fd = jobs->reports[1], .report.job = index};

@@ -22,6 +22,7 @@ struct inference_options {
     enum rules rules;
     uint64_t epoch_ms; /* 0: start short and grow. */
     struct string_list include, exclude;
+    bool no_filter_notes;  /* Under -j, the first instance gives them for all. */
     int max_queue_percent; /* IJON_SCHEDULE_MAXMAP; -1 if unset. */
     uint64_t memory_limit; /* AFL_SP_MEMORY: bytes for all pools and summaries. */
 };

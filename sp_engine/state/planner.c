@@ -3,9 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/state/conditions.h"
-
-#include <fnmatch.h>
-#include <string.h>
+#include "sp_engine/state/filter.h"
 
 /* Inputs of traces that were some variable's liveliest. The oldest give way. */
 #define EXAMPLE_LIMIT 1024
@@ -16,6 +14,7 @@ struct planner {
     struct feedbacks *feedbacks;
     struct tables *tables;
     struct labels *labels;
+    struct filter *filter;
     size_t memory_limit;
     uint32_t units_read, epoch;
     bool refused_a_table;
@@ -36,6 +35,7 @@ struct planner *planner_new(const struct inference_options *options, struct feed
     planner->feedbacks = feedbacks;
     planner->tables = tables_new();
     planner->labels = labels_new(planner_catalog(planner));
+    planner->filter = filter_new(options);
     planner->memory_limit = memory_limit;
     return planner;
 }
@@ -67,6 +67,7 @@ void planner_free(struct planner *planner) {
     if (!planner)
         return;
     forget_traces(planner);
+    filter_free(planner->filter);
     labels_free(planner->labels);
     tables_free(planner->tables);
     free(planner);
@@ -138,27 +139,6 @@ struct bytes planner_example(const struct planner *planner, const struct feedbac
     return (struct bytes){0};
 }
 
-static bool matches(const char *pattern, const char *text, char separator) {
-    for (const char *part = text; part; part = strchr(part, separator), part += part != NULL)
-        if (fnmatch(pattern, part, 0) == 0)
-            return true;
-    return false;
-}
-
-/* A pattern may leave out a field's type or a file's folders. */
-static bool listed(const struct string_list *patterns, const struct variable *variable) {
-    for (size_t i = 0; i < patterns->count; i++)
-        if (matches(patterns->items[i], variable->name, '.') ||
-            matches(patterns->items[i], variable->file, '/'))
-            return true;
-    return false;
-}
-
-static bool user_allows(const struct inference_options *options, const struct variable *variable) {
-    return (!options->include.count || listed(&options->include, variable)) &&
-           !listed(&options->exclude, variable);
-}
-
 void planner_place(struct planner *planner, struct feedback *feedback) {
     if (feedback_is_annotated(feedback))
         return;
@@ -186,9 +166,10 @@ void planner_plan(struct planner *planner, const bool *unstable, unsigned kinds,
     for (uint32_t i = 0; i < catalog->variable_count; i++)
         plan->traced += plan->verdicts[i].label != LABEL_UNSEEN;
     labels_update(planner->labels, plan->verdicts);
+    filter_review(planner->filter, catalog);
     for (uint32_t i = 0; i < catalog->variable_count; i++)
         plan->allowed[i] = !unstable[i] && plan->verdicts[i].label != LABEL_UNSTABLE &&
-                           user_allows(options, &catalog->variables[i]);
+                           filter_allows(planner->filter, &catalog->variables[i]);
     plan->ranking = ranking_new(planner->summaries, plan->verdicts, plan->allowed);
     plan->candidates = candidates_new(
         plan->ranking, &(struct candidates_request){options->rules, kinds, options->random, seed});
