@@ -15,7 +15,7 @@
 #define LONGEST_LINE_GAP_MS 300000
 
 static void show_ready(void *context, const struct status *status) {
-    (void)context;
+    ((struct display *)context)->has_begun = true;
     log_ready(status);
 }
 
@@ -38,6 +38,8 @@ static void show_progress(void *context, const struct status *status, bool last)
         screen_draw(&(struct screen_frame){options, status, speed, display->colour}, last);
     else if (last || !options->quiet)
         log_progress(status, speed, options->debug);
+    if (last && display->has_begun && !display->on_screen)
+        log_outlook(options, status);
 }
 
 static bool is_set(const char *name) {

@@ -7,6 +7,7 @@
 struct display {
     const struct options *options;
     bool on_screen, colour;
+    bool has_begun; /* To fuzz. */
     struct speedometer speed;
     uint64_t due_ms;
 };

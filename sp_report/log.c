@@ -4,6 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_base/version.h"
 #include "sp_report/figures.h"
+#include "sp_report/outlook.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -72,6 +73,13 @@ void log_progress(const struct status *status, double speed, bool detailed) {
         put("%s %s %.0f%%", i ? "," : ":", status->feedbacks[i].name,
             100 * status->feedbacks[i].share);
     end_line();
+}
+
+void log_outlook(const struct options *options, const struct status *status) {
+    char *line = outlook_line(options, status, SIZE_MAX);
+    put("[*] %s", line);
+    end_line();
+    free(line);
 }
 
 void log_fault(const struct fault_event *fault) {

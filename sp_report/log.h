@@ -11,6 +11,7 @@ void log_ready(const struct status *status);
 
 /* `speed` is in executions a second. */
 void log_progress(const struct status *status, double speed, bool detailed);
+void log_outlook(const struct options *options, const struct status *status);
 void log_fault(const struct fault_event *fault);
 void log_stop(const char *reason, const char *dir);
 

@@ -3,6 +3,7 @@
 #include "sp_base/alloc.h"
 #include "sp_base/version.h"
 #include "sp_report/figures.h"
+#include "sp_report/outlook.h"
 
 #include <stdarg.h>
 #include <stdio_ext.h>
@@ -114,6 +115,13 @@ static void put_figures(struct canvas *canvas, const struct status *status, doub
     end_line(canvas);
 }
 
+static void put_outlook(struct canvas *canvas, const struct screen_frame *frame) {
+    char *line = outlook_line(frame->options, frame->status, (size_t)MAX(canvas->width - 2, 0));
+    put(canvas, BOLD, 0, "  %s", line);
+    end_line(canvas);
+    free(line);
+}
+
 static void put_state_heading(struct canvas *canvas, const struct status *status) {
     put(canvas, DIM, 0, "-- ");
     put(canvas, CYAN, 0, "state");
@@ -159,7 +167,12 @@ int screen_render(FILE *out, const struct screen_frame *frame, int columns, int 
     int for_state = frame->status->feedback_count ? rows / 2 : 0;
     canvas.height = rows - MIN(for_state, (int)frame->status->feedback_count + 2);
     put_title(&canvas, frame->options, frame->status);
+    /* The outlook gets a row as soon as the first figures have theirs. */
+    int for_outlook = canvas.height > 2;
+    canvas.height -= for_outlook;
     put_figures(&canvas, frame->status, frame->speed);
+    canvas.height += for_outlook;
+    put_outlook(&canvas, frame);
     canvas.height = rows;
     put_state_heading(&canvas, frame->status);
     put_feedbacks(&canvas, frame->status);

@@ -47,6 +47,10 @@ uint32_t ledger_save(struct ledger *ledger, enum shelf shelf, struct bytes input
         totals->last_find = now;
         if (!origin->state_only)
             ledger->last_find_ns = monotonic_ns();
+        if (origin->state_only)
+            totals->last_state_ms = ledger_totals(ledger).run_ms;
+        else if (!origin->new_edge)
+            totals->last_count_ms = ledger_totals(ledger).run_ms;
     }
     return output_save(ledger->output, shelf, input, &dated, signal);
 }

@@ -29,6 +29,7 @@ struct output {
     struct claim claim;
     bool resumed;
     struct totals earlier;
+    struct edge_record edge_record;
     struct shelf_names shelves[SHELF_KINDS];
     char *shelf_dirs[SHELF_KINDS];
     char *lent_path;
@@ -79,6 +80,7 @@ static void load_totals(struct output *output) {
         note("'%s/fuzzer_stats' is damaged, so some totals start again from 0. "
              "The inputs are not affected.",
              output->dir);
+    output->edge_record = output->earlier.edge_record;
 }
 
 struct output *output_open(const struct options *options) {
@@ -187,7 +189,10 @@ void output_write(struct output *output, const char *name, struct bytes content)
     disk_replace(output->dir, name, content);
 }
 
-void output_update(struct output *output, const struct status *status, bool force) {
+void output_update(struct output *output, struct status *status, bool force) {
+    edge_record_update(&output->edge_record, status->edges_found, status->target.edge_count,
+                       status->totals.run_ms);
+    status->totals.edge_record = output->edge_record;
     uint64_t now_ms = status->session_ms;
     double minute_speed = speedometer_read(&output->minute_speed, status, 60000);
     if (force || now_ms >= output->stats_due_ms) {

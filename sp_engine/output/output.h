@@ -53,7 +53,8 @@ void output_rewrite(struct output *output, uint32_t id, struct bytes input);
 /* Replaces a file, such as "sp_state.json" or "ijon_max/7", making its folder. */
 void output_write(struct output *output, const char *name, struct bytes content);
 
-/* Writes fuzzer_stats and plot_data when each is due, or at once if `force`. */
-void output_update(struct output *output, const struct status *status, bool force);
+/* Writes fuzzer_stats and plot_data when each is due, or at once if `force`. It also keeps the
+ * record of edges, and puts that in the status. */
+void output_update(struct output *output, struct status *status, bool force);
 
 #endif

@@ -87,6 +87,8 @@ static void put_progress(FILE *out, const struct status *status) {
         {"testcache_count", NULL, 0},
         {"testcache_evict", NULL, 0},
         {"sp_run_ms", NULL, totals->run_ms},
+        {"sp_most_edges", NULL, totals->edge_record.edges},
+        {"sp_last_edge_ms", NULL, totals->edge_record.set_ms},
         {"sp_sync_ms", NULL, status->sync_ms},
         {"sp_inference_ms", NULL, status->inference_ms},
         {"sp_checkpoint_ms", NULL, status->checkpoint_ms},
@@ -156,6 +158,17 @@ static uint64_t number_at(const char *text, const char *key, uint64_t fallback) 
     return fallback;
 }
 
+/* Where our keys are missing, the last queue entry is the latest that may have had a new edge. */
+static struct edge_record parse_edge_record(const char *text, const struct totals *totals,
+                                            uint64_t update) {
+    uint64_t idle_ms = (update - MIN(update, totals->last_find)) * 1000;
+    return (struct edge_record){
+        .edges = number_at(text, "sp_most_edges", number_at(text, "edges_found", 0)),
+        .edge_count = number_at(text, "total_edges", 0),
+        .set_ms = number_at(text, "sp_last_edge_ms", totals->run_ms - MIN(totals->run_ms, idle_ms)),
+    };
+}
+
 bool stats_parse(struct bytes bytes, struct totals *totals) {
     char *text = must(strndup((const char *)bytes.data, MIN(bytes.size, STATS_SIZE_LIMIT)));
     uint64_t start = number_at(text, "start_time", ABSENT);
@@ -176,6 +189,7 @@ bool stats_parse(struct bytes bytes, struct totals *totals) {
         .executions_at_crash = executions - MIN(executions, since_crash),
         .slowest_ms = number_at(text, "slowest_exec_ms", 0),
     };
+    totals->edge_record = parse_edge_record(text, totals, update);
     free(text);
     return start != ABSENT && update && executions && since_crash != ABSENT;
 }

@@ -3,6 +3,7 @@
 #define SP_ENGINE_OUTPUT_STATUS_H
 
 #include "sp_engine/exec/exec.h"
+#include "sp_engine/output/edge_record.h"
 
 #define STATUS_FEEDBACKS 8
 
@@ -21,6 +22,10 @@ struct totals {
     uint64_t last_find, last_crash, last_hang; /* Unix seconds; 0 for never. */
     uint64_t executions_at_crash;
     uint64_t slowest_ms;
+    struct edge_record edge_record; /* In a status, output_update() brings it up to date. */
+    /* The run_ms at which this process last queued an input for a hit count alone, and for an
+     * annotated state alone; 0 for never. */
+    uint64_t last_count_ms, last_state_ms;
 };
 
 struct status {

@@ -13,7 +13,7 @@ static double blend(double mean, double value, double weight) {
 
 static int by_share(const void *left, const void *right) {
     const struct feedback_status *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
+    return ORDER(b->share, a->share);
 }
 
 static void add_feedback(struct feedback_status *sum, const struct feedback_status *part) {
@@ -47,6 +47,23 @@ static void add_feedbacks(struct status *sum, const struct status *part, double 
     memcpy(sum->feedbacks, all, sum->feedback_count * sizeof *all);
 }
 
+/* Instances may have run for different times, so a moment is compared by how long ago it was.
+ * Returns the moment in a campaign of `run_ms`, which is no shorter than the instance's. */
+static uint64_t moment_in(uint64_t run_ms, const struct totals *totals, uint64_t moment_ms) {
+    return moment_ms ? moment_ms + (run_ms - totals->run_ms) : 0;
+}
+
+#define LATEST(field)                                                                              \
+    (sum->field = MAX(moment_in(run_ms, sum, sum->field), moment_in(run_ms, part, part->field)))
+
+static void add_times(struct totals *sum, const struct totals *part) {
+    uint64_t run_ms = MAX(sum->run_ms, part->run_ms);
+    LATEST(edge_record.set_ms);
+    LATEST(last_count_ms);
+    LATEST(last_state_ms);
+    sum->run_ms = run_ms;
+}
+
 void status_add(struct status *sum, const struct status *part) {
     if (!part->session_executions)
         return;
@@ -68,7 +85,7 @@ void status_add(struct status *sum, const struct status *part) {
     ADD(total_timeouts);
     ADD(cells);
     GREATEST(session_ms);
-    GREATEST(totals.run_ms);
+    add_times(&sum->totals, &part->totals);
     GREATEST(totals.cycles);
     GREATEST(totals.last_find);
     GREATEST(totals.last_crash);

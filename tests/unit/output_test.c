@@ -111,10 +111,13 @@ TEST(setting_aside_goes_on_after_a_kill) {
 }
 
 TEST(totals_come_back_as_they_were_written) {
-    struct status status = {.totals = {1234, 99, 3, 2, 7, 5, 1001, 1002, 1003, 90, 8}};
+    struct status status = {.totals = {1234, 99, 3, 2, 7, 5, 1001, 1002, 1003, 90, 8, {50, 100}},
+                            .edges_found = 50,
+                            .target.edge_count = 100};
     struct output *output = open_default(true);
     save(output, SHELF_QUEUE, "a");
     output_update(output, &status, true);
+    status.totals.edge_record.is_watched = false;
     output_close(output);
     struct totals totals;
     output = open_default(true);

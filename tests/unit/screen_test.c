@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-static const struct options options = {.output = {.banner = "a\033[2J\nb", .id = "default"}};
+static const struct options options = {
+    .output = {.banner = "a\033[2J\nb", .id = "default", .dir = "out"}};
 
 static const struct status busy = {.totals = {.run_ms = UINT64_MAX, .executions = UINT64_MAX},
                                    .session_executions = 100,
