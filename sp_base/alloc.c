@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void *must(void *allocated) {
     if (!allocated)
@@ -38,6 +39,16 @@ char *xformat(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return must(length < 0 ? NULL : text);
+}
+
+void *xcalloc_shared(size_t count, size_t size) {
+    void *room =
+        mmap(NULL, count * size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return must(room == MAP_FAILED ? NULL : room);
+}
+
+void free_shared(void *memory, size_t count, size_t size) {
+    munmap(memory, count * size);
 }
 
 void append_text(char **text, const char *separator, const char *more) {

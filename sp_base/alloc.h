@@ -19,6 +19,10 @@ void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Zeros that are shared with the children forked from now on. Not for free(). */
+void *xcalloc_shared(size_t count, size_t size) __attribute__((returns_nonnull));
+void free_shared(void *memory, size_t count, size_t size);
+
 /* Adds `more` to the allocated `*text`, after the separator unless `*text` is still NULL. */
 void append_text(char **text, const char *separator, const char *more);
 

@@ -7,6 +7,7 @@
 #include "sp_engine/exec/net_advice.h"
 #include "sp_engine/host/machine.h"
 #include "sp_engine/host/process.h"
+#include "sp_engine/tool/progress.h"
 #include "sp_report/log.h"
 #include "sp_report/triage/listing.h"
 
@@ -16,7 +17,8 @@ struct instance {
     const struct options *options;
     const struct viewer *viewer;
     struct triage *triage;
-    bool can_run; /* Some input has run to its end. */
+    bool can_run;          /* Some input has run to its end. */
+    struct progress start; /* Until the viewer takes over. */
 };
 
 static bool has_failed(const struct instance *instance) {
@@ -26,6 +28,7 @@ static bool has_failed(const struct instance *instance) {
 
 static bool on_ready(void *context, const struct status *status) {
     struct instance *instance = context;
+    instance->start.out = NULL;
     if (!instance->options->quiet)
         net_advice_tell(&status->target.net);
     instance->viewer->ready(instance->viewer->context, status);
@@ -88,16 +91,25 @@ static void tell_of_gaps(const struct options *options, const struct campaign_re
              "Allow it, or set ASAN_OPTIONS=detect_leaks=0.");
 }
 
+static struct campaign_record run_campaign(struct instance *instance, struct output *output) {
+    struct options options = *instance->options;
+    options.target.pulse = progress_pulse(&instance->start);
+    instance->start = progress_begin_work(log_progress_stream(&options),
+                                          output_count(output, SHELF_QUEUE) ? "Replaying the queue"
+                                                                            : "Running the seeds");
+    struct campaign_observer observer = {on_ready, on_progress, on_fault, instance};
+    return campaign_run(&options, output, &observer);
+}
+
 struct job_verdict instance_run(const struct options *options, const struct viewer *viewer) {
     uint64_t began_ns = monotonic_ns();
     stopping_catch_signals();
     struct output *output = output_open(options);
     machine_bind_cpu(options);
-    struct instance instance = {options, viewer, triage_open(options, output), false};
-    struct campaign_observer observer = {on_ready, on_progress, on_fault, &instance};
+    struct instance instance = {options, viewer, .triage = triage_open(options, output)};
     struct campaign_record record = {.stopped = "an earlier finding is still there"};
     if (!has_failed(&instance))
-        record = campaign_run(options, output, &observer);
+        record = run_campaign(&instance, output);
     if (!options->silent && record.stopped)
         log_stop(record.stopped, output_dir(output));
     if (!has_failed(&instance))

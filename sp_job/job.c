@@ -6,16 +6,12 @@
 #include "sp_report/triage/group.h"
 #include "sp_report/triage/listing.h"
 
-#include <sys/mman.h>
-
 struct job_verdict *job_share_verdicts(size_t count) {
-    void *room = mmap(NULL, count * sizeof(struct job_verdict), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return must(room == MAP_FAILED ? NULL : room);
+    return xcalloc_shared(count, sizeof(struct job_verdict));
 }
 
 void job_free_verdicts(struct job_verdict *verdicts, size_t count) {
-    munmap(verdicts, count * sizeof *verdicts);
+    free_shared(verdicts, count, sizeof *verdicts);
 }
 
 static int run_instance(void *verdicts, unsigned index, const struct options *options,

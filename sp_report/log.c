@@ -29,6 +29,11 @@ static void end_line(void) {
     fflush(stdout);
 }
 
+/* A caller that speaks in its own words does so on stderr, as libFuzzer does. */
+FILE *log_progress_stream(const struct options *options) {
+    return options->quiet ? NULL : options->silent ? stderr : stdout;
+}
+
 void log_start(const struct options *options) {
     put("afl-sp " AFL_SP_VERSION ": fuzzing %s", options->output.banner);
     if (options->jobs > 1)

@@ -6,6 +6,11 @@
 #include "sp_engine/evaluate/observer.h"
 #include "sp_engine/output/output.h"
 
+#include <stdio.h>
+
+/* Where a campaign shows the progress of work other than fuzzing; NULL if it must not. */
+FILE *log_progress_stream(const struct options *options);
+
 void log_start(const struct options *options);
 void log_ready(const struct status *status);
 

@@ -192,7 +192,7 @@ static struct runner *keep_edges(struct corpus *corpus, const struct command *co
     size_t count = corpus->paths.count, folders = command->repeated.count;
     printf("[*] Obtaining traces for %zu input files in '%s'%s.\n", count,
            command->repeated.items[0], folders > 1 ? " and the other folders" : "");
-    struct progress progress = progress_begin(count);
+    struct progress progress = progress_begin(stdout, count);
     const struct runner_job job = {EXEC_REPORT_ALL, take_run, corpus, &progress};
     corpus->first = crew_run_files(command, tasks, &corpus->paths, &job);
     /* This sets the suffix of inputs from a checkpoint: the campaign's, or else a file's. */

@@ -245,10 +245,9 @@ static void run_many(struct showmap *map, struct command *command) {
         target->input_path_fixed = true;
     }
     map->runner = runner_open(command, map->inputs.items[0]);
-    struct progress progress = progress_begin(map->inputs.count);
-    runner_run_files(
-        map->runner, &map->inputs,
-        &(struct runner_job){EXEC_REPORT_ALL, on_file, map, map->quiet ? NULL : &progress});
+    struct progress progress = progress_begin(map->quiet ? NULL : stdout, map->inputs.count);
+    runner_run_files(map->runner, &map->inputs,
+                     &(struct runner_job){EXEC_REPORT_ALL, on_file, map, &progress});
     if (map->flag['C'])
         write_union(map);
     /* The scripts that give -Z judge the maps themselves; with no hit, the summary knows why. */

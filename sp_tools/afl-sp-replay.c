@@ -183,6 +183,8 @@ int main(int argc, char **argv) {
     if (!tries)
         die("-r takes a number of tries, not '%.200s'.\n  Give it 1 or more.", flag['r']);
     complete_target(&command, path, &sequence);
+    struct progress progress = progress_begin_work(stderr, "Replaying");
+    command.target.pulse = progress_pulse(&progress);
     bool has_target = *target->argv, is_real = has_target && needs_real_sockets(&command);
     struct stenographer *stenographer = has_target && target->net.transport && !is_real
                                             ? stenographer_open(target, target->keep_going)

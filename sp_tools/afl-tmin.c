@@ -57,6 +57,7 @@ struct trial {
     struct behaviour wanted, last;
     bool coverage_matters;
     struct bytes mask; /* -B */
+    struct progress progress;
 };
 
 /* The mask is laid out as afl-showmap -b writes it: edges in blocks of 64, then the state map. */
@@ -114,8 +115,12 @@ static enum shrink_verdict run_candidate(void *context, struct bytes candidate) 
     if (runner_interrupted())
         return SHRINK_STOP;
     /* The target may count on the campaign's -g, and fail for another reason below it. */
-    return candidate.size < trial->command->campaign.min_size ? SHRINK_DIFFERENT
-                                                              : run_input(trial, candidate);
+    if (candidate.size < trial->command->campaign.min_size)
+        return SHRINK_DIFFERENT;
+    enum shrink_verdict verdict = run_input(trial, candidate);
+    if (verdict == SHRINK_SAME)
+        trial->progress.bytes_left = candidate.size;
+    return verdict;
 }
 
 /* Whatever an empty input does too says nothing about this one. */
@@ -192,7 +197,7 @@ static size_t minimise(struct trial *trial, struct bytes *input, size_t least_cu
         if (!input->data)
             session_file_refuse(command->flag['i']);
     }
-    size_t size = input->size;
+    size_t size = trial->progress.bytes_left = input->size;
     choose_mode(trial, *input);
     if (is_session)
         witness_add_echoes(trial->ex, input, command->target.max_input_size, run_candidate, trial);
@@ -217,6 +222,8 @@ int main(int argc, char **argv) {
     command.target.checks = command.campaign.checks;
 
     struct trial trial = {.command = &command, .mask = read_mask(command.flag['B'])};
+    trial.progress = progress_begin_work(stderr, "Minimizing");
+    command.target.pulse = progress_pulse(&trial.progress);
     struct runner *runner = runner_open(&command, source);
     trial.ex = runner_executor(runner);
     size_t size = minimise(&trial, &input, cut), left = input.size;

@@ -20,6 +20,13 @@
 /* How a program with a plain main() gets from one input to the next; see docs/rewind.md. */
 enum rewind_setting { REWIND_UNSET, REWIND_OFF, REWIND_TO_START, REWIND_ON };
 
+/* Hears of work, so that it can be shown: after each batch with the number of its runs, and with 0
+ * whenever keep_going() would be asked. */
+struct exec_pulse {
+    void (*beat)(void *listener, size_t runs); /* May be NULL. */
+    void *listener;
+};
+
 /* How to start the target. Zero gives the default. Strings are borrowed. */
 struct exec_config {
     char *const *argv;       /* "@@" not yet replaced. */
@@ -57,7 +64,15 @@ struct exec_config {
     void (*before_run)(void *context, struct bytes input);
     void (*after_run)(void *context);
     void *context;
+    struct exec_pulse pulse;
 };
+
+/* For whoever waits for a target: gives the pulse, and asks keep_going(). */
+static inline bool exec_may_wait(const struct exec_config *config) {
+    if (config->pulse.beat)
+        config->pulse.beat(config->pulse.listener, 0);
+    return !config->keep_going || config->keep_going(config->context);
+}
 
 enum leak_checks {
     LEAK_CHECKS_OFF,

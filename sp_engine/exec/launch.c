@@ -184,7 +184,6 @@ void launch_start(struct launch *launch, const struct spawn_extras *extras) {
 }
 
 enum launch_event launch_wait(struct launch *launch, int fd, uint64_t deadline_ns) {
-    const struct exec_config *config = launch->config;
     for (;;) {
         uint64_t now = monotonic_ns();
         uint64_t left = launch->guardian.running && deadline_ns > now ? deadline_ns - now : 0;
@@ -197,7 +196,7 @@ enum launch_event launch_wait(struct launch *launch, int fd, uint64_t deadline_n
             guardian_collect(&launch->guardian);
         if (!launch->guardian.running)
             return LAUNCH_ENDED;
-        if (config->keep_going && !config->keep_going(config->context))
+        if (!exec_may_wait(launch->config))
             return LAUNCH_ABANDONED;
         if (ready == 0 && left <= ASK_EVERY_NS)
             return LAUNCH_TIMED_OUT;

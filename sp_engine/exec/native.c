@@ -298,7 +298,6 @@ static void run_command(struct native *native, struct job *job, struct caution *
 }
 
 void native_run(struct native *native, struct job *job) {
-    const struct exec_config *config = native->link.config;
     struct caution caution = {.suspect = NO_INPUT, .accused = NO_INPUT};
     while (job->next < job->end && !job->dropped) {
         if (!native->ready && !start(native))
@@ -306,7 +305,7 @@ void native_run(struct native *native, struct job *job) {
         else
             run_command(native, job, &caution);
         /* A batch full of quick crashes never leaves us waiting long enough to ask. */
-        if (job->next < job->end && !job->dropped && config->keep_going)
-            job->dropped = !config->keep_going(config->context);
+        if (job->next < job->end && !job->dropped)
+            job->dropped = !exec_may_wait(native->link.config);
     }
 }

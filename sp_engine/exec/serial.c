@@ -106,15 +106,14 @@ static void run_next(struct serial *serial, struct job *job, uint64_t started_ns
 }
 
 void serial_run(struct serial *serial, struct job *job) {
-    const struct exec_config *config = serial->config;
     uint64_t asked_ns = monotonic_ns();
     while (job->next < job->end && !job->dropped) {
         uint64_t now = monotonic_ns();
-        if (now - asked_ns < ASK_EVERY_NS || !config->keep_going) {
+        if (now - asked_ns < ASK_EVERY_NS) {
             run_next(serial, job, now);
         } else {
             asked_ns = now;
-            job->dropped = !config->keep_going(config->context);
+            job->dropped = !exec_may_wait(serial->config);
         }
     }
 }

@@ -35,7 +35,7 @@ static void write_result(void *stream, size_t number, const struct exec_result *
 }
 
 static _Noreturn void work(const struct command *command, const struct names *paths, size_t first,
-                           size_t stride, int out) {
+                           size_t stride, struct progress *progress, int out) {
     signal(SIGPIPE, SIG_IGN);
     struct runner *runner = runner_open(command, paths->items[first]);
     bool going = true;
@@ -45,7 +45,7 @@ static _Noreturn void work(const struct command *command, const struct names *pa
         FILE *stream = must(open_memstream(&results, &size));
         struct names stretch = {paths->items + at, MIN(STRETCH, paths->count - at)};
         runner_run_files(runner, &stretch,
-                         &(struct runner_job){EXEC_REPORT_ALL, write_result, stream, NULL});
+                         &(struct runner_job){EXEC_REPORT_ALL, write_result, stream, progress});
         must(fclose(stream) == 0 ? results : NULL);
         going = !runner_loaded_code(runner) && write_all(out, results, size);
         free(results);
@@ -55,7 +55,7 @@ static _Noreturn void work(const struct command *command, const struct names *pa
 }
 
 static void start(struct task *crew, size_t index, size_t tasks, const struct command *command,
-                  const struct names *paths) {
+                  const struct names *paths, struct progress *progress) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         die("Cannot start task %zu: %s.\n  Give -T a smaller number.", index + 1, strerror(errno));
@@ -67,7 +67,7 @@ static void start(struct task *crew, size_t index, size_t tasks, const struct co
         /* Or a task would not notice that the reader has gone. */
         for (size_t i = 0; i <= index; i++)
             fclose(crew[i].results);
-        work(command, paths, index * STRETCH, tasks * STRETCH, ends[1]);
+        work(command, paths, index * STRETCH, tasks * STRETCH, progress, ends[1]);
     }
     close(ends[1]);
 }
@@ -103,19 +103,25 @@ size_t crew_run_files(const struct command *command, size_t tasks, const struct 
     if (tasks < 2)
         return 0;
     struct task crew[CREW_LIMIT];
+    /* The tasks show the progress, since their results come a whole stretch at a time. */
+    struct progress *shared = xcalloc_shared(1, sizeof *shared);
+    if (job->progress)
+        *shared = *job->progress;
     signal(SIGCHLD, SIG_DFL); /* If it was ignored, no status would be kept. */
     for (size_t i = 0; i < tasks; i++)
-        start(crew, i, tasks, command, paths);
+        start(crew, i, tasks, command, paths, shared);
     uint32_t *hits = xcalloc(SP_COUNTER_LIMIT, sizeof *hits);
     struct exec_result result;
     size_t done = 0;
     while (done < paths->count &&
            read_result(crew[done / STRETCH % tasks].results, hits, &result)) {
         job->on_result(job->context, done - done % STRETCH + result.index, &result);
-        progress_add(job->progress, 1);
         done++;
     }
     free(hits);
     dismiss(crew, tasks);
+    free_shared(shared, 1, sizeof *shared);
+    if (job->progress)
+        job->progress->done += done;
     return done;
 }

@@ -117,7 +117,7 @@ static size_t run_all(struct survey *survey, const struct pool *pool, struct hol
     struct names kept = list_files(survey->search, true, NULL);
     struct names others = list_files(survey->search, false, holders + pooled_count);
     struct progress progress =
-        progress_begin(kept.count + survey->taken.count + pooled_count + others.count);
+        progress_begin(stdout, kept.count + survey->taken.count + pooled_count + others.count);
     const struct runner_job job = {0, take_cells, survey, &progress};
 
     runner_on_start(runner, arm, survey);

@@ -118,10 +118,17 @@ void runner_prepare(struct exec_config *config, const struct command *command, c
     complete(config, suffix_for(command, input));
 }
 
+static void beat(void *context, size_t runs) {
+    const struct runner *runner = context;
+    progress_add(runner->job ? runner->job->progress : NULL, runs);
+}
+
 static void start(struct runner *runner, const char *suffix) {
     snprintf(runner->suffix, sizeof runner->suffix, "%s", suffix);
     runner->config = runner->command->target;
     complete(&runner->config, suffix);
+    if (!runner->config.pulse.beat)
+        runner->config.pulse = (struct exec_pulse){beat, runner};
     fflush(stdout); /* The target may share it. */
     runner->ex = exec_open(&runner->config);
     if (!runner->ex)
@@ -203,7 +210,6 @@ static void flush(struct runner *runner) {
         runner->batch_limit = (runner->batch_limit + 1) / 2;
     else if (runner->count == runner->batch_limit)
         runner->batch_limit = MIN(2 * runner->batch_limit, EXEC_BATCH_LIMIT);
-    progress_add(runner->job->progress, runner->count);
     runner->count = 0;
 }
 
@@ -233,6 +239,7 @@ void runner_run_inputs(struct runner *runner, const struct bytes *inputs, size_t
         if (inputs[i].size <= runner->config.max_input_size)
             add(runner, i, inputs[i]);
     flush(runner);
+    runner->job = NULL;
 }
 
 static void add_file(struct runner *runner, size_t number, const char *path) {
@@ -289,6 +296,7 @@ void runner_run_files(struct runner *runner, const struct names *paths,
         add_file(runner, turn->file, paths->items[turn->file]);
     }
     flush(runner);
+    runner->job = NULL;
     free(turns);
 }
 

@@ -141,6 +141,7 @@ static void adjust(struct options *options, const struct request *request) {
     options->hang_timeout_ms = request_timeout_ms(request);
     options->fail_on = failing_classes(flags);
     options->silent = flags->verbosity < 2;
+    options->quiet |= !flags->verbosity;
 }
 
 /* Returns the status of the first group that fails the run, or 0. As libFuzzer stops at one, only

@@ -68,7 +68,8 @@ int libfuzzer_merge(const struct request *request) {
            present.count + others.count, present.count);
     struct merge merge = {xcalloc(SP_COUNTER_LIMIT, 1), xcalloc(SP_COUNTER_LIMIT, 1),
                           .features = xcalloc(SP_COUNTER_LIMIT, sizeof(uint32_t))};
-    struct progress progress = progress_begin(present.count + others.count);
+    struct progress progress =
+        progress_begin(line->flags.verbosity ? stderr : NULL, present.count + others.count);
     const struct runner_job job = {EXEC_REPORT_ALL, take_run, &merge, &progress};
     struct runner *runner = runner_open(&command, "");
     runner_run_files(runner, &present, &job);

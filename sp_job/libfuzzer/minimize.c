@@ -31,6 +31,8 @@ int libfuzzer_minimize(const struct request *request) {
     runner_prepare(&command.target, &command, path);
     command.target.keep_going = keep_going;
     command.target.context = &deadline_ns;
+    struct progress progress = progress_begin_work(flags->verbosity ? stderr : NULL, "Minimizing");
+    command.target.pulse = progress_pulse(&progress);
     struct examiner *examiner = examiner_open(&command.target);
     sp_say(STDERR_FILENO, "CRASH_MIN: minimizing crash input: '%s' (%zu bytes)\n", path,
            input.inputs->size);

@@ -28,8 +28,7 @@ static uint64_t ms_since(uint64_t ns) {
 static bool can_go_on(struct player *player) {
     const struct family_news *news = family_tend(player->family);
     hooking_trim(player->hooking);
-    return !news->has_crashed && !news->is_gone && !player->hangs &&
-           player->target->keep_going(player->target->context);
+    return !news->has_crashed && !news->is_gone && !player->hangs && exec_may_wait(player->target);
 }
 
 /* Takes over the text. */

@@ -3,11 +3,14 @@
 #include "sp_base/alloc.h"
 #include "sp_base/monotonic.h"
 #include "sp_engine/evaluate/stopping.h"
+#include "sp_engine/tool/progress.h"
+#include "sp_report/log.h"
 #include "sp_report/triage/inquest.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
+#define EXAMINING "Examining and minimizing findings"
 #define NEVER UINT64_MAX
 #define NOT_SEEN (-1)
 
@@ -50,6 +53,7 @@ struct triage {
     struct summary summary;
     struct inquest inquest;
     struct triage_tally tally;
+    struct progress progress;
 
     struct line faults;
     /* Hangs that fail no job. They wait for its end, and cost it no fuzzing. */
@@ -71,6 +75,11 @@ static bool keep_going(void *context) {
 static bool is_unsignalled(void *context) {
     (void)context;
     return !stopping_was_signalled();
+}
+
+/* Call whenever triage takes over from the campaign, whose time is not to be counted. */
+static void begin_spell(struct triage *triage, const char *work) {
+    triage->progress = progress_begin_work(log_progress_stream(triage->options), work);
 }
 
 /* For a limit in which 0 means none. */
@@ -192,6 +201,7 @@ static bool needs_examining(struct triage *triage, const struct fault_event *eve
 bool triage_fault(struct triage *triage, const struct fault_event *event) {
     const struct options *options = triage->options;
     triage->campaign_end_ns = event->end_ns;
+    begin_spell(triage, "Examining a finding");
     if ((options->ci || !event->is_hang) && needs_examining(triage, event)) {
         bool is_harmless = event->is_hang && !(options->fail_on & 1U << CLASS_HANG);
         struct waiting *fault =
@@ -210,6 +220,7 @@ bool triage_fault(struct triage *triage, const struct fault_event *event) {
 
 void triage_progress(struct triage *triage, const struct status *status, bool last) {
     triage->campaign_end_ns = status->end_ns;
+    begin_spell(triage, EXAMINING);
     /* We use the campaign's input file, so that the target sees the same name. */
     bool file_taken = status->target_busy && !status->target.shared_input;
     bool has_failed = triage_open_classes(triage) & triage->options->fail_on;
@@ -230,6 +241,7 @@ unsigned triage_open_classes(const struct triage *triage) {
 
 char *triage_last_words(struct triage *triage, struct bytes input) {
     triage->deadline_ns = monotonic_ns() + CI_OVERTIME_NS;
+    begin_spell(triage, "Running an input that failed");
     return inquest_last_words(&triage->inquest, input);
 }
 
@@ -256,6 +268,7 @@ static void take_up_leftovers(struct triage *triage) {
 }
 
 static void recheck_earlier(struct triage *triage) {
+    begin_spell(triage, "Checking earlier findings");
     size_t index;
     json_t *group;
     json_array_foreach(triage->summary.groups, index, group) {
@@ -284,6 +297,7 @@ struct triage *triage_open(const struct options *options, const struct output *o
     target.rewind = REWIND_OFF;
     target.keep_going = keep_going;
     target.context = triage;
+    target.pulse = progress_pulse(&triage->progress);
     /* A sanitizer explains a crash better, so its build goes first. */
     struct examiner *examiner = examiner_open(&target);
     for (size_t i = options->sanitizer_builds.count; i-- > 0;) {
@@ -321,6 +335,7 @@ static void finish_work(struct triage *triage) {
 }
 
 struct triage_tally triage_close(struct triage *triage) {
+    begin_spell(triage, EXAMINING);
     finish_work(triage);
     struct triage_tally tally = triage->tally;
     tally.open_classes = triage_open_classes(triage);
