@@ -1,15 +1,19 @@
 #include "sp_abi/cells.h"
 #include "sp_base/alloc.h"
 #include "sp_classify/tally.h"
+#include "sp_classify/traits.h"
 #include "sp_classify/tuning.h"
 
 #define LOG_LIMIT (1U << 18)
 #define LOGGED_PER_VARIABLE 256 /* In one trace, so that hot loops leave room. */
+#define TRANSITION_BYTES (4U << 20)
+#define GRAPHED_VALUES 64 /* Of a variable whose type is no enum. */
 
 struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit) {
     struct summaries *summaries = xcalloc(1, sizeof *summaries);
     summaries->catalog = catalog;
     summaries->tallies = xcalloc(catalog->variable_count, sizeof(struct tally *));
+    summaries->transitions = xcalloc(catalog->variable_count, sizeof *summaries->transitions);
     summaries->touched = xcalloc(catalog->variable_count, sizeof *summaries->touched);
     summaries->sites = xcalloc(catalog->site_count, sizeof *summaries->sites);
 
@@ -18,6 +22,7 @@ struct summaries *summaries_new(const struct catalog *catalog, size_t memory_lim
     size_t sixteenth = memory_limit / 16;
     summaries->tally_budget = 10 * sixteenth;
     summaries->value_budget = 4 * sixteenth;
+    summaries->transition_budget = TRANSITION_BYTES;
     struct store_log *log = &summaries->log;
     log->capacity = MIN(LOG_LIMIT, sixteenth / sizeof *log->stores);
     log->stores = xcalloc(log->capacity, sizeof *log->stores);
@@ -32,7 +37,9 @@ void summaries_free(struct summaries *summaries) {
         if (summaries->tallies[v])
             free(summaries->tallies[v]->values.slots);
         free(summaries->tallies[v]);
+        free(summaries->transitions[v].items);
     }
+    free(summaries->transitions);
     free(summaries->tallies);
     free(summaries->touched);
     free(summaries->sites);
@@ -134,13 +141,48 @@ static void note_move(struct motion *motion, int64_t from, int64_t to, enum site
     motion->step_kinds |= sketch_bit((uint64_t)to - (uint64_t)from);
 }
 
+/* Returns `object_count` for an object that is not being followed. */
+static uint32_t place_of_object(const struct run *run, uint32_t object) {
+    uint32_t place = 0;
+    while (place < run->object_count && run->objects[place] != object)
+        place++;
+    return place;
+}
+
+/* Most stores go to loop counters and temporaries, whose transitions nobody wants. */
+static bool may_be_machine(const struct variable *variable, const struct tally *tally) {
+    return tally->values.count <= MAX(GRAPHED_VALUES, variable->enumerator_count) &&
+           (outlives_calls(variable) || variable->enumerator_count || variable->switched_on ||
+            variable->constants > 2);
+}
+
+static void note_transition(struct summaries *summaries, const struct tally *tally,
+                            const struct sp_trace_event *event, uint32_t place) {
+    uint32_t v = summaries->catalog->sites[event->site].variable;
+    struct transition_list *list = &summaries->transitions[v];
+    const struct run *run = &tally->run;
+    /* Once a site may have fallen silent, two stores in a row need not have been neighbours. */
+    if (list->abandoned || run->events >= SP_TRACE_EVENTS_PER_SITE)
+        return;
+    const struct variable *variable = &summaries->catalog->variables[v];
+    if (!may_be_machine(variable, tally)) {
+        transitions_abandon(list, &summaries->transition_budget);
+        return;
+    }
+    bool is_followed = place < run->object_count;
+    bool is_new_call =
+        !outlives_calls(variable) && event->site == run->first_site && variable->site_count > 1;
+    struct transition made = {.to = event->value, .is_start = !is_followed || is_new_call};
+    made.from = made.is_start ? 0 : run->object_values[place];
+    /* Beyond the cap, an object that seems new may only have lost its place. */
+    if (made.is_start ? run->object_count < OBJECT_CAP : made.from != made.to)
+        transitions_note(list, &summaries->transition_budget, made);
+}
+
 /* Objects beyond the cap take turns in the last place. */
 static void follow_object(struct tally *tally, const struct sp_trace_event *event,
-                          enum site_kind kind) {
+                          enum site_kind kind, uint32_t place) {
     struct run *run = &tally->run;
-    uint32_t place = 0;
-    while (place < run->object_count && run->objects[place] != event->object)
-        place++;
     if (place < run->object_count) {
         note_move(&tally->motion, run->object_values[place], event->value, kind);
     } else {
@@ -181,7 +223,9 @@ static void note_store(struct summaries *summaries, struct tally *tally,
         run->first_site = event->site;
     else if (event->site == run->first_site)
         tally->restarts += is_restart(kind, run->previous, value);
-    follow_object(tally, event, kind);
+    uint32_t place = place_of_object(run, event->object);
+    note_transition(summaries, tally, event, place);
+    follow_object(tally, event, kind, place);
     compare_opening(tally, run->events, value);
     if (!run->events || value != run->previous) {
         note_value(summaries, &tally->values, value);
@@ -296,6 +340,11 @@ struct occurrence summaries_occurrence(const struct summaries *summaries, uint32
     const struct tally *tally = summaries->tallies[variable];
     return tally ? (struct occurrence){tally->traces, tally->liveliest_trace}
                  : (struct occurrence){0};
+}
+
+const struct transition_list *summaries_transitions(const struct summaries *summaries,
+                                                    uint32_t variable) {
+    return &summaries->transitions[variable];
 }
 
 static void hash_values(const struct catalog *catalog, const struct trace *trace,

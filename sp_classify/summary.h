@@ -4,6 +4,7 @@
 
 #include "sp_abi/observation.h"
 #include "sp_classify/catalog.h"
+#include "sp_classify/transitions.h"
 
 #define VALUE_CAP 256 /* Distinct values that are kept for one variable. */
 
@@ -21,8 +22,8 @@ static inline uint64_t distance(int64_t a, int64_t b) {
 }
 
 /* The catalog is borrowed and must not change. Beyond an index of a few bytes
- * per site, memory is taken only for variables that occur, and never more than
- * `memory_limit` bytes: those that no longer fit stay unseen. */
+ * per site and 4 MiB for transitions, memory is taken only for variables that occur, and never
+ * more than `memory_limit` bytes: those that no longer fit stay unseen. */
 struct summaries *summaries_new(const struct catalog *catalog, size_t memory_limit);
 void summaries_free(struct summaries *summaries); /* Accepts NULL. */
 
@@ -36,6 +37,10 @@ struct occurrence {
     uint32_t liveliest; /* The first in which it took the most values. */
 };
 struct occurrence summaries_occurrence(const struct summaries *summaries, uint32_t variable);
+
+/* Empty for a variable with many values. It lasts until the next trace is added. */
+const struct transition_list *summaries_transitions(const struct summaries *summaries,
+                                                    uint32_t variable);
 
 /* Given two runs of one input, sets unstable[v] for each variable v whose
  * values differ between them. Leaves the other entries alone. */

@@ -104,12 +104,13 @@ struct store_log {
 
 struct summaries {
     const struct catalog *catalog;
-    struct tally **tallies; /* Per variable; NULL until it occurs. */
+    struct tally **tallies;              /* Per variable; NULL until it occurs. */
+    struct transition_list *transitions; /* Per variable. */
     struct site_tally *sites;
     uint32_t *touched; /* The variables of the current trace. */
     uint32_t touched_count;
     uint32_t trace_count;
-    size_t tally_budget, value_budget; /* Bytes left. */
+    size_t tally_budget, value_budget, transition_budget; /* Bytes left. */
     struct store_log log;
     int64_t *sorted_values; /* What verdicts borrow. */
 };

@@ -10,6 +10,8 @@
 #include <stdio.h>
 
 #define LISTED_VALUES 64
+#define GRAPHED_RANKS                                                                              \
+    50 /* Beyond these, transitions would only swell the file, except an enum's. */
 
 static json_t *real(double number) {
     return json_real(isfinite(number) ? number : 0);
@@ -20,11 +22,12 @@ static json_t *hex_id(uint64_t id) {
 }
 
 static json_t *features_json(const struct features *f) {
-    return json_pack("{si si si so so so so so so so sI sI so}", "traces", (int)f->traces, "nuniq",
-                     (int)f->nuniq, "nmod", (int)f->nmod, "tmisc", real(f->tmisc), "mvisc",
+    return json_pack("{si si si so so so so so so so sI sI so si}", "traces", (int)f->traces,
+                     "nuniq", (int)f->nuniq, "nmod", (int)f->nmod, "tmisc", real(f->tmisc), "mvisc",
                      real(f->mvisc), "mvv", real(f->mvv), "avscr", real(f->avscr), "c", real(f->c),
                      "lsp", real(f->lsp), "seglen", real(f->seglen), "least", (json_int_t)f->least,
-                     "greatest", (json_int_t)f->greatest, "mean_events", real(f->mean_events));
+                     "greatest", (json_int_t)f->greatest, "mean_events", real(f->mean_events),
+                     "objects", (int)f->max_objects);
 }
 
 static json_t *values_json(const struct verdict *verdict) {
@@ -55,6 +58,17 @@ static json_t *stores_json(const struct catalog *catalog, const struct variable 
         if (!listed)
             json_array_append(all, store);
         json_decref(store);
+    }
+    return all;
+}
+
+static json_t *transitions_json(const struct transition_list *list) {
+    json_t *all = json_array();
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct transition *one = &list->items[i];
+        json_array_append_new(all, json_pack("[oII]",
+                                             one->is_start ? json_null() : json_integer(one->from),
+                                             (json_int_t)one->to, (json_int_t)one->count));
     }
     return all;
 }
@@ -123,6 +137,11 @@ static void put_variables(FILE *text, const struct state_view *view) {
         json_object_set_new(item, "role", json_string(profile_role(profile)));
         json_object_set_new(item, "tests", json_integer(catalog->variables[v].tests));
         json_object_set_new(item, "constants", json_integer(catalog->variables[v].constants));
+        if (plan->verdicts[v].label == LABEL_ENUM ||
+            (profile->rank && profile->rank <= GRAPHED_RANKS))
+            json_object_set_new(
+                item, "transitions",
+                transitions_json(summaries_transitions(plan->ranking->summaries, v)));
         put_item(text, &count, item);
     }
 }

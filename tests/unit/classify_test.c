@@ -188,6 +188,53 @@ TEST(the_liveliest_trace_of_a_variable_is_remembered) {
     assert_int_equal(seen.liveliest, 2);
 }
 
+static void assert_transition(uint32_t index, bool is_start, int64_t from, int64_t to,
+                              uint32_t count) {
+    const struct transition *one = &summaries_transitions(model.summaries, 0)->items[index];
+    assert_true(one->is_start == is_start && one->from == from && one->to == to);
+    assert_int_equal(one->count, count);
+}
+
+TEST(transitions_are_those_of_one_object_in_one_run) {
+    uint32_t at = site(declare(VARIABLE_FIELD, 1), SITE_OTHER, 1);
+    for (int run = 0; run < 2; run++) {
+        store_in(100, at, 1);
+        store_in(200, at, 5);
+        store_in(100, at, 2);
+        store_in(100, at, 2);
+        store_in(200, at, 6);
+        end_run(1);
+    }
+    assert_int_equal(summaries_transitions(model.summaries, 0)->count, 4);
+    assert_transition(0, true, 0, 1, 2);
+    assert_transition(1, true, 0, 5, 2);
+    assert_transition(2, false, 1, 2, 2);
+    assert_transition(3, false, 5, 6, 2);
+}
+
+TEST(no_transition_is_made_up_where_stores_may_be_missing) {
+    uint32_t at = site(declare(VARIABLE_FIELD, 1), SITE_OTHER, 1);
+    for (int value = 1; value <= 2; value++)
+        for (uint32_t object = 1; object <= 20; object++)
+            store_in(object, at, value);
+    end_run(1);
+    for (int i = 0; i < SP_TRACE_EVENTS_PER_SITE; i++)
+        store(at, 1);
+    store(at, 9);
+    end_run(1);
+    assert_int_equal(summaries_transitions(model.summaries, 0)->count, 2);
+    assert_transition(0, true, 0, 1, 9);
+    assert_transition(1, false, 1, 2, 7);
+}
+
+TEST(a_counter_has_no_transitions) {
+    uint32_t at = site(declare(VARIABLE_GLOBAL, 1), SITE_STEP, 1);
+    for (int i = 0; i < 100; i++)
+        store(at, i);
+    end_run(1);
+    assert_int_equal(summaries_transitions(model.summaries, 0)->count, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         MODEL_TEST(published_vectors),
@@ -201,6 +248,9 @@ int main(void) {
         MODEL_TEST(walkers_flags_and_data_get_labels_of_their_own),
         MODEL_TEST(unstable_variables_are_those_that_differ),
         MODEL_TEST(the_liveliest_trace_of_a_variable_is_remembered),
+        MODEL_TEST(transitions_are_those_of_one_object_in_one_run),
+        MODEL_TEST(no_transition_is_made_up_where_stores_may_be_missing),
+        MODEL_TEST(a_counter_has_no_transitions),
         MODEL_TEST(foreign_sites_are_ignored),
         MODEL_TEST(memory_runs_out_gracefully),
     };
