@@ -3,22 +3,15 @@
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_base/monotonic.h"
+#include "sp_base/subprocess.h"
 #include "sp_engine/exec/program.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <search.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define ANSWER_LIMIT (4U << 20)
 #define PATIENCE_NS (60 * NS_PER_SECOND)
-#define ASK_EVERY_MS 100
 #define OLDEST_LLVM 14
 #define NEWEST_LLVM 30
 
@@ -90,50 +83,6 @@ static struct address *address_of(struct symbols *symbols, const struct frame *f
     return *node; /* NOLINT(clang-analyzer-core.StackAddressEscape): replaced above. */
 }
 
-/* Returns the pid, or 0. The environment is left empty, because DEBUGINFOD_URLS
- * would make the program wait for the network. */
-static pid_t spawn(char *const *argv, int output) {
-    char *library_path = getenv("LD_LIBRARY_PATH");
-    char *environment[] = {library_path ? library_path - strlen("LD_LIBRARY_PATH=") : NULL, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t pid;
-    int error = posix_spawn(&pid, argv[0], &actions, NULL, argv, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    return error ? 0 : pid;
-}
-
-/* Returns what the program printed, or NULL if keep_going() said no. */
-static char *run_program(const struct symbols *symbols, char *const *argv) {
-    char *answer = xcalloc(ANSWER_LIMIT + 1, 1);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return answer;
-    pid_t pid = spawn(argv, ends[1]);
-    close(ends[1]);
-    uint64_t deadline = monotonic_ns() + PATIENCE_NS;
-    bool wanted = true;
-    for (size_t size = 0; wanted && monotonic_ns() < deadline;) {
-        if (poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, ASK_EVERY_MS) > 0) {
-            ssize_t got = read(ends[0], answer + size, ANSWER_LIMIT - size);
-            if (got <= 0)
-                break;
-            size += (size_t)got;
-        }
-        wanted = symbols->keep_going(symbols->context);
-    }
-    close(ends[0]);
-    if (pid && kill(pid, SIGKILL) == 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-    if (wanted)
-        return answer;
-    free(answer);
-    return NULL;
-}
-
 static char *known_text(const char *text) {
     return xstrdup(strcmp(text, "??") == 0 ? "" : text);
 }
@@ -176,7 +125,10 @@ static bool ask_about_module(struct symbols *symbols, const struct frame *frames
         argv[words++] = numbers[i];
         asked[asked_count++] = address;
     }
-    char *answer = run_program(symbols, argv);
+    char *answer = subprocess_output(&(struct subprocess){.argv = argv,
+                                                          .patience_ns = PATIENCE_NS,
+                                                          .keep_going = symbols->keep_going,
+                                                          .context = symbols->context});
     if (!answer) {
         while (asked_count)
             asked[--asked_count]->answered = false;
