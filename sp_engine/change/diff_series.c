@@ -82,6 +82,8 @@ static int compare_lines(const void *one, const void *other) {
 /* Gives the lines, which are numbered for the other side of the section, their numbers on `side`.
  * Those that the section changes again are left out. */
 static void renumber(struct file_version *version, const struct section *section, enum side side) {
+    if (!section->edit_count)
+        return;
     const struct edit *edit = section->edits, *end = edit + section->edit_count;
     enum side from = side == SIDE_AFTER ? SIDE_BEFORE : SIDE_AFTER;
     size_t kept = 0;
