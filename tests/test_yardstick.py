@@ -11,8 +11,8 @@ from support import ROOT, TESTCASES, run
 
 sys.path.insert(0, str(ROOT / "experimental"))
 from yard import builds, fuzzers, patches, programs, record, series, stateful, stats  # noqa: E402
-from yard import unpatched  # noqa: E402
-from yard.benchmarks import state  # noqa: E402
+from yard import cached_jobs, regressions, unpatched  # noqa: E402
+from yard.benchmarks import changed, lines, state  # noqa: E402
 from yard.meters import Meters, Tally  # noqa: E402
 from yard.shell import Failure  # noqa: E402
 from yard.site import Site  # noqa: E402
@@ -214,3 +214,46 @@ def test_a_crash_belongs_to_the_patch_that_cures_it(tmp_path):
     assert verdict("b") == ("signed integer overflow: +", "sum")
     assert verdict("c") == ("heap-use-after-free", patches.NO_PATCH)
     assert verdict("d") is None
+
+
+def test_a_miss_counts_as_the_limit_and_lost_bugs_are_named():
+    never = math.inf
+    rows = [changed.Row("quick", [1, 2, never], [8, 8, 8]), changed.Row("lost", [never], [30]),
+            changed.Row("won", [15], [never]), changed.Row("hard", [never], [never])]
+    assert [x[1] for x in changed.totals(rows, 60)] == [
+        "3 of 4", "15 s, 30 s", "0.50", "0.50", "lost", "quick", "won", "hard"]
+
+
+def test_only_a_new_crash_that_the_patch_cures_counts(tmp_path):
+    def step(name, condition):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "t.c").write_text(
+            "int LLVMFuzzerTestOneInput(char *data, long size) { return "
+            f"{condition} ? data[size + 1] : 0; }}")
+        run("clang", "-fsanitize=fuzzer,address", "t.c", "-o", "target", cwd=tmp_path / name)
+        (tmp_path / name / "target.functions").write_text("LLVMFuzzerTestOneInput")
+        return patches.Step(name, tmp_path / name / "target")
+
+    def crash(number, content):
+        (crashes / f"id:{number}").write_text(content)
+        return crashes / f"id:{number}"
+
+    regression = regressions.Regression(step("patched", "*data == 'u'"),
+                                        step("regressed", "*data >= 'r'"), tmp_path / "diff", "")
+    (crashes := tmp_path / "out/default/crashes").mkdir(parents=True)
+    cached = crash(0, "r")
+    watch = cached_jobs.Watch(regression, tmp_path)
+    others = [crash(1, "u"), crash(2, "a")]
+    assert not watch.look() and not regression.is_among(others)
+    assert regression.is_among([*others, cached])
+    first, _ = crash(3, "r1"), crash(4, "r2")
+    assert watch.look() and watch.found[0] == first
+
+
+def test_lines_are_compared_only_in_the_programs_own_files(tmp_path):
+    ours = lines.read_lcov("SF:a.c\nDA:1,5\nDA:2,0\nDA:3,1\nSF:/else/b.c\nDA:1,1\nSF:a.c\nDA:1,0\n",
+                           tmp_path)
+    theirs = lines.read_lcov(f"SF:{tmp_path}/x/../a.c\nDA:1,1\nDA:2,7\nDA:4,0\n", tmp_path)
+    assert {number: kind for (_, number), kind in lines.differences(ours, theirs).items()} == {
+        2: "Ran only for llvm-cov", 3: "Listed only by us: ran",
+        4: "Listed only by llvm-cov: not run"}

@@ -93,22 +93,44 @@ def cure(steps: list[Step], file: Path, fault: Fault) -> str:
     return steps[first].patch if is_sure else NO_PATCH
 
 
+def series_of(tree: Path) -> list[str]:
+    lines = (tree / "debian/patches/series").read_text().splitlines()
+    return [x.split()[0] for x in lines if x.strip() and not x.startswith("#")]
+
+
+def apply(tree: Path, name: str, *options: str) -> str:
+    """Returns what patch(1) says."""
+    return run("patch", "-p1", "-f", *options, "-i", f"debian/patches/{name}", cwd=tree)
+
+
+def touches_header(said: str) -> bool:
+    """Objects are made again only if their own source file has changed."""
+    return bool(re.search(r"\.h$", said, re.MULTILINE))
+
+
+def keep_build(target: Path, copy: Path) -> None:
+    """With the list of its own functions, which fault_of() needs."""
+    shutil.copy(target, copy)
+    copy.with_suffix(".functions").write_text(
+        run("llvm-nm", "--defined-only", "-j", *target.parent.glob("*.o")))
+
+
+def own_files(program: Program) -> list[Path]:
+    return [*program.plain_files, *(Path(x) for x in program.files if Path(x).is_absolute())]
+
+
 def make_steps(program: Program, source: Path, folder: Path) -> list[str]:
     """Returns the patches that change the program, and leaves a build after each."""
     tree, objects = folder / "tree", folder / "objects"
     shutil.copytree(source, tree, symlinks=True)
-    series = (tree / "debian/patches/series").read_text().splitlines()
     names: list[str] = []
     last = b""
-    for name in ("", *(x.split()[0] for x in series if x.strip() and not x.startswith("#"))):
-        changed = name and run("patch", "-p1", "-f", "-i", f"debian/patches/{name}", cwd=tree)
-        if re.search(r"\.h$", changed, re.MULTILINE):
+    for name in ("", *series_of(tree)):
+        if name and touches_header(apply(tree, name)):
             shutil.rmtree(objects)
         target = builds.build_from(program, JUDGE, tree, objects)
         if (contents := target.read_bytes()) != last:
-            step = Path(shutil.copy(target, folder / f"step{len(names)}"))
-            step.with_suffix(".functions").write_text(run(
-                "llvm-nm", "--defined-only", "-j", *objects.glob("*.o")))
+            keep_build(target, folder / f"step{len(names)}")
             names.append(name)
             last = contents
     shutil.rmtree(tree)
@@ -119,7 +141,7 @@ def steps_of(site: Site, program: Program) -> list[Step]:
     """The first has no patch, and the last has all."""
     assert program.source
     source, folder = sources.fetch(site.work, program.source), site.work / "steps" / program.name
-    ours = [*program.plain_files, *(Path(x) for x in program.files if Path(x).is_absolute())]
+    ours = own_files(program)
     listing = folder / "patches"
 
     def make() -> None:

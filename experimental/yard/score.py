@@ -29,11 +29,14 @@ def replay(program: Program, target: Path, files: Sequence[Path], profiles: Path
                            stderr=subprocess.DEVNULL, timeout=5)
 
 
-def covered(target: Path, places: Sequence[Path], profiles: Path) -> int:
+def export(target: Path, places: Sequence[Path], profiles: Path, form: str) -> str:
     merged = profiles / "merged"
     run("llvm-profdata", "merge", "-sparse", *profiles.glob("*.profraw"), "-o", merged)
-    summary = run("llvm-cov", "export", "-summary-only", f"-instr-profile={merged}", target,
-                  *places)
+    return run("llvm-cov", "export", form, f"-instr-profile={merged}", target, *places)
+
+
+def covered(target: Path, places: Sequence[Path], profiles: Path) -> int:
+    summary = export(target, places, profiles, "-summary-only")
     return int(json.loads(summary)["data"][0]["totals"]["branches"]["covered"])
 
 

@@ -4,7 +4,8 @@ import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Callable, Iterable, Iterator, Protocol, Sequence, TypeVar
 
 from . import fuzzers, record
 from .programs import Program
@@ -15,6 +16,14 @@ from .trial import SAMPLE_TIMES, Trial, perform
 
 # By program name and fuzzer name; a pair without trials gives an empty list.
 Results = dict[tuple[str, str], list[Record]]
+
+
+class Kept(Protocol):
+    def folder(self, site: Site) -> Path:
+        ...
+
+
+AnyTrial = TypeVar("AnyTrial", bound=Kept)
 
 
 def add_options(parser: argparse.ArgumentParser, *, seconds: int, trials: int,
@@ -55,7 +64,7 @@ def obtain(site: Site, trial: Trial) -> Record:
     return done
 
 
-def claimed(site: Site, trials: Iterable[Trial]) -> Iterator[Trial]:
+def claimed(site: Site, trials: Iterable[AnyTrial]) -> Iterator[AnyTrial]:
     """Holds each trial's lock while the caller has it, so that commands can share a series.
 
     A trial that another command is running is left until last.
