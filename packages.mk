@@ -8,7 +8,7 @@ BUILD_PACKAGES += help2man dpkg-dev
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++ python3-yaml nlohmann-json3-dev
 TEST_PACKAGES += libevent-dev libuv1-dev
-TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip
+TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip cmark-gfm
 TEST_PACKAGES += git lld cmake meson ninja-build autoconf automake libtool binutils-source xz-utils
 TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
 # The tests run with every LLVM that is installed.
@@ -21,4 +21,4 @@ LINT_PACKAGES += libcmocka-dev libstb-dev nlohmann-json3-dev libevent-dev libuv1
 BENCH_PACKAGES += afl++ lld dpkg-dev autoconf automake libtool pkg-config libssl-dev binutils-source
 BENCH_PACKAGES += bubblewrap cmake libevent-dev libpcre2-dev libcrypt-dev
 BENCH_PACKAGES += libstb-dev nlohmann-json3-dev python3-scipy python3-matplotlib time
-BENCH_PACKAGES += libsndfile1 libflac-dev libogg-dev libopus-dev libvorbis-dev tcl patch
+BENCH_PACKAGES += libsndfile1 libflac-dev libogg-dev libopus-dev libvorbis-dev tcl patch git

@@ -26,19 +26,23 @@ static char *report_dir(const struct options *options) {
     return summary_dir(options->output.dir, id || options->target.uninstrumented ? id : "default");
 }
 
-static void write_reports(const struct options *options, const struct ci_suite *suites,
-                          size_t count) {
+static void write_reports(const struct options *options, const struct ci_suite *suite,
+                          const struct change *change) {
     char *dir = report_dir(options);
-    ci_files_write(dir, suites, count);
+    ci_files_write(dir, suite, 1, change);
     free(dir);
 }
 
-void ci_begin(const struct options *options, const char *error) {
-    if (!options->output.dir)
-        return;
+static void write_not_run(const struct options *options, const char *error,
+                          const struct change *change) {
     struct ci_suite suite = {.name = options->output.banner ? options->output.banner : "afl-fuzz"};
     snprintf(suite.verdict.cause, sizeof suite.verdict.cause, "%s", error ? error : "");
-    write_reports(options, &suite, 1);
+    write_reports(options, &suite, change);
+}
+
+void ci_begin(const struct options *options, const char *error) {
+    if (options->output.dir)
+        write_not_run(options, error, options->change);
 }
 
 /* An instance that broke off has not checked its groups, so they may be an earlier job's. */
@@ -65,7 +69,8 @@ static void announce(const char *name, const struct job_verdict *verdict) {
     free(text);
 }
 
-static struct job_verdict fuzz_harness(const struct options *given) {
+/* `reported` is NULL for one harness of several: the fates are those of the whole job. */
+static struct job_verdict fuzz_harness(const struct options *given, const struct change *reported) {
     struct options options = *given;
     struct companions companions = companions_apply(&options);
     struct display display;
@@ -75,7 +80,8 @@ static struct job_verdict fuzz_harness(const struct options *given) {
     struct ci_suite suite = open_suite(&options, &verdict, &summary);
     if (suite.summary)
         listing_print(&summary, &verdict.triage);
-    write_reports(&options, &suite, 1);
+    fates_print(reported, verdict.executions);
+    write_reports(&options, &suite, reported);
     summary_close(&summary);
     companions_free(&companions);
     return verdict;
@@ -85,8 +91,8 @@ static struct job_verdict fuzz_harness(const struct options *given) {
 static void fuzz_in_child(const struct options *options, struct job_verdict *verdict) {
     pid_t child = process_fork_tied(SIGTERM);
     if (child == 0) {
-        ci_begin(options, NULL);
-        *verdict = fuzz_harness(options);
+        write_not_run(options, NULL, NULL);
+        *verdict = fuzz_harness(options, NULL);
         exit(0);
     }
     process_wait_passing_stop(child);
@@ -160,16 +166,17 @@ static struct job_verdict fuzz_folder(const struct options *options) {
 
     struct ci_suite *suites = xcalloc(count, sizeof *suites);
     struct summary *summaries = xcalloc(count, sizeof *summaries);
-    struct job_verdict sum = verdicts[0];
     char *dir = report_dir(options);
     withdraw_groups(dir);
     for (size_t i = 0; i < count; i++) {
         suites[i] = open_suite(&harnesses.options[i], &verdicts[i], &summaries[i]);
         publish_groups(dir, &suites[i]);
-        announce(suites[i].name, &verdicts[i]);
-        sum = i ? verdict_join(&sum, &verdicts[i]) : sum;
     }
-    ci_files_write(dir, suites, count);
+    struct job_verdict sum = ci_verdict(suites, count);
+    fates_print(options->change, sum.executions);
+    for (size_t i = 0; i < count; i++)
+        announce(suites[i].name, &verdicts[i]);
+    ci_files_write(dir, suites, count, options->change);
     for (size_t i = 0; i < count; i++)
         summary_close(&summaries[i]);
     free(dir);
@@ -185,7 +192,7 @@ int ci_run(const struct options *options) {
     if (harnesses_named(options)) {
         verdict = fuzz_folder(options);
     } else {
-        verdict = fuzz_harness(options);
+        verdict = fuzz_harness(options, options->change);
         announce(options->output.banner, &verdict);
     }
     return verdict_exit_status(&verdict);

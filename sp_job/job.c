@@ -62,6 +62,8 @@ struct job_result job_run(const struct options *options, const struct viewer *vi
         gather_groups(options, verdicts);
     if (options->ci)
         result.status = verdict_exit_status(&result.verdict);
+    else
+        fates_print(options->change, result.verdict.executions);
     job_free_verdicts(verdicts, options->jobs);
     return result;
 }

@@ -45,6 +45,8 @@ def read_reports(done, instance):
     assert failures == sum(result["level"] == "error" for result in done.sarif["results"])
     assert done.sarif["invocations"][0]["executionSuccessful"] == (not errors)
     assert {0: not failures and not errors, 1: errors, 2: failures}[done.returncode]
+    assert (instance / "triage" / "summary.md").read_text().startswith(
+        "## Fuzzing " + ("passed", "did not run", "failed")[done.returncode])
     return done
 
 

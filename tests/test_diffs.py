@@ -142,4 +142,4 @@ def test_a_refusal_replaces_the_reports_of_an_earlier_job(built, tmp_path, name,
 def test_an_empty_diff_gets_a_note_and_the_job_goes_on(built, tmp_path, given):
     done = run("bash", "-c", f'"$@" --changed {given} -- "$0"', built("rules", PLAIN), FUZZ, "--ci",
                "--fail-on=none", "-s1", "-E50", "-j2", "-o", tmp_path)
-    assert done.stdout.count("changes no line") == 1
+    assert done.stdout.count("is fuzzed as usual") == 1

@@ -75,7 +75,8 @@ const struct option_def option_table[] = {
      RANGE(parse_stop_count, stop.after_executions, 0, INT64_MAX)},
     {"--ci", NULL,
      "go on from a cached output folder, hold a harness to libFuzzer's rules, stop at the first "
-     "finding, and write JUnit and SARIF; the target may be a folder of harnesses; exit 0 if it "
+     "finding, and write JUnit, SARIF and a summary in Markdown; the target may be a folder of "
+     "harnesses; exit 0 if it "
      "fuzzed and found nothing, 1 if it did not fuzz, 2 on a finding",
      SWITCH(ci)},
     {"--fail-on", "list",

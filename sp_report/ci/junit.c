@@ -1,5 +1,5 @@
 /* A suite has one case for the fuzzing itself, one for each group, and a skipped one for each thing
- * that it could not settle. */
+ * that it could not settle. The changed lines have a suite of their own, in which nothing fails. */
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
 #include "sp_report/ci/files.h"
@@ -8,9 +8,11 @@
 #include <inttypes.h>
 
 struct cases {
-    const struct ci_suite *suite;
+    const char *name;
+    const struct ci_suite *suite; /* Either this, */
+    const struct fates *fates;    /* or this. */
     FILE *out;
-    size_t count, failures, skipped;
+    size_t count, failures, errors, skipped;
 };
 
 static void put_xml(FILE *out, const char *before, const char *text, const char *after) {
@@ -20,7 +22,7 @@ static void put_xml(FILE *out, const char *before, const char *text, const char 
 }
 
 static void begin_case(struct cases *cases, const char *name) {
-    put_xml(cases->out, "    <testcase classname=\"", cases->suite->name, "\"");
+    put_xml(cases->out, "    <testcase classname=\"", cases->name, "\"");
     put_xml(cases->out, " name=\"", name, "\">");
     cases->count++;
 }
@@ -71,13 +73,17 @@ static void put_group(struct cases *cases, size_t id) {
     fputs("</testcase>\n", cases->out);
 }
 
+static void put_skipped_case(struct cases *cases, const char *name, const char *message) {
+    begin_case(cases, name);
+    put_skipped(cases, message);
+    fputs("</testcase>\n", cases->out);
+}
+
 static void put_unsettled(struct cases *cases, const char *name, size_t count, const char *what) {
     if (!count)
         return;
     char *message = xformat("%zu %s", count, what);
-    begin_case(cases, name);
-    put_skipped(cases, message);
-    fputs("</testcase>\n", cases->out);
+    put_skipped_case(cases, name, message);
     free(message);
 }
 
@@ -85,7 +91,8 @@ static void put_cases(struct cases *cases) {
     const struct ci_suite *suite = cases->suite;
     const struct job_verdict *verdict = &suite->verdict;
     begin_case(cases, "fuzzing");
-    if (verdict->ruling == RULING_DID_NOT_RUN)
+    cases->errors = verdict->ruling == RULING_DID_NOT_RUN;
+    if (cases->errors)
         put_xml(cases->out, "<error message=\"", verdict_cause(verdict), "\"/>");
     fprintf(cases->out, "<system-out>%" PRIu64 " executions</system-out></testcase>\n",
             verdict->executions);
@@ -95,35 +102,71 @@ static void put_cases(struct cases *cases) {
                   "did not crash in a fresh process");
     put_unsettled(cases, "unexamined hangs", verdict->triage.unexamined_hangs,
                   "are in hangs/ without a stack");
-    if (verdict->leaks_unchecked) {
-        begin_case(cases, "leak checks");
-        put_skipped(cases, "LeakSanitizer needs ptrace(), which is forbidden here");
-        fputs("</testcase>\n", cases->out);
+    if (verdict->leaks_unchecked)
+        put_skipped_case(cases, "leak checks",
+                         "LeakSanitizer needs ptrace(), which is forbidden here");
+}
+
+static void put_changed_file(struct cases *cases, const struct file_fates *file) {
+    static const char *const labels[FATES] = {[FATE_NOT_BUILT] = "In no target",
+                                              [FATE_NO_CODE] = "Without code",
+                                              [FATE_UNKNOWN] = "Unknown",
+                                              [FATE_NOT_RUN] = "Not run",
+                                              [FATE_RAN] = "Ran"};
+    begin_case(cases, file->path);
+    if (file->counts[FATE_NOT_RUN] || !file->counts[FATE_RAN]) {
+        enum line_fate fate = file->counts[FATE_NOT_RUN] ? FATE_NOT_RUN : FATE_UNKNOWN;
+        char *ranges = fates_abridge(file->ranges[fate]);
+        char *message = xformat("%s: %s", labels[fate], ranges);
+        put_skipped(cases, message);
+        free(message);
+        free(ranges);
+    }
+    fputs("<system-out>", cases->out);
+    for (int fate = FATE_RAN; fate >= 0; fate--)
+        if (file->ranges[fate])
+            fprintf(cases->out, "%s: %s\n", labels[fate], file->ranges[fate]);
+    fputs("</system-out></testcase>\n", cases->out);
+}
+
+static void put_fates(struct cases *cases) {
+    const struct fates *fates = cases->fates;
+    if (!fates->file_count)
+        put_skipped_case(cases, "all lines", fates->headline);
+    for (size_t i = 0; i < fates->file_count; i++)
+        put_changed_file(cases, &fates->files[i]);
+    for (size_t i = 0; i < fates->remark_count; i++) {
+        char *message = xformat("%s, in %s", fates->remarks[i].sentence, fates->remarks[i].places);
+        put_skipped_case(cases, fates->remarks[i].topic, message);
+        free(message);
     }
 }
 
-static void put_suite(FILE *out, const struct ci_suite *suite) {
+static void put_suite(FILE *out, struct cases cases, void put(struct cases *), uint64_t run_ms) {
     char *body;
     size_t size;
-    struct cases cases = {.suite = suite, .out = must(open_memstream(&body, &size))};
-    put_cases(&cases);
+    cases.out = must(open_memstream(&body, &size));
+    put(&cases);
     fclose(cases.out);
-    put_xml(out, "  <testsuite name=\"", suite->name, "\"");
+    put_xml(out, "  <testsuite name=\"", cases.name, "\"");
     fprintf(out,
-            " tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"%.3f\">\n"
+            " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n"
             "%s  </testsuite>\n",
-            cases.count, cases.failures, suite->verdict.ruling == RULING_DID_NOT_RUN, cases.skipped,
-            (double)suite->verdict.run_ms / 1000, (char *)must(body));
+            cases.count, cases.failures, cases.errors, cases.skipped, (double)run_ms / 1000,
+            (char *)must(body));
     free(body);
 }
 
-char *ci_junit(const struct ci_suite *suites, size_t count) {
+char *ci_junit(const struct ci_job *job) {
     char *text;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
-    for (size_t i = 0; i < count; i++)
-        put_suite(out, &suites[i]);
+    for (const struct ci_suite *suite = job->suites; suite < job->suites + job->count; suite++)
+        put_suite(out, (struct cases){.name = suite->name, .suite = suite}, put_cases,
+                  suite->verdict.run_ms);
+    if (job->fates)
+        put_suite(out, (struct cases){.name = "changed lines", .fates = job->fates}, put_fates, 0);
     fputs("</testsuites>\n", out);
     fclose(out);
     return must(text);

@@ -148,10 +148,10 @@ static void add_suite(struct run *run, const struct ci_suite *suite) {
             add_result(run, suite, json_array_get(suite->summary->groups, id));
 }
 
-char *ci_sarif(const struct ci_suite *suites, size_t count) {
+char *ci_sarif(const struct ci_job *job) {
     struct run run = {json_array(), json_array(), json_array(), json_object(), json_object()};
-    for (size_t i = 0; i < count; i++)
-        add_suite(&run, &suites[i]);
+    for (size_t i = 0; i < job->count; i++)
+        add_suite(&run, &job->suites[i]);
     json_t *invocation =
         json_pack("{sb so}", "executionSuccessful", !json_array_size(run.notifications),
                   "toolExecutionNotifications", run.notifications);

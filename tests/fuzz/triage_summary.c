@@ -13,8 +13,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                               .options = &(struct options){.fail_on = 1U << CLASS_CRASH}};
     const struct ci_suite suite = {"target", "target", {.ruling = RULING_FOUND}, &summary};
     summary_group(&summary, "a signature");
-    free(ci_junit(&suite, 1));
-    free(ci_sarif(&suite, 1));
+    const struct ci_job job = {&suite, 1, NULL};
+    free(ci_junit(&job));
+    free(ci_sarif(&job));
+    free(ci_markdown(&job));
     json_decref(root);
     return 0;
 }
