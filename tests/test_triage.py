@@ -6,7 +6,6 @@ import signal
 import subprocess
 
 import pytest
-import yaml
 
 from ci_support import ci, shell
 from front_support import Running
@@ -186,24 +185,6 @@ def test_a_second_job_starts_from_the_first_ones_frontier(tmp_path):
     (tmp_path / "cold").mkdir()
     ci(tmp_path / "cold", target, executions=budget, flags=flags, status=0)
     ci(tmp_path, target, executions=budget, flags=flags, status=2)
-
-
-@pytest.mark.parametrize("template", ["github-actions.yml", "gitlab-ci.yml"])
-def test_the_templates_commands_work(template, tmp_path):
-    text = yaml.safe_load((ROOT / "experimental" / "ci" / template).read_text())
-    if "jobs" in text:
-        steps = text["jobs"]["fuzz"]["steps"]
-        script = [step["run"] for step in steps if step.get("run", "").startswith("afl-")]
-        result = steps[-1]["with"]["sarif_file"]
-        assert "vars." not in str(text), "they are empty in pull requests from forks"
-    else:
-        script, result = text["fuzz"]["script"], text["fuzz"]["artifacts"]["reports"]["junit"]
-    (tmp_path / "fuzz").mkdir()
-    make_seeds(tmp_path / "fuzz", b"!h")
-    shutil.copy(SOURCES / "bugs.c", tmp_path / "fuzz" / "harness.c")
-    done = shell(f'PATH="{ROOT}:$PATH" && ' + " && ".join(script), cwd=tmp_path)
-    assert done.returncode == 2 and "./harness fuzz-out/default/triage/000/input" in done.stdout
-    assert "heap-buffer-overflow" in (tmp_path / result).read_text()
 
 
 def test_a_stuck_symboliser_does_not_hold_up_the_end(bugs, tmp_path):

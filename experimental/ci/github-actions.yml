@@ -1,4 +1,4 @@
-# Fuzzes one harness for a minute on every push and pull request.
+# Fuzzes one harness for a minute on every push and pull request, the changed lines first.
 # Copy it to .github/workflows/fuzz.yml, write below where afl-sp can be cloned from,
 # and edit the step "Build the harness".
 name: Fuzz
@@ -29,6 +29,13 @@ jobs:
           make -C "$RUNNER_TEMP/afl-sp" deps all
           echo "$RUNNER_TEMP/afl-sp" >> "$GITHUB_PATH"
 
+      # A pull request's event has a `before` too, but all of its commits count.
+      - name: Find what has changed
+        env:
+          BEFORE: ${{ github.event_name == 'push' && github.event.before || '' }}
+          BRANCH: ${{ github.base_ref || github.event.repository.default_branch }}
+        run: sh "$RUNNER_TEMP/afl-sp/experimental/ci/write-diff" "$BEFORE" "$BRANCH" > change.diff
+
       - name: Build the harness
         run: afl-sp-cc -O2 -g -fsanitize=fuzzer,address,undefined fuzz/harness.c -o harness
 
@@ -42,7 +49,11 @@ jobs:
 
       - name: Fuzz
         id: fuzz
-        run: afl-fuzz --ci -V 60 -i fuzz/seeds -o fuzz-out -- ./harness
+        run: afl-fuzz --ci --changed change.diff -V 60 -i fuzz/seeds -o fuzz-out -- ./harness
+
+      - name: Show the summary
+        if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
+        run: cat fuzz-out/default/triage/summary.md >> "$GITHUB_STEP_SUMMARY"
 
       # After a failure too: that is how a crash fails the next job, until it is fixed.
       - name: Keep them for the next job
