@@ -7,6 +7,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #if LLVM_VERSION_MAJOR >= 16
@@ -58,6 +59,19 @@ inline void dropAssignmentTracking([[maybe_unused]] Module &M) {
     for (Function &F : M)
         at::deleteAll(&F);
 #endif
+}
+
+/// Takes out what tells a debugger where variables are, and leaves the locations of instructions.
+inline void dropVariableRecords(Module &M) {
+    dropAssignmentTracking(M);
+    for (Function &F : M)
+        for (Instruction &I : make_early_inc_range(instructions(F))) {
+#if LLVM_VERSION_MAJOR >= 19
+            I.dropDbgRecords();
+#endif
+            if (isa<DbgInfoIntrinsic>(I))
+                I.eraseFromParent();
+        }
 }
 
 inline void moveBefore(Instruction &Moved, Instruction &Next) {

@@ -1,6 +1,7 @@
 #include "llvm_mode/edges.h"
 
 #include "llvm_mode/conditions.h"
+#include "llvm_mode/witnesses.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
@@ -11,31 +12,6 @@ namespace {
 
 constexpr const char *NoTablesAttribute = "no-jump-tables",
                      *OurNoTablesAttribute = "afl-sp-no-tables";
-
-/// Where a block goes on to, if its only other way out is an exception or a
-/// sanitizer's report. Neither is a choice that the source makes.
-BasicBlock *usualSuccessor(BasicBlock &Block) {
-    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
-        return Invoke->getNormalDest();
-    auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
-    if (Branch && Branch->isConditional())
-        for (unsigned Side : {0, 1})
-            if (isSanitizerCode(*Branch->getSuccessor(Side)))
-                return Branch->getSuccessor(1 - Side);
-    return nullptr;
-}
-
-/// The block that merely carries on from this one.
-BasicBlock *continuationOf(BasicBlock &Block) {
-    BasicBlock *Next = usualSuccessor(Block);
-    if (!Next || Next == &Block)
-        return nullptr;
-    for (BasicBlock *Before : predecessors(Next))
-        if (Before != &Block &&
-            !(isSanitizerCode(*Before) && Before->getSinglePredecessor() == &Block))
-            return nullptr;
-    return Next;
-}
 
 /// Afterwards each edge that is a choice has a block to itself at one of its ends.
 void splitCriticalEdges(Function &F) {
@@ -143,6 +119,28 @@ bool isSanitizerCode(const BasicBlock &Block) {
     });
 }
 
+BasicBlock *usualSuccessor(BasicBlock &Block) {
+    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
+        return Invoke->getNormalDest();
+    auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+    if (Branch && Branch->isConditional())
+        for (unsigned Side : {0, 1})
+            if (isSanitizerCode(*Branch->getSuccessor(Side)))
+                return Branch->getSuccessor(1 - Side);
+    return nullptr;
+}
+
+BasicBlock *continuationOf(BasicBlock &Block) {
+    BasicBlock *Next = usualSuccessor(Block);
+    if (!Next || Next == &Block)
+        return nullptr;
+    for (BasicBlock *Before : predecessors(Next))
+        if (Before != &Block &&
+            !(isSanitizerCode(*Before) && Before->getSinglePredecessor() == &Block))
+            return nullptr;
+    return Next;
+}
+
 void preserveBranches(Function &F) {
     F.addFnAttr(Attribute::OptForFuzzing);
     if (!F.getFnAttribute(NoTablesAttribute).getValueAsBool()) {
@@ -164,7 +162,7 @@ void preservePersistentLoop(Module &M) {
             }
 }
 
-void countEdges(Function &F, Unit &Output) {
+void countEdges(Function &F, SourceMap &Source, Unit &Output) {
     // The code generator's jump tables hide nothing.
     if (F.hasFnAttribute(OurNoTablesAttribute)) {
         F.removeFnAttr(NoTablesAttribute);
@@ -180,7 +178,8 @@ void countEdges(Function &F, Unit &Output) {
     std::vector<sp_condition> Conditions = takeConditions(F, Dominators, Counted);
     if (Counted.empty())
         return;
-    Constant *Counters = Output.addEdgeBlock(F, Counted.size(), Conditions);
+    uint64_t Key = recordWitnesses(F, Dominators, Counted, Source);
+    Constant *Counters = Output.addEdgeBlock(F, Counted.size(), Key, Conditions);
     for (size_t Number = 0; Number < Counted.size(); Number++)
         countBlock(*Counted[Number], Counters, Number);
 }

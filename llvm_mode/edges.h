@@ -15,10 +15,17 @@ void preserveBranches(Function &F);
 void preservePersistentLoop(Module &M);
 
 /// After optimisation.
-void countEdges(Function &F, Unit &Output);
+void countEdges(Function &F, SourceMap &Source, Unit &Output);
 
 /// Whether the block is all a sanitizer's: a part of a check, or its report.
 bool isSanitizerCode(const BasicBlock &Block);
+
+/// Where a block goes on to, if its only other way out is an exception or a
+/// sanitizer's report. Neither is a choice that the source makes.
+BasicBlock *usualSuccessor(BasicBlock &Block);
+
+/// The block that merely carries on from this one.
+BasicBlock *continuationOf(BasicBlock &Block);
 
 } // namespace sp
 

@@ -10,13 +10,15 @@ namespace sp {
 
 class HookWriter : public QuietBuilder {
   public:
-    HookWriter(Function &F, Unit &Output, HookCalls &Calls)
-        : QuietBuilder(F.getContext()), Output(Output), Calls(Calls),
+    HookWriter(Function &F, Unit &Output, SourceMap &Source, HookCalls &Calls)
+        : QuietBuilder(F.getContext()), Output(Output), Source(Source), Calls(Calls),
           Place(xxHash64((F.getParent()->getSourceFileName() + F.getName()).str())) {}
 
     /// Takes the hook's arguments after the place.
     void call(Hook Which, SmallVector<Value *, 6> Arguments) {
         Place += 0x9e3779b9U; // Spreads a function's places over all 32 bits.
+        if (gatesOf(Which) & SP_GATE_COMPARES)
+            Source.addCompare(Place, getCurrentDebugLocation());
         Arguments.insert(Arguments.begin(), getInt32(Place));
         Calls[Output.callHook(*this, Which, Arguments)] = gatesOf(Which);
     }
@@ -37,6 +39,7 @@ class HookWriter : public QuietBuilder {
     Unit &Output;
 
   private:
+    SourceMap &Source;
     HookCalls &Calls;
     uint32_t Place;
 };

@@ -34,6 +34,10 @@ struct Label {
     }
 };
 
+inline bool isLasting(const Label &Name) {
+    return Name.Kind == SP_VARIABLE_FIELD || Name.Kind == SP_VARIABLE_GLOBAL;
+}
+
 /// A part of an address that is only known at run time: Index * Scale bytes.
 struct Term {
     Value *Index;

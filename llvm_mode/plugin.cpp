@@ -1,6 +1,6 @@
 // plugin.cpp: hooks afl-sp into clang's pipeline, at three points.
 //
-//   before optimisation  variables still have names: mark each store to one
+//   before optimisation  record the source's blocks, and mark each store to a variable
 //   between passes       take out the markers that would hinder the optimiser
 //   after optimisation   count edges; turn markers and compares into dormant calls
 //
@@ -15,6 +15,7 @@
 #include "llvm_mode/markers.h"
 #include "llvm_mode/probes.h"
 #include "llvm_mode/selection.h"
+#include "llvm_mode/source_graph.h"
 #include "llvm_mode/variables.h"
 #include "sp_base/version.h"
 
@@ -35,6 +36,7 @@ bool isSetTo(const char *Variable, StringRef Value) {
 /// What the passes over one module share.
 struct Compilation {
     Table Variables;
+    SourceMap Source;
     uint64_t ReleasedObjects = 0;
     bool EdgesOnly = isSetTo("AFL_SP_INSTRUMENT", "edges");
 };
@@ -48,11 +50,16 @@ void keepOnlyLineTables(Module &M) {
             Others.push_back({&List, to_vector<4>(List.operands())});
             List.clearOperands();
         }
-    dropAssignmentTracking(M);
     stripNonLineTableDebugInfo(M);
     for (auto &[List, Operands] : Others)
         for (MDNode *Operand : Operands)
             List->addOperand(Operand);
+}
+
+/// The source map needs locations until the optimiser is done. It need not carry variables along.
+void dropUnwantedVariableRecords(Module &M) {
+    if (getenv("AFL_SP_INTERNAL_DEBUG"))
+        dropVariableRecords(M);
 }
 
 /// The wrapper always asks for full debug information; leave what the user asked for.
@@ -61,11 +68,6 @@ void stripUnwantedDebugInfo(Module &M) {
         StripDebugInfo(M);
     else if (isSetTo("AFL_SP_INTERNAL_DEBUG", "lines"))
         keepOnlyLineTables(M);
-}
-
-/// gcov's pass comes after our first, and needs the debug information too.
-bool awaitsGcov(const Module &M) {
-    return M.getNamedMetadata("llvm.gcov") != nullptr;
 }
 
 /// One command may compile for a GPU as well as for its host. The runtime is only on the host.
@@ -81,6 +83,7 @@ struct MarkPass : PassInfoMixin<MarkPass> {
         if (M.getNamedMetadata(InstrumentedMark))
             return PreservedAnalyses::all();
         if (isForDevice(M)) {
+            dropUnwantedVariableRecords(M);
             stripUnwantedDebugInfo(M);
             return PreservedAnalyses::none();
         }
@@ -93,10 +96,12 @@ struct MarkPass : PassInfoMixin<MarkPass> {
             }
         if (!Shared->EdgesOnly) {
             gatherWords(M, Shared->Variables);
-            markVariables(M, Shared->Variables);
+            Layout Types(M);
+            Places Pointers(M, Types);
+            recordSource(M, Accesses(M.getDataLayout(), Types, Pointers), Pointers, Shared->Source);
+            markVariables(M, Types, Pointers, Shared->Variables);
         }
-        if (!awaitsGcov(M))
-            stripUnwantedDebugInfo(M);
+        dropUnwantedVariableRecords(M);
         return PreservedAnalyses::none();
     }
 };
@@ -130,10 +135,9 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
         for (Function *F : Selected)
             instrument(*F, Output);
         Marker::removeDeclarations(M);
-        Output.finish(Shared->Variables);
+        Output.finish(Shared->Variables, Shared->Source);
         writeDictionaryFile(Shared->Variables, M.getContext());
-        if (awaitsGcov(M))
-            stripUnwantedDebugInfo(M);
+        stripUnwantedDebugInfo(M);
         return PreservedAnalyses::none();
     }
 
@@ -141,14 +145,14 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
         dropArithmeticOfMarkers(F);
         HookCalls Calls;
         if (!Shared->EdgesOnly) {
-            HookWriter Writer(F, Output, Calls);
+            HookWriter Writer(F, Output, Shared->Source, Calls);
             for (Instruction *I : to_vector<0>(make_pointer_range(instructions(F)))) {
                 hookHazards(*I, Writer);
                 hookCompare(*I, Shared->Variables, Writer);
             }
         }
         lowerMarkers(F, Shared->Variables, Output, Calls);
-        countEdges(F, Output);
+        countEdges(F, Shared->Source, Output);
         gateHookCalls(F, Calls, Output);
     }
 };

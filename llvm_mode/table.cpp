@@ -1,13 +1,11 @@
 #include "llvm_mode/table.h"
 
-#include "llvm_mode/debug_types.h"
+#include "llvm_mode/packing.h"
 #include "sp_abi/unit.h"
 
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
-
-#include <zlib.h>
 
 namespace sp {
 namespace {
@@ -23,23 +21,6 @@ std::string scopeKey(const DIScope *Scope) {
     return Scope ? fileKey(Scope->getFile()) + ":" + qualifiedName(Scope) : "";
 }
 
-template <typename Record> void appendRecords(std::string &Bytes, ArrayRef<Record> Records) {
-    Bytes.append(reinterpret_cast<const char *>(Records.data()), Records.size() * sizeof(Record));
-}
-
-std::string compressTable(const std::string &Body) {
-    std::string Packed;
-    appendRecords<sp_table_header>(
-        Packed, sp_table_header{SP_TABLE_MAGIC, SP_TABLE_VERSION, uint32_t(Body.size())});
-    uLongf Size = compressBound(Body.size());
-    Packed.resize(sizeof(sp_table_header) + Size);
-    if (compress(reinterpret_cast<Bytef *>(&Packed[sizeof(sp_table_header)]), &Size,
-                 reinterpret_cast<const Bytef *>(Body.data()), Body.size()) != Z_OK)
-        report_bad_alloc_error("afl-sp: no memory to compress the table of variables");
-    Packed.resize(sizeof(sp_table_header) + Size);
-    return Packed;
-}
-
 } // namespace
 
 class Table::Writer {
@@ -48,9 +29,9 @@ class Table::Writer {
         sp_table_variable Record{};
         Record.id = V.Id;
         Record.scope_id = V.ScopeId;
-        Record.name = text(V.Name.Name);
-        Record.type = text(V.Type ? typeName(V.Type) : "");
-        Record.file = path(V.Name.File);
+        Record.name = Text.add(V.Name.Name);
+        Record.type = Text.add(V.Type ? typeName(V.Type) : "");
+        Record.file = Text.addPath(V.Name.File);
         Record.function = function(dyn_cast_or_null<DISubprogram>(V.Name.Scope)).second;
         Record.line = V.Name.Line;
         Record.kind = V.Name.Kind;
@@ -65,48 +46,36 @@ class Table::Writer {
 
     void addSite(const Probe &P, uint32_t Variable) {
         auto [Id, Name] = function(enclosingFunction(P.Location->getScope()));
-        Sites.push_back(
-            {Id, Variable, path(P.Location->getFile()), Name, P.Location->getLine(), P.Kind, 0});
+        Sites.push_back({Id, Variable, Text.addPath(P.Location->getFile()), Name,
+                         P.Location->getLine(), P.Kind, 0});
     }
 
     void addConstant(StringRef Bytes) {
-        Constants.push_back({text(Bytes), uint32_t(Bytes.size())});
+        Constants.push_back({Text.add(Bytes), uint32_t(Bytes.size())});
     }
 
     void addFact(const sp_table_fact &Fact) { Facts.push_back(Fact); }
 
     std::string body(StringRef Words) {
-        sp_table_text WordList = text(Words);
+        sp_table_text WordList = Text.add(Words);
         std::string Body;
         appendRecords<sp_table_counts>(
             Body, sp_table_counts{uint32_t(Variables.size()), uint32_t(Enumerators.size()),
                                   uint32_t(Sites.size()), uint32_t(Constants.size()),
-                                  uint32_t(Text.size()), uint32_t(Facts.size()), WordList});
+                                  uint32_t(Text.bytes().size()), uint32_t(Facts.size()), WordList});
         appendRecords<sp_table_variable>(Body, Variables);
         appendRecords<sp_table_enumerator>(Body, Enumerators);
         appendRecords<sp_table_site>(Body, Sites);
         appendRecords<sp_table_constant>(Body, Constants);
         appendRecords<sp_table_fact>(Body, Facts);
-        return Body + Text;
+        return Body + Text.bytes();
     }
 
   private:
-    sp_table_text text(StringRef Bytes) {
-        auto [Entry, IsNew] = Offsets.try_emplace(Bytes, Text.size());
-        if (IsNew)
-            Text.append(Bytes.data(), Bytes.size()).push_back('\0');
-        return Entry->second;
-    }
-
-    sp_table_text path(const DIFile *File) {
-        auto [Entry, IsNew] = Paths.try_emplace(File);
-        return IsNew ? Entry->second = text(absolutePath(File)) : Entry->second;
-    }
-
     std::pair<uint64_t, sp_table_text> function(const DISubprogram *Source) {
         auto [Entry, IsNew] = Functions.try_emplace(Source);
         if (IsNew && Source)
-            Entry->second = {xxHash64(scopeKey(Source)), text(qualifiedName(Source))};
+            Entry->second = {xxHash64(scopeKey(Source)), Text.add(qualifiedName(Source))};
         return Entry->second;
     }
 
@@ -118,7 +87,7 @@ class Table::Writer {
             const auto *E = cast<DIEnumerator>(Element);
             APInt Value =
                 isSigned(Enum) ? E->getValue().sextOrTrunc(64) : E->getValue().zextOrTrunc(64);
-            Enumerators.push_back({Value.getSExtValue(), text(E->getName()), 0});
+            Enumerators.push_back({Value.getSExtValue(), Text.add(E->getName()), 0});
         }
         return Entry->second;
     }
@@ -128,9 +97,7 @@ class Table::Writer {
     std::vector<sp_table_site> Sites;
     std::vector<sp_table_constant> Constants;
     std::vector<sp_table_fact> Facts;
-    std::string Text{'\0'}; // Offset 0 is the empty string.
-    StringMap<sp_table_text> Offsets;
-    DenseMap<const DIFile *, sp_table_text> Paths;
+    TextPool Text;
     DenseMap<const DISubprogram *, std::pair<uint64_t, sp_table_text>> Functions;
     DenseMap<const DIType *, uint32_t> FirstEnumerators;
 };
@@ -225,7 +192,10 @@ std::string Table::pack() const {
         auto [Subject, Kind, Detail] = Key;
         Out.addFact({Subject, Detail, Kind, Count});
     }
-    return compressTable(Out.body(Words));
+    std::string Body = Out.body(Words), Header;
+    appendRecords<sp_table_header>(
+        Header, sp_table_header{SP_TABLE_MAGIC, SP_TABLE_VERSION, uint32_t(Body.size())});
+    return Header + deflated(Body, Z_DEFAULT_COMPRESSION);
 }
 
 } // namespace sp

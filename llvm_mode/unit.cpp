@@ -11,14 +11,14 @@ constexpr int RegistrationPriority = 2;
 
 /// The members of struct sp_unit that instrumented code reads.
 enum UnitMember { GatesMember = 9, HooksMember = 10 };
-static_assert(sizeof(void *) != 8 || (offsetof(sp_unit, gates) == 60 && sizeof(sp_unit) == 104),
+static_assert(sizeof(void *) != 8 || (offsetof(sp_unit, gates) == 60 && sizeof(sp_unit) == 120),
               "unitType() must follow struct sp_unit");
 
 StructType *unitType(LLVMContext &Context) {
     Type *I32 = Type::getInt32Ty(Context), *I64 = Type::getInt64Ty(Context);
     Type *Pointer = bytePointerType(Context);
     return StructType::get(I32, I32, I64, Pointer, Pointer, Pointer, Pointer, Pointer, I32, I32,
-                           Pointer, ArrayType::get(I64, 3), I64);
+                           Pointer, ArrayType::get(I64, 3), I64, Pointer, I64);
 }
 
 /// Clang sets this flag when it compiles for either kind of LTO.
@@ -80,19 +80,22 @@ Function *Unit::createFunction(FunctionType *Signature, const Twine &Name) {
     return F;
 }
 
-Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition> Conditions) {
+Constant *Unit::addEdgeBlock(Function &F, uint64_t Count, uint64_t Key,
+                             ArrayRef<sp_condition> Conditions) {
     IRBuilder<> Make(M.getContext());
     Constant *ConditionList = Constant::getNullValue(Pointer);
-    if (!Conditions.empty()) {
-        ArrayRef<uint64_t> Words(reinterpret_cast<const uint64_t *>(Conditions.data()),
-                                 Conditions.size() * sizeof(sp_condition) / sizeof(uint64_t));
-        ConditionList =
-            addConstant(ConstantDataArray::get(M.getContext(), Words), "__sp_conditions");
-    }
-    GlobalVariable *Block =
-        createGlobal(ConstantStruct::getAnon({Scratch, Make.getInt32(Count),
-                                              Make.getInt32(Conditions.size()), ConditionList}),
-                     false, "__sp_edges");
+    Conditions = Conditions.take_front(UINT16_MAX);
+    const auto *First = reinterpret_cast<const uint64_t *>(Conditions.data());
+    SmallVector<uint64_t, 0> Words(First, First + Conditions.size() * sizeof(sp_condition) / 8);
+    if (Key)
+        Words.push_back(Key);
+    if (!Words.empty())
+        ConditionList = addConstant(
+            ConstantDataArray::get(M.getContext(), ArrayRef<uint64_t>(Words)), "__sp_conditions");
+    GlobalVariable *Block = createGlobal(
+        ConstantStruct::getAnon({Scratch, Make.getInt32(Count), Make.getInt16(Conditions.size()),
+                                 Make.getInt16(Key != 0), ConditionList}),
+        false, "__sp_edges");
     Block->setSection(SP_EDGE_SECTION);
     Block->setAlignment(M.getDataLayout().getABITypeAlign(Block->getValueType()));
     Block->setExternallyInitialized(true);
@@ -203,7 +206,7 @@ void Unit::registerAtStart() {
                         RegistrationPriority);
 }
 
-void Unit::finish(const Table &Variables) {
+void Unit::finish(const Table &Variables, const SourceMap &Source) {
     LLVMContext &Context = M.getContext();
     IRBuilder<> Make(Context);
     auto Zeroes = [&](Type *Element, uint64_t Count, const Twine &Name) {
@@ -239,9 +242,13 @@ void Unit::finish(const Table &Variables) {
         addConstant(ConstantDataArray::get(Context, Gates), "__sp_site_gates"),
         addConstant(ConstantDataArray::getString(Context, Packed, false), "__sp_table"),
         Make.getInt32(Packed.size())};
-    while (Members.size() + 1 < Type->getNumElements())
+    while (Members.size() + 3 < Type->getNumElements())
         Members.push_back(Constant::getNullValue(Type->getElementType(Members.size())));
     Members.push_back(Make.getInt64(countAnnotations(M)));
+    std::string Map = Source.pack();
+    Members.push_back(
+        addConstant(ConstantDataArray::getString(Context, Map, false), "__sp_source"));
+    Members.push_back(Make.getInt64(Map.size()));
     Record->setInitializer(ConstantStruct::get(Type, Members));
     registerAtStart();
 }

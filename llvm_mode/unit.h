@@ -5,6 +5,7 @@
 #define LLVM_MODE_UNIT_H
 
 #include "llvm_mode/quiet_builder.h"
+#include "llvm_mode/source_map.h"
 #include "llvm_mode/table.h"
 #include "sp_abi/condition.h"
 #include "sp_abi/unit.h"
@@ -36,8 +37,10 @@ class Unit {
   public:
     explicit Unit(Module &M);
 
-    /// Returns the address of the pointer to the function's `Count` counters.
-    Constant *addEdgeBlock(Function &F, uint64_t Count, ArrayRef<sp_condition> Conditions);
+    /// Returns the address of the pointer to the function's `Count` counters. `Key` is what the
+    /// source map calls it, or 0.
+    Constant *addEdgeBlock(Function &F, uint64_t Count, uint64_t Key,
+                           ArrayRef<sp_condition> Conditions);
 
     /// Takes the hook's arguments, but in place of a site's word its number plus
     /// 1, or 0 for no site. The call does nothing while the hook is dormant.
@@ -56,7 +59,7 @@ class Unit {
     Constant *anchor() const { return Record; }
 
     /// Call once, after all functions are instrumented.
-    void finish(const Table &Variables);
+    void finish(const Table &Variables, const SourceMap &Source);
 
   private:
     void defineThunk(Hook Which, GlobalVariable *Words);

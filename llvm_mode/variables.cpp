@@ -20,10 +20,6 @@
 namespace sp {
 namespace {
 
-bool isLasting(const Label &Name) {
-    return Name.Kind == SP_VARIABLE_FIELD || Name.Kind == SP_VARIABLE_GLOBAL;
-}
-
 /// Locals and globals outlive any call that is given their address.
 bool isAlwaysReadable(Value *Address) {
     Value *Object = stripAddressCasts(stripAddressCasts(Address)->stripInBoundsConstantOffsets());
@@ -49,8 +45,9 @@ CallBase *standardCallFor(Value *Address, std::initializer_list<StringRef> Names
 
 class VariableMarker {
   public:
-    VariableMarker(Module &M, ArrayRef<Function *> Functions, Table &Out)
-        : M(M), Functions(Functions), Data(M.getDataLayout()), Types(M), Pointers(M, Types),
+    VariableMarker(Module &M, ArrayRef<Function *> Functions, const Layout &Types,
+                   const Places &Pointers, Table &Out)
+        : M(M), Functions(Functions), Data(M.getDataLayout()), Types(Types), Pointers(Pointers),
           Memory(Data, Types, Pointers), Stacks(M, Types, Pointers), Arrays(Functions, Memory),
           Out(Out) {}
 
@@ -322,8 +319,8 @@ class VariableMarker {
     Module &M;
     ArrayRef<Function *> Functions;
     const DataLayout &Data;
-    Layout Types;
-    Places Pointers;
+    const Layout &Types;
+    const Places &Pointers;
     Accesses Memory;
     StackPointers Stacks;
     LongArrays Arrays;
@@ -333,12 +330,12 @@ class VariableMarker {
 
 } // namespace
 
-void markVariables(Module &M, Table &Variables) {
+void markVariables(Module &M, const Layout &Types, const Places &Pointers, Table &Variables) {
     SmallVector<Function *, 0> Functions;
     for (Function &F : M)
         if (isSelected(F) && F.getSubprogram() && !isStandardLibrary(F))
             Functions.push_back(&F);
-    VariableMarker(M, Functions, Variables).markAll();
+    VariableMarker(M, Functions, Types, Pointers, Variables).markAll();
 }
 
 } // namespace sp

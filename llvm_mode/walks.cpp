@@ -184,10 +184,14 @@ void markWalks(Function &F, const Places &Pointers, Table &Out) {
                 isSanitizerCode(*Exit) ? nullptr : ownExit(*L, Exit, Dominators, Loops);
             if (!Own)
                 continue;
-            B.SetInsertPoint(&*Own->getFirstInsertionPt());
+            Instruction *Next = &*Own->getFirstInsertionPt();
+            B.SetInsertPoint(Next);
             B.SetCurrentDebugLocation(At);
             LoadInst *Total = B.CreateLoad(B.getInt32Ty(), Count);
             Prober(*Total, Out).probe(S, Count, Total, SP_SITE_OTHER);
+            // With the place of the step, the marker would be a witness that the step has run.
+            for (Instruction *Added = Total; Added != Next; Added = Added->getNextNode())
+                Added->setDebugLoc(DILocation::get(F.getContext(), 0, 0, F.getSubprogram()));
         }
     }
 }

@@ -22,7 +22,8 @@
 #define SP_UNIT_LIMIT (1U << 16)
 #define SP_SITE_LIMIT (1U << 22)
 #define SP_CONDITION_LIMIT (1U << 16)
-#define SP_TABLE_BYTES (256U << 20)
+#define SP_TABLE_BYTES (128U << 20)
+#define SP_SOURCE_BYTES (128U << 20)
 #define SP_ARMED_LIMIT (1U << 16)
 #define SP_KNOWN_SLOTS (1U << 17)
 #define SP_CHECKSUM_LIMIT 16
@@ -142,10 +143,12 @@ struct sp_registry {
     uint32_t overflowed; /* Some unit's variables did not fit. */
     uint32_t condition_count;
     uint32_t annotation_count;
+    uint32_t source_size, unused;
     struct sp_modules modules;
     struct sp_condition conditions[SP_CONDITION_LIMIT];
     struct sp_unit_entry units[SP_UNIT_LIMIT];
     uint8_t tables[SP_TABLE_BYTES];
+    uint8_t source[SP_SOURCE_BYTES]; /* The log that source.h describes. */
 };
 
 /* Work: written by the target. All state of a run is here, so that the fork

@@ -11,7 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Version 1 knows only the first five hooks, and gives variables 31 gates. */
+/* Version 1 knows only the first five hooks, gives variables 31 gates, and has no source map: its
+ * record ends before `source`. */
 #define SP_UNIT_VERSION 2
 
 /* One per instrumented function, in the function's comdat, so that copies the
@@ -20,7 +21,9 @@
 #define SP_EDGE_SECTION "sp_edges"
 struct sp_edge_block {
     uint8_t *counters;
-    uint32_t count, condition_count;
+    uint32_t count;
+    uint16_t condition_count;
+    uint16_t has_key; /* After the conditions come 8 bytes: its key in the source map. */
     const struct sp_condition *conditions; /* See condition.h. The runtime only passes them on. */
 };
 
@@ -97,7 +100,10 @@ struct sp_unit {
     const struct sp_hooks *hooks;
     uint64_t runtime_private[3];
 
-    uint64_t annotation_count; /* Set by the compiler: calls of IJON's functions. */
+    /* Set by the compiler. */
+    uint64_t annotation_count; /* Calls of IJON's functions. */
+    const uint8_t *source;     /* See source.h. The runtime only passes it on. */
+    uint64_t source_size;
 };
 
 #ifdef __cplusplus

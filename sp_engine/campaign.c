@@ -29,6 +29,7 @@ struct campaign {
     struct clock clock;
     struct rng rng;
     struct tokens *user_tokens;
+    struct operands operands;
     struct coverage *coverage;
     struct calibration *calibration;
     struct objective *objective;
@@ -196,6 +197,7 @@ static void assemble(struct campaign *campaign) {
     if (!engine->options->mutation.no_auto_dictionary)
         take_offered_tokens(engine);
     engine->coverage = campaign->coverage = coverage_new();
+    engine->operands = &campaign->operands;
     engine->queue = queue_new(output_dir(engine->output));
     engine->ledger = ledger_new(engine->output, engine->executor, &campaign->clock);
     campaign->calibration = calibration_new(engine->executor, &campaign->clock, campaign->coverage,
@@ -233,6 +235,7 @@ static void dismantle(struct campaign *campaign) {
     calibration_free(campaign->calibration);
     ledger_free(engine->ledger);
     queue_free(engine->queue);
+    operands_free(engine->operands);
     coverage_free(campaign->coverage);
     inspection_close(campaign->inspection);
     exec_close(engine->executor);

@@ -1,5 +1,6 @@
 #include "sp_runtime/units.h"
 
+#include "sp_abi/source.h"
 #include "sp_runtime/compares.h"
 #include "sp_runtime/hazards.h"
 #include "sp_runtime/probes.h"
@@ -183,6 +184,27 @@ static void append_conditions(struct sp_registry *registry, const struct sp_unit
     __atomic_store_n(&registry->condition_count, count, __ATOMIC_RELEASE);
 }
 
+/* If a record does not fit, the log ends in bytes that are none, and so its reader knows. */
+static void append_source(struct sp_registry *registry, const void *record, uint64_t size) {
+    uint32_t room = SP_SOURCE_BYTES - registry->source_size;
+    if (size < room)
+        memcpy(registry->source + registry->source_size, record, size);
+    else
+        size = room;
+    __atomic_store_n(&registry->source_size, registry->source_size + size, __ATOMIC_RELEASE);
+}
+
+static void append_placements(struct sp_registry *registry, const struct sp_unit *first) {
+    for (struct sp_edge_block *block = first->edges_begin; block < first->edges_end; block++) {
+        uintptr_t first_edge = (uintptr_t)block->counters - (uintptr_t)sp_rt.edges;
+        if (!block->has_key || first_edge > sp_rt.edge_room)
+            continue;
+        struct sp_source_placement placement = {SP_SOURCE_PLACEMENT_MAGIC, first_edge, 0};
+        memcpy(&placement.key, block->conditions + block->condition_count, sizeof placement.key);
+        append_source(registry, &placement, sizeof placement);
+    }
+}
+
 static bool is_placed(const struct sp_unit *unit) {
     return unit->edges_begin < unit->edges_end &&
            (uintptr_t)unit->edges_begin->counters - (uintptr_t)sp_rt.edges <= sp_rt.edge_room;
@@ -203,6 +225,8 @@ static bool append_unit(struct sp_registry *registry, const struct sp_unit *unit
         memcpy(registry->tables + entry.table_offset, unit->table, entry.table_size);
     registry->units[registry->unit_count] = entry;
     registry->annotation_count += unit->annotation_count;
+    if (unit->version > 1)
+        append_source(registry, unit->source, unit->source_size);
     __atomic_store_n(&registry->unit_count, registry->unit_count + 1, __ATOMIC_RELEASE);
     return true;
 }
@@ -230,8 +254,10 @@ static void register_natively(struct sp_unit *unit) {
         return;
     if (!is_placed(unit)) {
         place_module(unit);
-        if (loading.module && !loading.module->unit_count)
+        if (loading.module && !loading.module->unit_count) {
             append_conditions(registry, unit);
+            append_placements(registry, unit);
+        }
     }
     uint32_t number = number_unit(registry, unit);
     registry->overflowed |= number == NO_UNIT;

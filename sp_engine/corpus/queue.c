@@ -192,6 +192,16 @@ void queue_count_turn(struct queue *queue, uint32_t id) {
     queue->counts.pending_favoured -= entry->favoured;
 }
 
+struct edge_tally *queue_tally_edges(const struct queue *queue, size_t *count) {
+    struct edge_tally *tallies = xcalloc(*count = queue->known_count, sizeof *tallies);
+    for (size_t i = 0; i < *count; i++) {
+        const struct edge_owner *owner = &queue->owners[queue->known_edges[i]];
+        tallies[i] =
+            (struct edge_tally){queue->known_edges[i], owner->entries, owner->cheapest - 1};
+    }
+    return tallies;
+}
+
 size_t queue_choose_favoured(struct queue *queue) {
     if (!queue->changed)
         return 0;

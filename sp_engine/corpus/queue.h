@@ -4,7 +4,7 @@
 #ifndef SP_ENGINE_CORPUS_QUEUE_H
 #define SP_ENGINE_CORPUS_QUEUE_H
 
-#include "sp_mutate/bytes.h"
+#include "sp_engine/source/reach.h"
 #include "sp_mutate/rng.h"
 
 /* What calibration learnt about an input. */
@@ -76,6 +76,9 @@ bool queue_can_afford(const struct queue *queue, const struct entry *entry, stru
 /* Replaces an entry's bytes with others that have the same coverage. */
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input);
 void queue_count_turn(struct queue *queue, uint32_t id);
+
+/* One for each counter that an entry reaches, for the caller to free. */
+struct edge_tally *queue_tally_edges(const struct queue *queue, size_t *count);
 
 /* Chooses the favoured entries anew, if anything has changed. Returns the number
  * of edges that it had to look at. */

@@ -326,6 +326,14 @@ struct exec_unit exec_unit(struct executor *ex, uint32_t index) {
     return region_unit(&ex->region, index);
 }
 
+uint32_t exec_source_size(const struct executor *ex) {
+    return region_source_size(&ex->region);
+}
+
+struct bytes exec_source(const struct executor *ex) {
+    return region_source(&ex->region);
+}
+
 bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition) {
     return region_condition(&ex->region, index, condition);
 }

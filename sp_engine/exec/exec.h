@@ -227,6 +227,11 @@ struct exec_unit {
 };
 struct exec_unit exec_unit(struct executor *ex, uint32_t index);
 
+/* The log of sp_abi/source.h, which grows when the target loads a library. The second makes an
+ * unchecked copy, whose data the caller frees. */
+uint32_t exec_source_size(const struct executor *ex);
+struct bytes exec_source(const struct executor *ex);
+
 /* Copies one of the target's conditions, unchecked. Returns false if there are no more, so far. */
 bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition);
 

@@ -164,6 +164,18 @@ struct exec_unit region_unit(struct region *region, uint32_t index) {
     return (struct exec_unit){entry.first_site, entry.site_count, {region->table, MAX(size, 0)}};
 }
 
+uint32_t region_source_size(const struct region *region) {
+    uint32_t size = region->shared->registry.source_size;
+    return MIN(size, SP_SOURCE_BYTES);
+}
+
+struct bytes region_source(const struct region *region) {
+    uint32_t size = region_source_size(region);
+    uint8_t *log = xrealloc(NULL, size + 1, 1);
+    ssize_t read = pread(region->fd, log, size, offsetof(struct sp_shared, registry.source));
+    return (struct bytes){log, MAX(read, 0)};
+}
+
 bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition) {
     const struct sp_registry *registry = &region->shared->registry;
     if (index >= registry->condition_count || index >= SP_CONDITION_LIMIT)

@@ -45,6 +45,8 @@ uint32_t region_edge_count(const struct region *region);
 uint32_t region_unit_count(const struct region *region);
 uint32_t region_site_count(const struct region *region);
 struct exec_unit region_unit(struct region *region, uint32_t index);
+uint32_t region_source_size(const struct region *region);
+struct bytes region_source(const struct region *region); /* The caller frees its data. */
 bool region_condition(const struct region *region, uint32_t index, struct sp_condition *condition);
 
 #endif

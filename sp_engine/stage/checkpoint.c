@@ -1,10 +1,12 @@
 /* The stage that takes up what an earlier run had learnt, and then saves it from time to time: the
- * checkpoint, sp_state.json and ijon_max/. */
+ * checkpoint, sp_state.json, the coverage of the source and ijon_max/. */
 #include "sp_engine/store/checkpoint.h"
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
 #include "sp_engine/stage/frontier.h"
+#include "sp_engine/stage/seeds.h"
 #include "sp_engine/stage/stage.h"
+#include "sp_engine/store/coverage_file.h"
 #include "sp_engine/store/journal.h"
 #include "sp_engine/store/state_file.h"
 
@@ -22,6 +24,8 @@ struct checkpoint_stage {
     uint32_t maxima_stamp; /* That of the IJON_MAX pool when ijon_max/ was last written. */
     /* An earlier run's state file says more than we could, until a whole plan has been made. */
     bool keeps_state_file;
+    int64_t source_size; /* Of the log in sp_source; -1 until that has been written. */
+    uint64_t source_hash;
     uint64_t next_ns, gap_ns, spent_ns; /* Real time, since a kill does not count executions. */
 };
 
@@ -93,6 +97,24 @@ static void write_maxima(struct checkpoint_stage *stage) {
     stage->maxima_stamp = pool_stamp(pool);
 }
 
+static void write_coverage(struct checkpoint_stage *stage) {
+    const struct engine *engine = stage->engine;
+    const char *dir = output_dir(engine->output);
+    if (stage->source_size != exec_source_size(engine->executor)) {
+        struct bytes log = exec_source(engine->executor);
+        stage->source_size = (int64_t)log.size;
+        stage->source_hash = source_file_write(dir, log);
+        free((void *)log.data);
+    }
+    if (!stage->source_size)
+        return;
+    struct coverage_record record = {stage->source_hash, seeds_tally(engine->seeds)->entries_left,
+                                     .operands = *engine->operands};
+    record.tallies = queue_tally_edges(engine->queue, &record.tally_count);
+    coverage_file_write(dir, &record);
+    free(record.tallies);
+}
+
 static void save(void *self) {
     struct checkpoint_stage *stage = self;
     const struct engine *engine = stage->engine;
@@ -111,6 +133,7 @@ static void save(void *self) {
                          &(struct state_view){&engine->options->inference, engine->planner,
                                               engine->feedbacks, &stage->head.timeline, now_ns});
     write_maxima(stage);
+    write_coverage(stage);
     /* Cells come and go, and the holes that they leave would add up over days. */
     release_free_memory();
     uint64_t cost_ns = monotonic_ns() - start_ns;
@@ -146,6 +169,6 @@ static void release(void *self) {
 struct stage checkpoint_stage(const struct engine *engine) {
     struct checkpoint_stage *stage = xcalloc(1, sizeof *stage);
     *stage = (struct checkpoint_stage){engine, .journal = journal_new(output_dir(engine->output)),
-                                       .gap_ns = NS_PER_SECOND / 2};
+                                       .source_size = -1, .gap_ns = NS_PER_SECOND / 2};
     return (struct stage){STAGE_ON_DEMAND, ready, run, describe, save, release, stage};
 }

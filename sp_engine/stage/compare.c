@@ -253,6 +253,7 @@ void compare_stage_run(struct compare_stage *stage, const struct entry *entry, u
     struct logged_run plain = log_run(stage, &stage->plain, entry->input);
     if (!stage->plain.finished)
         return;
+    operands_add(stage->engine->operands, plain.compares, plain.compare_count);
     sum_search_run(stage->sums, attempt_of(stage, "probe", 0), plain);
     const struct study *study = solver_study(stage->solver, plain, effort);
     keep_insight(stage, study, insight);

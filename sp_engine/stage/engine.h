@@ -5,6 +5,7 @@
 
 #include "sp_engine/evaluate/evaluator.h"
 #include "sp_engine/session/editor.h"
+#include "sp_engine/source/operands.h"
 #include "sp_engine/state/planner.h"
 #include "sp_engine/sync/sync.h"
 #include "sp_mutate/havoc.h"
@@ -22,6 +23,7 @@ struct engine {
     struct ledger *ledger;
     const struct tokens *user_tokens;
     struct tokens *learnt_tokens;
+    struct operands *operands;
     struct custom *custom;
     const struct objective *objective;
     struct sync *sync;
