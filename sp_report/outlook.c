@@ -52,7 +52,8 @@ static bool finds_states(const struct status *status) {
 
 /* One entry is enough for all edges, and no mutant or import has ever done anything else. */
 static bool has_one_path(const struct status *status) {
-    return status->favoured <= 1 && !status->totals.found && !status->totals.imported &&
+    return status->session_executions - status->starting_executions >= LEAST_RUNS &&
+           status->favoured <= 1 && !status->totals.found && !status->totals.imported &&
            !status->saved_crashes && !status->saved_hangs;
 }
 
@@ -64,11 +65,12 @@ static enum trend trend_of(const struct options *options, const struct status *s
     const struct totals *totals = &status->totals;
     if (options->target.uninstrumented)
         return TREND_BLIND;
-    if (totals->executions < LEAST_RUNS)
+    uint64_t runs = totals->executions - status->starting_executions;
+    if (runs < LEAST_RUNS)
         return TREND_TOO_EARLY;
     if (has_one_path(status) && !finds_states(status))
         return TREND_ONE_PATH;
-    if (totals->executions < ENOUGH_RUNS && totals->run_ms < ENOUGH_MS)
+    if (runs < ENOUGH_RUNS && totals->run_ms < ENOUGH_MS)
         return TREND_TOO_EARLY;
     if (is_within(status, totals->edge_record.set_ms, LATELY) && !has_all_edges(status))
         return TREND_EDGES;

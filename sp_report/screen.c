@@ -137,7 +137,7 @@ static void put_state_heading(struct canvas *canvas, const struct status *status
 
 static void put_feedbacks(struct canvas *canvas, const struct status *status) {
     bool wide = canvas->width >= 75;
-    int name_width = MAX(canvas->width - (wide ? 37 + BAR_WIDTH : 13), 12);
+    int name_width = MAX(canvas->width - (wide ? 38 + BAR_WIDTH : 13), 12);
     if (status->feedback_count && canvas->row + 2 < canvas->height) {
         put(canvas, DIM, name_width, "  feedback");
         put(canvas, DIM, 0, "%7s%6s%s", "cells", "share",

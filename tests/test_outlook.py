@@ -30,6 +30,11 @@ def test_a_target_that_was_not_given_its_file_is_noticed(tmp_path):
     assert "check that the target reads its input" in done.stdout
 
 
+def test_seeds_are_not_taken_for_mutants(tmp_path, maze):
+    done = fuzz(tmp_path, maze, executions=1, seeds=[b"a%d" % i for i in range(5200)])
+    assert "Too early to tell" in done.stdout
+
+
 def test_a_resumed_campaign_takes_no_replayed_edge_for_a_find(tmp_path, maze):
     instance = fuzz(tmp_path, maze, executions=30_000, env=OFF).instance
     before = stats(instance)

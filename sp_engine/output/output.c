@@ -30,6 +30,7 @@ struct output {
     bool resumed;
     struct totals earlier;
     struct edge_record edge_record;
+    uint64_t starting_executions;
     struct shelf_names shelves[SHELF_KINDS];
     char *shelf_dirs[SHELF_KINDS];
     char *lent_path;
@@ -190,6 +191,9 @@ void output_write(struct output *output, const char *name, struct bytes content)
 }
 
 void output_update(struct output *output, struct status *status, bool force) {
+    if (!output->edge_record.is_watched)
+        output->starting_executions = status->session_executions;
+    status->starting_executions = output->starting_executions;
     edge_record_update(&output->edge_record, status->edges_found, status->target.edge_count,
                        status->totals.run_ms);
     status->totals.edge_record = output->edge_record;

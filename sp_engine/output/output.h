@@ -54,7 +54,7 @@ void output_rewrite(struct output *output, uint32_t id, struct bytes input);
 void output_write(struct output *output, const char *name, struct bytes content);
 
 /* Writes fuzzer_stats and plot_data when each is due, or at once if `force`. It also keeps the
- * record of edges, and puts that in the status. */
+ * record of edges, and puts that in the status, with the executions at its first call. */
 void output_update(struct output *output, struct status *status, bool force);
 
 #endif

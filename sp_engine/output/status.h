@@ -31,8 +31,9 @@ struct totals {
 struct status {
     struct totals totals;
     uint64_t session_ms, session_executions; /* Since this process began. */
-    double mean_input_size;                  /* Over this process's executions. */
-    uint64_t end_ns;                         /* As stopping_foresee() gives it. */
+    uint64_t starting_executions; /* Of those, before fuzzing began. See output_update(). */
+    double mean_input_size;       /* Over this process's executions. */
+    uint64_t end_ns;              /* As stopping_foresee() gives it. */
     const char *stage;
     bool target_busy; /* It is in the middle of a batch, and may be using its input file. */
     struct exec_info target;

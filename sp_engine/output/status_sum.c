@@ -76,6 +76,7 @@ void status_add(struct status *sum, const struct status *part) {
         sum->pending = part->pending;
     }
     ADD(session_executions);
+    ADD(starting_executions);
     ADD(totals.executions);
     ADD(totals.found);
     ADD(totals.imported);

@@ -9,16 +9,17 @@
 static const struct options options = {
     .output = {.banner = "a\033[2J\nb", .id = "default", .dir = "out"}};
 
-static const struct status busy = {.totals = {.run_ms = UINT64_MAX, .executions = UINT64_MAX},
-                                   .session_executions = 100,
-                                   .target = {.rewinds = true},
-                                   .edges_found = 40,
-                                   .saved_crashes = 1,
-                                   .inferring = true,
-                                   .epoch = 3,
-                                   .feedbacks = {{"rvcf(row, column)", "live", 10, 1000, 2, 0.5},
-                                                 {"set(\033]0;title\a)", "noisy", 9, 50, 0, 0.1}},
-                                   .feedback_count = 2};
+static const struct status busy = {
+    .totals = {.run_ms = UINT64_MAX, .executions = UINT64_MAX},
+    .session_executions = 100,
+    .target = {.rewinds = true},
+    .edges_found = 40,
+    .saved_crashes = 1,
+    .inferring = true,
+    .epoch = 3,
+    .feedbacks = {{"rvcf(row, column)", "live", 10, 1000, 2, 0.5},
+                  {"set(\033]0;title\a)", "saturated", 9, 50, 0, 0.1}},
+    .feedback_count = 2};
 
 static char *render(int columns, int rows) {
     char *text;
@@ -48,6 +49,13 @@ TEST(a_small_terminal_still_names_the_feedbacks) {
     char *text = render(40, 8);
     assert_non_null(strstr(text, "epoch 3"));
     assert_non_null(strstr(text, "rvcf(row, column)"));
+    free(text);
+}
+
+TEST(eighty_columns_cut_no_word) {
+    char *text = render(80, 24);
+    assert_non_null(strstr(text, " saturated"));
+    assert_non_null(strstr(text, ": run longer"));
     free(text);
 }
 
@@ -83,6 +91,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_panel_fits_any_terminal_and_holds_only_text),
         cmocka_unit_test(a_small_terminal_still_names_the_feedbacks),
+        cmocka_unit_test(eighty_columns_cut_no_word),
         cmocka_unit_test(the_title_gives_the_mode),
         cmocka_unit_test(figures_round_into_the_next_unit),
         cmocka_unit_test(instances_add_their_work_but_not_their_edges),
