@@ -35,7 +35,8 @@ enum sp_net_trouble {
 struct sp_net_report {
     int32_t root; /* The process that began it. */
     uint8_t trouble;
-    uint8_t is_client, daemonised;
+    uint8_t is_client; /* It connects to the endpoint. */
+    uint8_t daemonised;
     uint8_t clock_is_real;                              /* It could not be replaced. */
     uint8_t frozen_helpers;                             /* Other processes were alive at the end. */
     uint8_t has_read, forks_for_clients, runs_programs; /* Known only once sessions have run. */

@@ -144,7 +144,7 @@ static bool on_single_run(void *context, const struct exec_result *result) {
 static void add_session(struct executor *ex, const struct command *command, const char *name) {
     uint8_t *data = xrealloc(NULL, IMPORT_FILE_LIMIT + 1, 1);
     struct bytes file = {data, fread(data, 1, IMPORT_FILE_LIMIT + 1, stdin)};
-    struct bytes session = session_file_first(command, name, file, exec_info(ex)->is_client);
+    struct bytes session = session_file_first(command, name, file, exec_info(ex)->net.is_client);
     if (!session.data)
         session_file_refuse(name);
     exec_add(ex, session);

@@ -191,8 +191,8 @@ static size_t minimise(struct trial *trial, struct bytes *input, size_t least_cu
     bool is_session = command->target.net.transport;
     if (is_session) {
         struct bytes file = *input;
-        *input =
-            session_file_first(command, command->flag['i'], file, exec_info(trial->ex)->is_client);
+        *input = session_file_first(command, command->flag['i'], file,
+                                    exec_info(trial->ex)->net.is_client);
         free((void *)file.data);
         if (!input->data)
             session_file_refuse(command->flag['i']);

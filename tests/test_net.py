@@ -122,6 +122,14 @@ def test_time_passes_only_in_sleeps_and_pauses(connect):
     assert number(replies[4]) in (200 + signal.SIGALRM, 300 + signal.SIGALRM)
 
 
+def test_a_restart_does_not_forget_that_the_server_reads(connect):
+    client = connect("poll")
+    assert not client.call("info")["has_read"]
+    client.talk("0count")
+    client.call("restart")
+    assert client.call("info")["has_read"]
+
+
 def test_chance_repeats_unless_switched_off(connect):
     events = "0random", "0random", "0device", "0pid", "0time"
     client = connect("threads")

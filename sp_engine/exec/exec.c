@@ -253,7 +253,7 @@ size_t exec_run(struct executor *ex, unsigned flags, exec_callback *on_result, v
     size_t count = stop - ex->first;
     ex->info.executions += count;
     if (ex->config.net.transport)
-        ex->info.net = net_advice_check(&ex->region.shared->work.net);
+        net_advice_update(&ex->info.net, &ex->region.shared->work.net);
     close_batch(ex, stop, flags & EXEC_THEN_EXIT);
     if (ex->config.pulse.beat)
         ex->config.pulse.beat(ex->config.pulse.listener, count);

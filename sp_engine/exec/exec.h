@@ -85,8 +85,7 @@ struct exec_info {
     bool persistent; /* One process runs many inputs. */
     bool rewinds;    /* Likewise, as things stand, though the program has no loop. */
     bool deferred, shared_input, sanitized;
-    bool is_client;           /* Under --net: it connects to the endpoint. */
-    struct sp_net_report net; /* Checked. */
+    struct sp_net_report net; /* Checked, and over all starts. */
     bool harness;             /* It has a libFuzzer driver, ours or another. */
     bool checked;             /* The harness is held to libFuzzer's rules, as the config asks. */
     bool judges_exits;        /* A persistent process can fail as it exits, as after a leak. */

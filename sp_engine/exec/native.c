@@ -64,8 +64,7 @@ static bool start(struct native *native) {
     const struct region *region = native->link.region;
     enum link_outcome outcome = link_start(&native->link);
     bool ours = launch_program(native->link.launch)->native || region_unit_count(region);
-    native->info->net = net_advice_check(&region->shared->work.net);
-    native->info->is_client = native->info->net.is_client;
+    net_advice_update(&native->info->net, &region->shared->work.net);
     if (outcome != LINK_ANSWERED && outcome != LINK_ABANDONED && ours) {
         net_advice_explain_failure(native->link.config, &native->info->net,
                                    outcome == LINK_STALLED);

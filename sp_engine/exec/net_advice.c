@@ -16,6 +16,15 @@ struct sp_net_report net_advice_check(const struct sp_net_report *report) {
     return checked;
 }
 
+void net_advice_update(struct sp_net_report *known, const struct sp_net_report *report) {
+    struct sp_net_report latest = net_advice_check(report);
+    latest.is_client |= known->is_client;
+    latest.has_read |= known->has_read;
+    latest.forks_for_clients |= known->forks_for_clients;
+    latest.runs_programs |= known->runs_programs;
+    *known = latest;
+}
+
 /* The user's own command, but for --net. */
 static char *command_with(const struct exec_config *config, const struct sp_endpoint *endpoint) {
     char *command = NULL, *name = endpoint_text(endpoint);

@@ -8,6 +8,10 @@
 /* A copy of the target's report with all in bounds. */
 struct sp_net_report net_advice_check(const struct sp_net_report *report);
 
+/* Replaces `known` with such a copy, but keeps what has been learnt of the server's ways. The
+ * target's own report begins empty at each start. */
+void net_advice_update(struct sp_net_report *known, const struct sp_net_report *report);
+
 /* For a target that was given no --net. The caller frees it; NULL if it is no server. */
 char *net_advice_suggest(const struct exec_config *config, const struct sp_net_report *report);
 

@@ -176,7 +176,7 @@ static void add_sessions(struct seeds *seeds, size_t index, struct bytes file) {
     struct seed *seed = &seeds->list.items[index];
     struct sessions sessions = import_sessions(
         file, &(struct import_request){.endpoint = engine->options->target.net,
-                                       .is_client = exec_info(engine->executor)->is_client,
+                                       .is_client = exec_info(engine->executor)->net.is_client,
                                        .max_size = evaluator_max_size(engine->evaluator)});
     for (size_t i = 0; i < sessions.remarks.count && seed->kind != SEED_CHECK; i++)
         if (seeds->notes++ < NOTE_LIMIT)

@@ -255,7 +255,7 @@ static void add_file(struct runner *runner, size_t number, const char *path) {
              runner->files_cut == CUT_NOTE_LIMIT ? ", and so for all long files" : "");
     struct bytes file = {data, size};
     struct bytes input = is_session ? session_file_first(runner->command, path, file,
-                                                         exec_info(runner->ex)->is_client)
+                                                         exec_info(runner->ex)->net.is_client)
                                     : file;
     add(runner, number, input);
     if (is_session)

@@ -36,7 +36,7 @@ static bool start(struct stenographer *stenographer, uint32_t timeout_ms) {
 }
 
 bool stenographer_has_client(struct stenographer *stenographer) {
-    return start(stenographer, 0) && exec_info(stenographer->ex)->is_client;
+    return start(stenographer, 0) && exec_info(stenographer->ex)->net.is_client;
 }
 
 char *stenographer_tell(struct stenographer *stenographer, struct bytes session,
@@ -46,7 +46,7 @@ char *stenographer_tell(struct stenographer *stenographer, struct bytes session,
                                         .event_limit = in_full ? 0 : REPORTED_EVENTS};
     if (start(stenographer, timeout_ms)) {
         conversation.transcript = witness_run(stenographer->ex, session);
-        conversation.is_client = exec_info(stenographer->ex)->is_client;
+        conversation.is_client = exec_info(stenographer->ex)->net.is_client;
     }
     return conversation_text(&conversation);
 }

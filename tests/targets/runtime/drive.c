@@ -108,6 +108,7 @@ static void print_info(void) {
            "\"resumed\":%" PRIu64 ",\"edges\":%u,\"units\":%u,\"peak_rss\":%" PRIu64,
            info->native, info->persistent, info->shared_input, info->custom_mutator,
            info->resumed_runs, info->edge_count, info->unit_count, info->peak_rss);
+    printf(",\"has_read\":%d", info->net.has_read);
     struct tables *tables = tables_new();
     for (uint32_t i = 0; i < info->unit_count; i++)
         tables_add(tables, exec_unit(ex, i).table, exec_unit(ex, i).site_count, NULL);
