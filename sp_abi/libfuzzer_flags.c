@@ -5,7 +5,7 @@
 
 #define NUMBER_DEFAULT(name, fallback, help) .name = (fallback),
 #define TEXT_DEFAULT(name, help)
-const struct sp_flags sp_default_flags = {SP_FOR_EACH_FLAG(NUMBER_DEFAULT, TEXT_DEFAULT)};
+static const struct sp_flags defaults = {SP_FOR_EACH_FLAG(NUMBER_DEFAULT, TEXT_DEFAULT)};
 
 #define NUMBER_ROW(name, fallback, help)                                                           \
     {#name "=", #fallback, help, offsetof(struct sp_flags, name)},
@@ -40,7 +40,7 @@ bool sp_command_line_read(struct sp_command_line *line, int count, char **words)
     char **lists = calloc(2 * room, sizeof *lists);
     if (!lists)
         return false;
-    *line = (struct sp_command_line){sp_default_flags, lists, lists + room, 0, NULL};
+    *line = (struct sp_command_line){defaults, lists, lists + room, 0, NULL};
     char **unknown = line->unknown;
     for (int i = 0; i < count && words[i] && !line->flags.ignore_remaining_args; i++) {
         char *word = words[i];

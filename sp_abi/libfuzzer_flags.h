@@ -57,8 +57,6 @@ struct sp_flags {
     SP_FOR_EACH_FLAG(SP_NUMBER_FIELD, SP_TEXT_FIELD)
 };
 
-extern const struct sp_flags sp_default_flags;
-
 enum sp_flag_fate { SP_FLAG_TAKEN, SP_FLAG_UNKNOWN, SP_FLAG_MALFORMED };
 
 /* Takes one "name=value", which it borrows. */

@@ -20,6 +20,12 @@ void make_loggable(char *text) {
     }
 }
 
+void print_loggable(char *text) {
+    make_loggable(text);
+    puts(text);
+    free(text);
+}
+
 /* Allocates nothing, so that it can report a lack of memory. */
 static void say(const char *prefix, const char *format, va_list arguments) {
     char text[8192];

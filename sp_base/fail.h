@@ -14,4 +14,7 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
  * would take for a command: "##[" and "##word[" anywhere, and "::" at the start of a line. */
 void make_loggable(char *text);
 
+/* Prints the allocated text, made loggable, as a line on stdout. Frees it. */
+void print_loggable(char *text);
+
 #endif

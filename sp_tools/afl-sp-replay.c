@@ -72,12 +72,6 @@ static void write_inputs(const struct sequence *sequence, const char *dir) {
     }
 }
 
-static void print_loggable(char *text) {
-    make_loggable(text);
-    puts(text);
-    free(text);
-}
-
 /* Returns the sessions that the file of -i stands for, and frees that. */
 static struct sequence import_input(const struct command *command, struct sequence file,
                                     bool is_client) {

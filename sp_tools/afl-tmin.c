@@ -201,8 +201,8 @@ static size_t minimise(struct trial *trial, struct bytes *input, size_t least_cu
     choose_mode(trial, *input);
     if (is_session)
         witness_add_echoes(trial->ex, input, command->target.max_input_size, run_candidate, trial);
-    input->size = (is_session ? shrink_session : shrink_coarsely)(
-        (uint8_t *)input->data, input->size, least_cut, run_candidate, trial);
+    input->size = (is_session ? shrink_session : shrink)((uint8_t *)input->data, input->size,
+                                                         least_cut, run_candidate, trial);
     if (is_session)
         session_ensure_mark(input);
     return MAX(size, input->size);

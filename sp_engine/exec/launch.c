@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ASK_EVERY_NS (100 * NS_PER_MS)
 #define DEATHS_PER_LOOK 32
 #define MSAN_EXIT_CODE 86
 #define LSAN_EXIT_CODE 23
@@ -66,20 +65,16 @@ static struct sp_input_file open_input(const struct exec_config *config, bool by
  * Triage has an error file, and does not repeat what the campaign has said. */
 static void choose_view(const struct exec_config *config, struct spawn_recipe *recipe) {
     recipe->view = (struct view_request){!config->real_files, recipe->temp_dir};
-    char *reason = view_try(&recipe->view);
-    if (reason && recipe->view.of_files) {
-        if (!config->error_path)
-            note("The server can change and delete real files, as it has no private view of them "
-                 "here (%s). Each session's changes are undone as far as can be. Run it as a user "
-                 "who owns nothing of value, or allow user namespaces and overlayfs.",
-                 reason);
-        free(reason);
-        recipe->view.of_files = false;
-        reason = view_try(&recipe->view);
-    }
-    recipe->has_view = !reason;
+    struct view_refusals refusals = view_negotiate(&recipe->view);
+    if (refusals.of_files && !config->error_path)
+        note("The server can change and delete real files, as it has no private view of them "
+             "here (%s). Each session's changes are undone as far as can be. Run it as a user "
+             "who owns nothing of value, or allow user namespaces and overlayfs.",
+             refusals.of_files);
+    recipe->has_view = !refusals.of_network;
     recipe->lent_file = config->own_preload;
-    free(reason);
+    free(refusals.of_files);
+    free(refusals.of_network);
 }
 
 /* The guardian keeps a copy of the recipe, so any change to that needs a new one. */

@@ -10,6 +10,9 @@
 
 enum launch_event { LAUNCH_READABLE, LAUNCH_ENDED, LAUNCH_TIMED_OUT, LAUNCH_ABANDONED };
 
+/* How often whoever runs or waits for the target calls exec_may_wait(). */
+#define ASK_EVERY_NS (100 * NS_PER_MS)
+
 struct launch;
 
 /* Examines the program and starts the guardian, but not the target. Dies if the

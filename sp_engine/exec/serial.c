@@ -4,8 +4,6 @@
 #include "sp_base/monotonic.h"
 #include "sp_engine/exec/classic.h"
 
-#define ASK_EVERY_NS (100 * NS_PER_MS)
-
 struct serial {
     const struct exec_config *config;
     struct launch *launch;

@@ -50,7 +50,8 @@ char *view_enter(const struct view_request *request) {
     return failed ? xformat("cannot %s: %s", failed, strerror(errno)) : NULL;
 }
 
-char *view_try(const struct view_request *request) {
+/* What view_enter() would return. */
+static char *try_in_child(const struct view_request *request) {
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)
@@ -66,4 +67,10 @@ char *view_try(const struct view_request *request) {
     close(ends[0]);
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     return size > 0 ? xstrdup(reason) : status ? xstrdup("a filter forbids namespaces") : NULL;
+}
+
+struct view_refusals view_negotiate(struct view_request *request) {
+    char *of_files = request->of_files ? try_in_child(request) : NULL;
+    request->of_files &= !of_files;
+    return (struct view_refusals){of_files, request->of_files ? NULL : try_in_child(request)};
 }

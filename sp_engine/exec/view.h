@@ -15,7 +15,13 @@ struct view_request {
  * free. A process that has failed may be anywhere in between, and should end. */
 char *view_enter(const struct view_request *request);
 
-/* What that would return, found in a child. */
-char *view_try(const struct view_request *request);
+/* Why each part cannot be had, for the caller to free; NULL if it can, or was not asked for. */
+struct view_refusals {
+    char *of_files, *of_network;
+};
+
+/* Tries the request in children, and leaves the files out of it if they cannot be had. Unless the
+ * network is refused too, view_enter() should then succeed. */
+struct view_refusals view_negotiate(struct view_request *request);
 
 #endif

@@ -20,7 +20,8 @@ double prior_for_roles(const struct proposals *proposals, uint32_t variable,
     return prior;
 }
 
-uint8_t shift_for(const struct proposals *proposals, uint32_t variable, uint32_t cells) {
+/* The low bits to leave out of a key so that about `cells` values remain. */
+static uint8_t shift_for(const struct proposals *proposals, uint32_t variable, uint32_t cells) {
     const struct verdict *verdict = &proposals->ranking->verdicts[variable];
     /* The low bits of a name or a flag matter as much as the high ones. */
     if (verdict->label == LABEL_ENUM || verdict->label == LABEL_FLAGS ||

@@ -19,9 +19,6 @@ struct candidate candidate_of_two(enum kind_number kind, uint32_t a, uint32_t b,
 double prior_for_roles(const struct proposals *proposals, uint32_t variable,
                        const double suits[ROLES]);
 
-/* The low bits to leave out of a key so that about `cells` values remain. */
-uint8_t shift_for(const struct proposals *proposals, uint32_t variable, uint32_t cells);
-
 /* Adds a candidate in its one canonical form, so that equal feedbacks have equal bytes. One whose
  * prior is 0 is dropped. */
 void propose(struct proposals *proposals, struct candidate candidate);

@@ -36,7 +36,7 @@ void shelf_free(struct shelf_names *names) {
 
 static int by_id(const void *left, const void *right) {
     const struct found *a = left, *b = right;
-    return a->id != b->id ? (a->id < b->id ? -1 : 1) : strcmp(a->name, b->name);
+    return a->id != b->id ? ORDER(a->id, b->id) : strcmp(a->name, b->name);
 }
 
 static bool is_file(const char *folder, const char *name) {

@@ -95,7 +95,6 @@ void status_add(struct status *sum, const struct status *part) {
     GREATEST(inferring);
     GREATEST(epoch);
     GREATEST(variables);
-    GREATEST(traced_variables);
     GREATEST(candidates);
     double weight = (double)part->session_executions / (double)sum->session_executions;
     sum->mean_input_size = blend(sum->mean_input_size, part->mean_input_size, weight);

@@ -63,8 +63,8 @@ static int rarest_first(const void *left, const void *right, void *context) {
     const struct feature *features = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     if (features[a].inputs != features[b].inputs)
-        return features[a].inputs < features[b].inputs ? -1 : 1;
-    return (a > b) - (a < b);
+        return ORDER(features[a].inputs, features[b].inputs);
+    return ORDER(a, b);
 }
 
 static int most_desirable_first(const void *left, const void *right) {

@@ -125,8 +125,7 @@ uint64_t shrink_work_limit(size_t size) {
     return SPARE_WORK + (uint64_t)WHOLE_TESTS * size;
 }
 
-size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
-                       void *context) {
+size_t shrink(uint8_t *data, size_t size, size_t least_cut, shrink_test *test, void *context) {
     struct shrinker s = {.best = data,
                          .candidate = xcalloc(size + 1, 1),
                          .size = size,
@@ -146,8 +145,4 @@ size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test
     }
     free(s.candidate);
     return s.size;
-}
-
-size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context) {
-    return shrink_coarsely(data, size, 1, test, context);
 }

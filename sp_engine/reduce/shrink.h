@@ -17,12 +17,9 @@ typedef enum shrink_verdict shrink_test(void *context, struct bytes candidate);
  *
  * Takes linear time: the candidates come to at most 1,025 times `size`, plus 1 GiB. Large blocks
  * go first, so only the finest detail of a long input is left untried. Little is done between
- * two tests, and none follows SHRINK_STOP. */
-size_t shrink(uint8_t *data, size_t size, shrink_test *test, void *context);
-
-/* The same, but no block shorter than `least_cut` is removed, which saves tests. */
-size_t shrink_coarsely(uint8_t *data, size_t size, size_t least_cut, shrink_test *test,
-                       void *context);
+ * two tests, and none follows SHRINK_STOP. No block shorter than `least_cut` is removed; a higher
+ * one saves tests. */
+size_t shrink(uint8_t *data, size_t size, size_t least_cut, shrink_test *test, void *context);
 
 /* That bound on the bytes of all candidates. */
 uint64_t shrink_work_limit(size_t size);

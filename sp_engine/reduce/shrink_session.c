@@ -103,7 +103,7 @@ static size_t shrink_event(struct shrinker *s, const struct sp_event *event) {
             continue;
         if (piece.kind == PIECE_LITERAL) {
             uint8_t *literal = xmemdup(piece.bytes.data, s->length);
-            shrink_coarsely(literal, s->length, s->least_cut, try_literal, s);
+            shrink(literal, s->length, s->least_cut, try_literal, s);
             free(literal);
         }
         at += s->length;

@@ -46,7 +46,7 @@ int libfuzzer_minimize(const struct request *request) {
         if (flags->max_total_time > 0)
             deadline_ns =
                 monotonic_ns() + (uint64_t)MIN(flags->max_total_time, INT32_MAX) * NS_PER_SECOND;
-        minimise(examiner, &input, flags->runs > 0 ? (size_t)flags->runs : SIZE_MAX,
+        minimise(examiner, NULL, &input, flags->runs > 0 ? (size_t)flags->runs : SIZE_MAX,
                  1000 + 4 * examiner_finding(examiner)->run_ms);
         sp_say(STDERR_FILENO, "CRASH_MIN: the shortest input found has %zu bytes\n",
                input.inputs->size);

@@ -1,7 +1,6 @@
 #include "sp_report/live/live.h"
 
 #include "sp_base/alloc.h"
-#include "sp_base/escape.h"
 #include "sp_base/fail.h"
 #include "sp_engine/session/conversation.h"
 #include "sp_report/live/player.h"
@@ -30,25 +29,15 @@ static char *explain(struct report *report, const struct exec_config *target) {
         symbols = symbols_open(target->keep_going, target->context);
         symbols_look_up(symbols, report, report->frame_count);
     }
-    char *text = NULL;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
-    report_render(report, out);
-    fclose(out);
+    char *text = report_render(report);
     if (symbols)
         symbols_close(symbols);
-    char *clean = escape_to_utf8(must(text));
-    make_loggable(clean);
-    free(text);
-    return clean;
+    return text;
 }
 
 static void print_conversation(const struct player *player, struct bytes session) {
-    char *text = conversation_text(&(struct conversation){session, wires_transcript(player->wires),
-                                                          player->is_client, SP_LINE_BYTES, 0});
-    make_loggable(text);
-    puts(text);
-    free(text);
+    print_loggable(conversation_text(&(struct conversation){
+        session, wires_transcript(player->wires), player->is_client, SP_LINE_BYTES, 0}));
 }
 
 static void tell_ending(const struct player *player, const struct family_news *news,
@@ -98,11 +87,8 @@ static bool conclude(struct player *player, const char *trouble) {
         die("%s", trouble);
     }
     bool has_crashed = news.has_crashed || (!news.is_traced && *report.kind);
-    if (has_crashed || hangs || (news.is_gone && news.end_status)) {
-        char *text = explain(&report, target);
-        puts(text);
-        free(text);
-    }
+    if (has_crashed || hangs || (news.is_gone && news.end_status))
+        print_loggable(explain(&report, target));
     for (size_t i = 0; i < player->remarks.count; i++)
         note("%s", player->remarks.items[i]);
     tell_ending(player, &news, &report);

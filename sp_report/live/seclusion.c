@@ -26,23 +26,18 @@ static void require_free(const struct sp_endpoint *endpoint) {
     free(all.items);
 }
 
-/* Lowers the request to what is allowed. Returns false if nothing is. */
-static bool choose_view(struct view_request *view) {
-    char *of_files = view->of_files ? view_try(view) : NULL;
-    view->of_files &= !of_files;
-    char *of_network = view->of_files ? NULL : view_try(view);
-    bool is_alone = !of_network;
-    if (of_network)
+/* Frees the reasons. */
+static void tell_of(struct view_refusals refusals) {
+    if (refusals.of_network)
         note("There is no private network here (%s), so the program uses this machine's: others "
              "can reach its ports, and it can reach theirs.",
-             of_network);
-    if (of_files)
+             refusals.of_network);
+    if (refusals.of_files)
         note("There is no private view of the files here (%s), so what the program writes or "
              "deletes is real.",
-             of_files);
-    free(of_files);
-    free(of_network);
-    return is_alone;
+             refusals.of_files);
+    free(refusals.of_files);
+    free(refusals.of_network);
 }
 
 static _Noreturn void work(const struct view_request *view, bool is_alone, secluded_job *job,
@@ -58,7 +53,9 @@ static _Noreturn void work(const struct view_request *view, bool is_alone, seclu
 bool seclusion_run(const struct exec_config *target, secluded_job *job, void *context) {
     struct view_request view = {!target->real_files, runner_private_dir()};
     signal(SIGCHLD, SIG_DFL); /* If it was ignored, no status would be kept. */
-    bool is_alone = choose_view(&view);
+    struct view_refusals refusals = view_negotiate(&view);
+    bool is_alone = !refusals.of_network;
+    tell_of(refusals);
     /* A path is the same in every network, and a server takes it over without asking. */
     bool has_path = target->net.transport == SP_UNIX && *target->net.path != '@';
     if (has_path ? !view.of_files : !is_alone)

@@ -257,14 +257,13 @@ char *examiner_explain(struct examiner *examiner) {
         symbols_look_up(examiner->symbols, report, report->frame_count);
     else if (!report->text)
         hooking_read(&examiner->hooking, report);
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
-    report_render(report, out);
-    if (examiner->finding.signature && !report->frame_count)
-        fprintf(out, "%s: %s; no stack was printed.\n", report->kind, report->message);
-    fclose(out);
-    char *clean = escape_to_utf8(must(text));
-    free(text);
-    return clean;
+    char *text = report_render(report);
+    if (!examiner->finding.signature || report->frame_count)
+        return text;
+    char *ending = xformat("%s: %s; no stack was printed.\n", report->kind, report->message);
+    char *clean = escape_to_utf8(ending);
+    append_text(&text, "", clean);
+    free(clean);
+    free(ending);
+    return text;
 }

@@ -250,7 +250,7 @@ void inquest_minimise(const struct inquest *inquest, json_t *group, size_t runs,
     if (rerun == RERUN_CRASH && !by_count) /* Shortened inputs often hang. */
         timeout_ms = MIN(timeout_ms, 250 + 4 * examiner_finding(inquest->examiner)->run_ms);
     if (rerun == RERUN_CRASH)
-        done = minimise_with(inquest->examiner, inquest->stenographer, &sequence, runs, timeout_ms);
+        done = minimise(inquest->examiner, inquest->stenographer, &sequence, runs, timeout_ms);
     /* Outside a job the group may be an earlier build's, and a clean run its end. */
     bool is_flaky = rerun == RERUN_CLEAN && sequence.count && inquest->summary->options->ci &&
                     !json_object_get(group, "doubt");

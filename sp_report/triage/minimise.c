@@ -60,8 +60,8 @@ static enum shrink_verdict try_input(void *context, struct bytes candidate) {
     return judge(attempt);
 }
 
-bool minimise_with(struct examiner *examiner, struct stenographer *stenographer,
-                   struct sequence *sequence, size_t runs, uint32_t timeout_ms) {
+bool minimise(struct examiner *examiner, struct stenographer *stenographer,
+              struct sequence *sequence, size_t runs, uint32_t timeout_ms) {
     const struct finding *finding = examiner_finding(examiner);
     struct attempt attempt = {examiner,   xstrdup(finding->signature),
                               timeout_ms, !finding->at_exit,
@@ -77,8 +77,8 @@ bool minimise_with(struct examiner *examiner, struct stenographer *stenographer,
         attempt.shrinking = i;
         if (stenographer)
             stenographer_add_echoes(stenographer, input, timeout_ms, try_input, &attempt);
-        input->size = (stenographer ? shrink_session : shrink_coarsely)(
-            (uint8_t *)input->data, input->size, 1, try_input, &attempt);
+        input->size = (stenographer ? shrink_session : shrink)((uint8_t *)input->data, input->size,
+                                                               1, try_input, &attempt);
         if (stenographer)
             session_ensure_mark(input);
         attempt.inputs[i] = *input;
@@ -86,9 +86,4 @@ bool minimise_with(struct examiner *examiner, struct stenographer *stenographer,
     free(attempt.inputs);
     free(attempt.signature);
     return !attempt.stopped;
-}
-
-bool minimise(struct examiner *examiner, struct sequence *sequence, size_t runs,
-              uint32_t timeout_ms) {
-    return minimise_with(examiner, NULL, sequence, runs, timeout_ms);
 }

@@ -1,6 +1,7 @@
 #include "sp_report/triage/report.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/escape.h"
 #include "sp_report/triage/hook.h"
 
 #include <ctype.h>
@@ -195,7 +196,10 @@ static void render_frame(const struct frame *frame, unsigned *number, FILE *out)
     }
 }
 
-void report_render(const struct report *report, FILE *out) {
+char *report_render(const struct report *report) {
+    char *text;
+    size_t size;
+    FILE *out = must(open_memstream(&text, &size));
     size_t at = report->begin;
     for (int lines = 0; at && report->begin - at < CONTEXT_BYTES; at--)
         if (report->text[at - 1] == '\n' && lines++ == CONTEXT_LINES)
@@ -210,4 +214,8 @@ void report_render(const struct report *report, FILE *out) {
         at = frame->text_end;
     }
     fputs(report->text + at, out);
+    fclose(out);
+    char *clean = escape_to_utf8(must(text));
+    free(text);
+    return clean;
 }

@@ -50,7 +50,8 @@ void report_free(struct report *report);
 
 enum finding_class report_class(const char *kind);
 
-/* Writes the text from a few lines before the error, with what is known of each frame. */
-void report_render(const struct report *report, FILE *out);
+/* The text from a few lines before the error, with what is known of each frame. It is valid UTF-8,
+ * for the caller to free. */
+char *report_render(const struct report *report);
 
 #endif

@@ -70,7 +70,7 @@ void symbols_close(struct symbols *symbols) {
 
 static int by_address(const void *left, const void *right) {
     const struct address *a = left, *b = right;
-    return a->offset != b->offset ? (a->offset < b->offset ? -1 : 1) : strcmp(a->module, b->module);
+    return a->offset != b->offset ? ORDER(a->offset, b->offset) : strcmp(a->module, b->module);
 }
 
 static struct address *address_of(struct symbols *symbols, const struct frame *frame) {

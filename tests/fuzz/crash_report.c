@@ -13,18 +13,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     free(stack_signature(&report));
     free(stack_title(&report));
 
-    char *text;
-    FILE *out = open_memstream(&text, &size);
-    report_render(&report, out);
-    fclose(out);
-    char *clean = escape_to_utf8(text);
-    json_t *valid = json_string(clean);
+    char *text = report_render(&report);
+    json_t *valid = json_string(text);
     assert(valid);
     json_decref(valid);
     free(escape_for_xml(text));
     free(escape_for_shell(text));
     free(escape_for_uri(text));
-    free(clean);
     free(text);
     report_free(&report);
     return 0;

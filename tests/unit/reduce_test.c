@@ -19,7 +19,7 @@ static enum shrink_verdict holds_key(void *context, struct bytes input) {
 
 TEST(shrinking_removes_records_of_an_odd_length) {
     uint8_t data[] = "#onetwokeysixten";
-    assert_int_equal(shrink(data, sizeof data - 1, holds_key, &(int){10000}), 4);
+    assert_int_equal(shrink(data, sizeof data - 1, 1, holds_key, &(int){10000}), 4);
     assert_memory_equal(data, "0key", 4);
 }
 
@@ -27,7 +27,7 @@ TEST(a_stop_at_any_point_leaves_an_input_that_passes) {
     for (int runs = 0; runs < 100; runs++) {
         uint8_t data[] = "#onetwokeysixten";
         int runs_left = runs;
-        size_t size = shrink(data, sizeof data - 1, holds_key, &runs_left);
+        size_t size = shrink(data, sizeof data - 1, 1, holds_key, &runs_left);
         assert_true(runs_left >= -1);
         assert_int_equal(holds_key(&(int){1}, (struct bytes){data, size}), SHRINK_SAME);
     }
@@ -42,7 +42,7 @@ static enum shrink_verdict is_a_pair(void *context, struct bytes input) {
 
 TEST(bytes_that_must_agree_change_together) {
     uint8_t data[] = "x=x";
-    assert_int_equal(shrink(data, 3, is_a_pair, NULL), 3);
+    assert_int_equal(shrink(data, 3, 1, is_a_pair, NULL), 3);
     assert_memory_equal(data, "0=0", 3);
 }
 
@@ -82,7 +82,7 @@ TEST(a_length_that_is_needed_is_found_exactly_in_few_tests) {
     for (int random = 0; random < 2; random++) {
         uint8_t *data = long_input(random);
         struct demand demand = {.length = LONG_INPUT / 2 + 1};
-        assert_int_equal(shrink(data, LONG_INPUT, meets_demand, &demand), demand.length);
+        assert_int_equal(shrink(data, LONG_INPUT, 1, meets_demand, &demand), demand.length);
         assert_in_range(demand.tests, 1, 500);
         for (size_t i = 0; i < demand.length; i++)
             assert_int_equal(data[i], SHRINK_FILLER);
@@ -95,14 +95,14 @@ TEST(a_hundred_scattered_bytes_are_picked_out_of_a_long_input) {
     struct demand demand = {.marks = 100};
     for (size_t i = 0; i < demand.marks; i++)
         data[i * 10007] = MARK;
-    assert_int_equal(shrink(data, LONG_INPUT, meets_demand, &demand), demand.marks);
+    assert_int_equal(shrink(data, LONG_INPUT, 1, meets_demand, &demand), demand.marks);
     free(data);
 }
 
 TEST(work_is_bounded_where_every_byte_matters) {
     uint8_t *data = long_input(true), *original = long_input(true);
     struct demand demand = {.length = 700001, .prefix = original};
-    assert_int_equal(shrink(data, LONG_INPUT, meets_demand, &demand), demand.length);
+    assert_int_equal(shrink(data, LONG_INPUT, 1, meets_demand, &demand), demand.length);
     assert_in_range(demand.bytes, 1, UINT64_C(1025) * LONG_INPUT + (1U << 30));
     free(data);
     free(original);
