@@ -25,10 +25,6 @@ static void set_bit(uint64_t *words, uint32_t bit) {
         __atomic_fetch_or(&words[bit / 64], mask, __ATOMIC_RELAXED);
 }
 
-static void add_count(uint8_t *counter, uint8_t count) {
-    *counter = sp_at_most(*counter + count, UINT8_MAX);
-}
-
 /* NULL outside a fuzzer and during start-up. */
 static struct sp_annotations *use(void) {
     if (sp_rt.annotations)
@@ -62,9 +58,9 @@ static void move_and_mark(uint8_t *from, uint8_t *to, bool fold, const struct sp
                 continue;
             if (state)
                 sp_state_edge_offer(state, edge);
-            add_count(&to[edge], from[edge]);
+            sp_add_count(&to[edge], from[edge]);
             if (fold)
-                add_count(state_counter(with_state(edge)), from[edge]);
+                sp_add_count(state_counter(with_state(edge)), from[edge]);
         }
         words[0] = words[1] = words[2] = words[3] = 0;
     }
@@ -90,7 +86,7 @@ void sp_hint_mark(uint64_t hash, bool counted) {
         return;
     uint64_t mixed = with_state(~hash);
     uint8_t *counter = state_counter(mixed);
-    add_count(counter, counted || !*counter);
+    sp_add_count(counter, counted || !*counter);
     if (sp_rt.shared)
         sp_cell_offer(
             &(struct sp_cell){.key = sp_cell_key(mixed), .source = SP_CELL_MARK, .value = 1});

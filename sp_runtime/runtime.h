@@ -104,6 +104,11 @@ static inline uint32_t sp_at_most(uint32_t value, uint32_t limit) {
     return value < limit ? value : limit;
 }
 
+/* Stops at 255, since a counter that wrapped could read as never hit. */
+static inline void sp_add_count(uint8_t *counter, uint8_t count) {
+    *counter = sp_at_most(*counter + count, UINT8_MAX);
+}
+
 #pragma GCC visibility pop
 
 /* In glibc from 2.32. Without it, the answer is no. */

@@ -22,10 +22,6 @@ static struct table {
 } tables[TABLE_LIMIT];
 static size_t table_count;
 
-static inline void add_count(uint8_t *counter, uint8_t count) {
-    *counter = sp_at_most(*counter + count, UINT8_MAX);
-}
-
 void sp_sancov_collect(void) {
     typedef uint64_t eight __attribute__((aligned(1), may_alias));
     for (const struct table *table = tables; table < tables + table_count; table++)
@@ -33,7 +29,7 @@ void sp_sancov_collect(void) {
             if (at + sizeof(eight) <= table->size && !*(const eight *)(table->begin + at))
                 continue;
             for (size_t i = at; i < at + sizeof(eight) && i < table->size; i++) {
-                add_count(&table->edges[i], table->begin[i]);
+                sp_add_count(&table->edges[i], table->begin[i]);
                 table->begin[i] = 0;
             }
         }
@@ -98,15 +94,15 @@ SP_EXPORT void __sanitizer_cov_trace_pc_guard_init(uint32_t *begin, const uint32
 }
 
 SP_EXPORT void __sanitizer_cov_trace_pc_guard(const uint32_t *guard) {
-    add_count(&__afl_area_ptr[*guard], 1);
+    sp_add_count(&__afl_area_ptr[*guard], 1);
 }
 
 /* GCC's only kind. It names no table, so places are hashed. */
 SP_EXPORT void __sanitizer_cov_trace_pc(void) {
     static uint8_t *counters;
     if (counters || (sp_rt.edges && (counters = sp_units_add_counters(0, HASHED_PLACES))))
-        add_count(&counters[sp_mix(sp_sancov_place(__builtin_return_address(0))) % HASHED_PLACES],
-                  1);
+        sp_add_count(
+            &counters[sp_mix(sp_sancov_place(__builtin_return_address(0))) % HASHED_PLACES], 1);
 }
 
 uint32_t sp_sancov_place(const void *code) {

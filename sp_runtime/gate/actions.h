@@ -34,6 +34,10 @@ static inline void sp_action_set(int signal, const struct sp_action *action) {
     SP_RAW(rt_sigaction, signal, action, NULL, sizeof action->mask);
 }
 
+static inline void sp_mask_set(uint64_t blocked) {
+    SP_RAW(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+}
+
 /* The mask that rt_sigprocmask() leaves. `how` must be valid. */
 static inline uint64_t sp_mask_after(uint64_t before, int how, uint64_t set) {
     return ~SP_UNTOUCHABLE & (how == SIG_BLOCK     ? before | set

@@ -44,4 +44,19 @@ static inline void sp_zero(void *to, size_t size) {
 }
 #endif
 
+/* clone(), with the child calling `begin` on the stack that ends at `stack_end`. That must never
+ * return. The parent gets the kernel's answer. */
+static inline long sp_clone_onto(long flags, void *stack_end, void (*begin)(void)) {
+    long result = SYS_clone;
+    __asm__ volatile("syscall\n"
+                     "test %%rax, %%rax\n"
+                     "jnz 1f\n"
+                     "call *%%rdx\n"
+                     "1:"
+                     : "+a"(result)
+                     : "D"(flags), "S"(stack_end), "d"(begin)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
 #endif

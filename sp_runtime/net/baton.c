@@ -56,7 +56,7 @@ static uint64_t awaited_signals(void) {
 void sp_baton_open(void) {
     if (!self.stack) {
         self.stack = sp_net_memory(SP_GATE_STACK_BYTES);
-        SP_RAW(rt_sigprocmask, SIG_SETMASK, &(uint64_t){awaited_signals()}, NULL, sizeof(uint64_t));
+        sp_mask_set(awaited_signals());
     }
     box = map(BOX_BYTES, MAP_SHARED);
     self.id = self.root = 0;
@@ -95,7 +95,7 @@ static _Noreturn void die_like(int status) {
     sp_baton_end_others();
     if (WIFSIGNALED(status)) {
         sp_action_set(WTERMSIG(status), &(struct sp_action){0});
-        SP_RAW(rt_sigprocmask, SIG_SETMASK, &(uint64_t){0}, NULL, sizeof(uint64_t));
+        sp_mask_set(0);
         SP_RAW(kill, self.id, WTERMSIG(status));
     }
     sp_raw_exit(WEXITSTATUS(status));
@@ -158,16 +158,8 @@ long sp_baton_fork(void (*begin)(void)) {
         return -EAGAIN;
     self.has_forked = true;
     self.begin = begin;
-    long id = SYS_clone;
-    __asm__ volatile("syscall\n"
-                     "test %%rax, %%rax\n"
-                     "jnz 1f\n"
-                     "call *%%rdx\n"
-                     "1:"
-                     : "+a"(id)
-                     : "D"((long)SIGCHLD | (sp_baton_is_root() ? 0 : CLONE_PARENT)),
-                       "S"(self.stack + SP_GATE_STACK_BYTES), "d"(be_child)
-                     : "rcx", "r11", "memory");
+    long id = sp_clone_onto(SIGCHLD | (sp_baton_is_root() ? 0 : CLONE_PARENT),
+                            self.stack + SP_GATE_STACK_BYTES, be_child);
     box->children[place] = id > 0 ? (int)id : 0;
     box->child_count += place == box->child_count;
     return id;

@@ -1,5 +1,6 @@
 #include "sp_runtime/net/programs.h"
 
+#include "sp_runtime/gate/actions.h"
 #include "sp_runtime/net/baton.h"
 #include "sp_runtime/net/descriptors.h"
 #include "sp_runtime/net/identity.h"
@@ -11,7 +12,7 @@
 
 static void execute(struct sp_call *call) {
     sp_identity_make_real();
-    SP_RAW(rt_sigprocmask, SIG_SETMASK, &(uint64_t){0}, NULL, sizeof(uint64_t));
+    sp_mask_set(0);
     sp_call_make(call);
 }
 

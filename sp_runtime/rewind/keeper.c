@@ -1,6 +1,7 @@
 #include "sp_runtime/rewind/keeper.h"
 
 #include "sp_abi/futex.h"
+#include "sp_runtime/gate/actions.h"
 #include "sp_runtime/rewind/call.h"
 
 #include <sched.h>
@@ -23,7 +24,7 @@ void sp_keeper_open(void) {
 }
 
 static _Noreturn void keep(void) {
-    SP_RAW(rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, NULL, sizeof(uint64_t));
+    sp_mask_set(UINT64_MAX);
     SP_RAW(prctl, PR_SET_PDEATHSIG, SIGKILL);
     while (SP_RAW(getppid, 0) == self->parent) {
         uint32_t asked = sp_futex_read(&self->asked);
@@ -42,15 +43,7 @@ static _Noreturn void keep(void) {
 bool sp_keeper_start(void) {
     sp_keeper_stop();
     self->parent = SP_RAW(getpid, 0);
-    long pid = SYS_clone;
-    __asm__ volatile("syscall\n"
-                     "test %%rax, %%rax\n"
-                     "jnz 1f\n"
-                     "call *%%rdx\n"
-                     "1:"
-                     : "+a"(pid)
-                     : "D"(CLONE_FILES), "S"(self->stack + sizeof self->stack), "d"(keep)
-                     : "rcx", "r11", "memory");
+    long pid = sp_clone_onto(CLONE_FILES, self->stack + sizeof self->stack, keep);
     self->pid = pid;
     return pid > 0;
 }

@@ -20,10 +20,6 @@ static struct {
     bool lends_stack;
 } * self;
 
-static void set_mask(uint64_t blocked) {
-    SP_RAW(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
-}
-
 static void on_signal(int signal, siginfo_t *info, void *context) {
     if (signal == SIGSYS && sp_gate_trap(info, context))
         return;
@@ -107,7 +103,7 @@ static long change_action(int signal, const struct sp_action *wanted, struct sp_
 
 static void block_only(uint64_t blocked) {
     if (blocked != self->now.blocked)
-        set_mask(blocked & ~BORROWED);
+        sp_mask_set(blocked & ~BORROWED);
     self->now.blocked = blocked;
 }
 
