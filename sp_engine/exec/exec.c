@@ -94,7 +94,6 @@ struct executor *exec_open(const struct exec_config *config) {
         exec_close(ex);
         return NULL;
     }
-    ex->info.sanitized = launch_program(ex->launch)->sanitized;
     ex->info.harness = launch_program(ex->launch)->harness;
     ex->info.leak_checks = launch_leak_checks(ex->launch);
     return ex;

@@ -84,7 +84,7 @@ struct exec_info {
     bool native;     /* Built by afl-sp-cc: has probes, compare hooks and tables. */
     bool persistent; /* One process runs many inputs. */
     bool rewinds;    /* Likewise, as things stand, though the program has no loop. */
-    bool deferred, shared_input, sanitized;
+    bool deferred, shared_input;
     struct sp_net_report net; /* Checked, and over all starts. */
     bool harness;             /* It has a libFuzzer driver, ours or another. */
     bool checked;             /* The harness is held to libFuzzer's rules, as the config asks. */
