@@ -58,6 +58,8 @@ void operands_add(struct operands *operands, const struct sp_compare *compares, 
 }
 
 void operands_free(struct operands *operands) {
+    if (!operands)
+        return;
     free(operands->records);
     id_map_free(&operands->numbers);
     *operands = (struct operands){0};

@@ -36,6 +36,6 @@ void operands_add(struct operands *operands, const struct sp_compare *compares, 
 /* Returns the place's record, which is empty if it is new; or NULL at the limit. */
 struct operand_record *operands_place(struct operands *operands, uint32_t place);
 const struct operand_record *operands_find(const struct operands *operands, uint32_t place);
-void operands_free(struct operands *operands);
+void operands_free(struct operands *operands); /* Accepts NULL. */
 
 #endif
