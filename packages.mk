@@ -4,11 +4,13 @@
 BUILD_PACKAGES += gcc g++ libc6-dev clang llvm llvm-dev libclang-rt-dev
 BUILD_PACKAGES += zlib1g-dev libxxhash-dev libjansson-dev libpcap-dev
 BUILD_PACKAGES += help2man dpkg-dev
+# afl-sp-report has it lay out graphs.
+BUILD_PACKAGES += graphviz
 
 TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
 TEST_PACKAGES += afl++ python3-yaml nlohmann-json3-dev
 TEST_PACKAGES += libevent-dev libuv1-dev
-TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip cmark-gfm
+TEST_PACKAGES += gnuplot-nox groff-base tmux ccache strace unzip cmark-gfm lcov
 TEST_PACKAGES += git lld cmake meson ninja-build autoconf automake libtool binutils-source xz-utils
 TEST_PACKAGES += qemu-user 'gcc-aarch64-linux-gnu?' 'libc6-dev-arm64-cross?'
 # The tests run with every LLVM that is installed.

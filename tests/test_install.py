@@ -74,7 +74,8 @@ def test_the_debian_package(public):
     package, = (ROOT / "build").glob(f"afl-sp_{VERSION}_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     assert "libjansson" in depends and "clang" not in depends and "llvm" not in depends
-    assert "clang-" in run("dpkg-deb", "--field", package, "Recommends").stdout
+    recommends = run("dpkg-deb", "--field", package, "Recommends").stdout
+    assert "clang-" in recommends and "graphviz" in recommends
     plan = run("apt-get", "--simulate", "--no-install-recommends", "install", package).stdout
     assert "Remv" not in plan
 

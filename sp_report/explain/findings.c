@@ -2,12 +2,17 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
+#include "sp_report/triage/summary.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 
 #define AMOUNT_LIMIT 1e15
+#define LINK_LIMIT 65536
+#define FOLDER_LIMIT 8 /* In a path as it is shown. */
 
 void *register_find(const struct register_of *all, const char *key) {
     const json_t *index = json_object_get(all->indices, key);
@@ -38,21 +43,73 @@ const char *own_line(struct findings *findings, char *text) {
     return register_add(&findings->owned, NULL, line);
 }
 
-static const char *member_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 const char *member_line(struct findings *findings, const json_t *object, const char *key) {
-    return own_line(findings, xstrdup(member_text(object, key)));
+    return own_line(findings, xstrdup(text_of(object, key)));
 }
 
 double member_amount(const json_t *object, const char *key) {
     return fmin(fmax(json_number_value(json_object_get(object, key)), 0), AMOUNT_LIMIT);
 }
 
-char *member_place(const json_t *object) {
-    return xformat("%s:%.0f", member_text(object, "file"), member_amount(object, "line"));
+/* The end of a path that has one more folder than `end`, or NULL if there is no more. */
+static const char *longer_end(const char *path, const char *end) {
+    if (end == path || (end == path + 1 && *path == '/'))
+        return NULL;
+    const char *slash = memrchr(path, '/', (size_t)(end - 1 - path));
+    return slash ? slash + 1 : path;
+}
+
+struct place member_place(struct findings *findings, const json_t *object) {
+    char *text = xformat("%.*s", PATH_MAX, text_of(object, "file"));
+    const char *file = register_find(&findings->paths, text);
+    if (!file) {
+        file = register_add(&findings->paths, text, xstrdup(own_line(findings, xstrdup(text))));
+        findings->path_ends = findings->path_ends ? findings->path_ends : must(json_object());
+        const char *end = basename(file);
+        for (int i = 0; end && i < FOLDER_LIMIT; i++, end = longer_end(file, end))
+            json_object_set_new_nocheck(findings->path_ends, end,
+                                        json_integer(number_of(findings->path_ends, end) + 1));
+    }
+    free(text);
+    return (struct place){file, (uint32_t)fmin(member_amount(object, "line"), UINT32_MAX)};
+}
+
+const char *place_file(const struct findings *findings, struct place place) {
+    const char *end = basename(place.file);
+    for (const char *longer;
+         number_of(findings->path_ends, end) > 1 && (longer = longer_end(place.file, end));)
+        end = longer;
+    return end;
+}
+
+static int by_values(const void *left, const void *right) {
+    const struct link *a = left, *b = right;
+    if (a->is_start != b->is_start)
+        return b->is_start - a->is_start;
+    return a->first != b->first ? ORDER(a->first, b->first) : ORDER(a->second, b->second);
+}
+
+void links_add(struct links *links, struct link link) {
+    if (links->count == LINK_LIMIT)
+        return;
+    links->items = grow(links->items, &links->capacity, links->count + 1, sizeof link);
+    links->items[links->count++] = link;
+}
+
+void links_merge(struct links *links) {
+    if (!links->count)
+        return;
+    qsort(links->items, links->count, sizeof *links->items, by_values);
+    struct link *last = links->items;
+    for (const struct link *link = last + 1; link < links->items + links->count; link++) {
+        if (by_values(link, last)) {
+            *++last = *link;
+        } else {
+            last->input_size = MIN(last->input_size, link->input_size);
+            last->count += link->count;
+        }
+    }
+    links->count = (size_t)(last - links->items) + 1;
 }
 
 void findings_free(struct findings *findings) {
@@ -62,20 +119,41 @@ void findings_free(struct findings *findings) {
             free(variable->sightings[k].input);
         free(variable->sightings);
         free(variable->transitions.items);
+        free(variable->successions.items);
     }
     for (size_t i = 0; i < findings->feedbacks.count; i++)
         free(((struct found_feedback *)findings->feedbacks.items[i])->map.items);
-    struct register_of *registers[] = {&findings->instances, &findings->variables,
-                                       &findings->feedbacks, &findings->crash_groups,
-                                       &findings->problems,  &findings->owned};
+    struct register_of *registers[] = {
+        &findings->instances, &findings->variables, &findings->feedbacks, &findings->crash_groups,
+        &findings->problems,  &findings->paths,     &findings->owned};
     for (size_t i = 0; i < ARRAY_LEN(registers); i++)
         register_free(registers[i]);
+    json_decref(findings->path_ends);
+    names_free(&findings->dirs);
     free(findings);
 }
 
 double feedback_worth(const struct found_feedback *feedback) {
     return 1000 * feedback->crashes_paid + feedback->edges_paid +
            feedback->seconds / (1 + feedback->seconds);
+}
+
+bool variable_matches(const struct found_variable *variable, const char *pattern) {
+    /* The brackets of an array element's name are no pattern. */
+    return !pattern || strcmp(pattern, variable->name) == 0 ||
+           strcmp(pattern, variable->title) == 0 || fnmatch(pattern, variable->name, 0) == 0 ||
+           (strstr(pattern, " in ") && fnmatch(pattern, variable->title, 0) == 0);
+}
+
+bool feedback_matches(const struct found_feedback *feedback, const char *pattern) {
+    bool matches = !pattern;
+    for (int i = 0; i < SP_CELL_DIMENSIONS; i++)
+        matches |= feedback->variables[i] && variable_matches(feedback->variables[i], pattern);
+    return matches;
+}
+
+bool variable_has_label(const struct found_variable *variable, enum label label) {
+    return strcmp(variable->label, label_name(label)) == 0;
 }
 
 const char *enumerator_name(const struct found_variable *variable, int64_t value) {
@@ -123,8 +201,7 @@ static struct sighting *make_sighting(struct found_variable *variable, int64_t v
             return NULL;
         struct sighting *end = &variable->sightings[MIN(at, count - 1)];
         free(end->input);
-        end->input = NULL;
-        end->value = value;
+        *end = (struct sighting){.value = value};
         return end;
     }
     variable->sightings = grow(variable->sightings, &variable->sighting_capacity,
@@ -136,12 +213,15 @@ static struct sighting *make_sighting(struct found_variable *variable, int64_t v
 }
 
 void sight_value(struct findings *findings, struct found_variable *variable, int64_t value,
-                 struct bytes input) {
+                 struct bytes input, bool is_accepted) {
     struct sighting *sighting = make_sighting(variable, value);
-    if (!sighting || !input.size || (sighting->input && sighting->input_size <= input.size))
+    if (!sighting || !input.size || is_accepted < sighting->is_accepted ||
+        (is_accepted == sighting->is_accepted && sighting->input &&
+         sighting->input_size <= input.size))
         return;
+    sighting->is_accepted = is_accepted;
     free(sighting->input);
     sighting->input_size = input.size;
-    sighting->input = xmemdup(
-        input.data, findings->whole_inputs ? input.size : MIN(input.size, SESSION_PREVIEW_BYTES));
+    sighting->input =
+        xmemdup(input.data, findings->whole_inputs ? input.size : MIN(input.size, KEPT_BYTES));
 }

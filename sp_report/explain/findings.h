@@ -4,27 +4,30 @@
 #ifndef SP_REPORT_EXPLAIN_FINDINGS_H
 #define SP_REPORT_EXPLAIN_FINDINGS_H
 
+#include "sp_base/files.h"
+#include "sp_classify/classify.h"
 #include "sp_engine/kinds/kinds.h"
 #include "sp_mutate/bytes.h"
 
 #include <jansson.h>
 
 #define SIGHTING_LIMIT 256
-#define PREVIEW_BYTES 40
-#define SESSION_PREVIEW_BYTES 160
+#define KEPT_BYTES 4096
 
 /* A value, and the shortest input known to reach it. */
 struct sighting {
     int64_t value;
     size_t input_size;
-    uint8_t *input; /* NULL if none was kept. Only SESSION_PREVIEW_BYTES, unless whole ones were
-                       asked for. */
+    uint8_t *input; /* NULL if none was kept. Only KEPT_BYTES, unless whole ones were asked for. */
+    bool is_accepted; /* The variable is a command, and this one has succeeded. */
 };
 
 /* Two values that go together: a transition, or a point of a map. */
 struct link {
     int64_t first, second;
-    size_t input_size;
+    size_t input_size; /* Of the shortest input that shows it; SIZE_MAX if only traces did. */
+    double count;      /* How often the traces showed it. */
+    bool is_start;     /* `second` is an object's first value, and `first` is 0. */
 };
 
 struct links {
@@ -37,18 +40,31 @@ struct value_name {
     int64_t value;
 };
 
+struct place {
+    const char *file; /* As the compiler knew it. */
+    uint32_t line;
+};
+
 struct found_variable {
-    const char *name, *place, *function, *type, *label, *reason;
-    const char *stores; /* "file:line, line, file:line" */
-    bool is_signed;
-    double traces;
-    double worth; /* That of its best feedback. */
+    const char *name, *type, *label, *reason;
+    const char *title; /* The name; for a local, "name in function()". */
+    const char *role;  /* Empty if the folder is older than ranks. */
+    struct place place, *stores;
+    size_t store_count;
+    bool is_signed, is_local;
+    double traces, rank, score;
+    double objects; /* The most in one run; 0 if that is not known. */
+    double worth;   /* That of its best feedback. */
     struct value_name *enumerators;
     size_t enumerator_count;
     struct sighting *sightings; /* Ascending. Beyond the limit, only new extremes enter. */
     size_t sighting_count, sighting_capacity;
     bool has_more_values;
     struct links transitions;
+    /* If it ranks first, as a command without names: the feedback whose second variable tells that
+     * one succeeded, and which succeeded after which. */
+    const struct found_feedback *acceptance;
+    struct links successions;
 };
 
 struct found_feedback {
@@ -89,6 +105,9 @@ struct register_of {
 
 struct findings {
     bool whole_inputs;
+    struct names dirs;        /* The instances' folders. */
+    struct register_of paths; /* Of source files. */
+    json_t *path_ends;        /* For each end of a source file's path, how many files have it. */
     struct register_of instances, variables, feedbacks,
         crash_groups;            /* The last three best first. */
     struct register_of problems; /* Sentences about files that could not be used. */
@@ -107,6 +126,15 @@ void findings_free(struct findings *findings);
 
 /* Any pay outranks any amount of time spent. */
 double feedback_worth(const struct found_feedback *feedback);
+
+/* The shortest end of the place's path that no other file has. */
+const char *place_file(const struct findings *findings, struct place place);
+
+/* `pattern` is a glob for its name or title; NULL matches all. */
+bool variable_matches(const struct found_variable *variable, const char *pattern);
+bool feedback_matches(const struct found_feedback *feedback, const char *pattern);
+
+bool variable_has_label(const struct found_variable *variable, enum label label);
 
 /* Returns NULL if the value has no name. */
 const char *enumerator_name(const struct found_variable *variable, int64_t value);

@@ -9,9 +9,8 @@
 /* Names come from the target, so they may not steer the path. The place tells
  * apart the variables of one name. */
 static char *file_name(const struct found_variable *variable, int64_t value) {
-    const char *slash = strrchr(variable->place, '/');
-    char *name = xformat("%.100s@%.100s=%s", variable->name, slash ? slash + 1 : variable->place,
-                         numeral_of(variable, value).text);
+    char *name = xformat("%.100s@%.90s:%u=%s", variable->name, basename(variable->place.file),
+                         variable->place.line, numeral_of(variable, value).text);
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && (at == name || !strchr("._-@=:", *at)))
             *at = '_';

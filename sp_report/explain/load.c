@@ -66,17 +66,15 @@ static bool is_instance(const char *dir) {
 
 static void find_instances(const char *dir, struct names *paths) {
     if (is_instance(dir)) {
-        *paths = (struct names){xcalloc(1, sizeof(char *)), 1};
-        paths->items[0] = xstrdup(dir);
+        names_add(paths, xstrdup(dir));
         return;
     }
     struct names names = {0};
     dir_list(dir, &names);
-    *paths = (struct names){xcalloc(names.count, sizeof(char *)), 0};
     for (size_t i = 0; i < names.count; i++) {
-        char *path = xformat("%s/%s", dir, names.items[i]);
+        char *path = xformat("%s%s%s", dir, dir[strlen(dir) - 1] == '/' ? "" : "/", names.items[i]);
         if (is_instance(path))
-            paths->items[paths->count++] = path;
+            names_add(paths, path);
         else
             free(path);
     }
@@ -92,9 +90,11 @@ static int by_feedback_worth(const void *left, const void *right) {
     return descending(feedback_worth(a), feedback_worth(b), a->name, b->name);
 }
 
-static int by_variable_worth(const void *left, const void *right) {
+/* In a folder that is older than ranks, all are 0. */
+static int by_rank(const void *left, const void *right) {
     const struct found_variable *a = *(void *const *)left, *b = *(void *const *)right;
-    return descending(a->worth, b->worth, a->name, b->name);
+    return a->rank != b->rank ? ORDER(a->rank, b->rank)
+                              : descending(a->worth, b->worth, a->name, b->name);
 }
 
 static int by_crash_count(const void *left, const void *right) {
@@ -139,6 +139,21 @@ static void choose_maps(const struct register_of *feedbacks, size_t limit) {
     free(ranked);
 }
 
+/* Of the guesses at which variable tells that a command succeeded, the scheduler has given the
+ * most time to the best. Below the first rank, that is too often a wrong one. */
+static void choose_acceptances(const struct register_of *feedbacks) {
+    for (size_t i = 0; i < feedbacks->count; i++) {
+        const struct found_feedback *feedback = feedbacks->items[i];
+        struct found_variable *command = feedback->variables[0];
+        if (feedback->plan.kind != SP_PLAN_ACCEPTED || !command || !feedback->variables[1] ||
+            strcmp(command->role, "command") != 0 || command->rank != 1 ||
+            command->enumerator_count)
+            continue;
+        if (!command->acceptance || feedback->seconds > command->acceptance->seconds)
+            command->acceptance = feedback;
+    }
+}
+
 static void put_best_first(struct findings *findings) {
     for (size_t i = 0; i < findings->feedbacks.count; i++) {
         const struct found_feedback *feedback = findings->feedbacks.items[i];
@@ -148,24 +163,24 @@ static void put_best_first(struct findings *findings) {
                     fmax(feedback->variables[k]->worth, feedback_worth(feedback));
     }
     sort_items(findings->feedbacks.items, findings->feedbacks.count, by_feedback_worth);
-    sort_items(findings->variables.items, findings->variables.count, by_variable_worth);
+    sort_items(findings->variables.items, findings->variables.count, by_rank);
     sort_items(findings->crash_groups.items, findings->crash_groups.count, by_crash_count);
 }
 
 struct findings *findings_load(const char *dir, const struct findings_request *request) {
     struct findings *findings = xcalloc(1, sizeof *findings);
     findings->whole_inputs = request->whole_inputs;
-    struct names paths;
-    find_instances(dir, &paths);
+    find_instances(dir, &findings->dirs);
+    const struct names paths = findings->dirs;
     for (size_t i = 0; i < paths.count; i++)
         load_instance(findings, paths.items[i]);
+    choose_acceptances(&findings->feedbacks);
     choose_maps(&findings->feedbacks, request->map_limit);
     for (size_t i = 0; i < paths.count; i++) {
         char *path = xformat("%s/" CHECKPOINT_NAME, paths.items[i]);
         complain(findings, path, read_checkpoint(findings, path));
         free(path);
     }
-    names_free(&paths);
     put_best_first(findings);
     return findings;
 }

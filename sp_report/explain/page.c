@@ -2,10 +2,13 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/escape.h"
+#include "sp_report/explain/style.h"
 
 #include <stdarg.h>
 #include <string.h>
 
+#define TEXT_WIDTH 100
+#define LABEL_WIDTH 15
 #define COLUMN_LIMIT 12
 #define PADDED_WIDTH_LIMIT 60 /* A longer cell pushes its own row out of line, not all. */
 
@@ -14,36 +17,7 @@ static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-    "'unsafe-inline'\">\n"
-    "<style>\n"
-    ":root { color-scheme: light dark; --ink: #1c2330; --soft: #626c7d; --line: #d9dee7;\n"
-    "  --paper: #f6f7f9; --card: #fff; --accent: #2563c9 }\n"
-    "@media (prefers-color-scheme: dark) { :root { --ink: #e3e7ee; --soft: #9aa4b5;\n"
-    "  --line: #353d4c; --paper: #14181f; --card: #1d222c; --accent: #74a7f7 } }\n"
-    "body { font: 14px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);\n"
-    "  max-width: 1140px; margin: 0 auto; padding: 8px 20px 48px; overflow-wrap: anywhere }\n"
-    "h1 { font-size: 22px; margin-bottom: 4px } h2 { font-size: 17px; margin: 24px 0 8px }\n"
-    "p { color: var(--soft); margin: 4px 0 8px }\n"
-    "figure, details, .table { background: var(--card); border: 1px solid var(--line);\n"
-    "  border-radius: 6px; padding: 8px 12px; margin: 0 0 8px; overflow-x: auto }\n"
-    "details .table { border: 0; padding: 0 } summary { cursor: pointer }\n"
-    "table { border-collapse: collapse; width: 100% } details table { width: auto }\n"
-    "th, td { text-align: left; padding: 2px 16px 2px 0; vertical-align: top }\n"
-    "th { color: var(--soft); font-weight: 500; white-space: nowrap } td { border-top: 1px solid "
-    "var(--line) }\n"
-    ".l { overflow-wrap: normal }\n"
-    ".r { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
-    "td.c, code, pre { font: 13px/1.6 ui-monospace, monospace; white-space: pre-wrap }\n"
-    "code, figcaption { font-weight: 600 }\n"
-    ".figures { display: grid; gap: 0 8px; grid-template-columns: repeat(auto-fill, "
-    "minmax(min(100%, 340px), 1fr)) }\n"
-    "svg { display: block; width: 100% } text { font-size: 11px; fill: var(--soft) }\n"
-    ".grid { stroke: var(--line); fill: none } .solid { fill: var(--accent) }\n"
-    ".series { fill: none; stroke-width: 1.8; stroke-linejoin: round }\n"
-    ".edge { fill: none; stroke: var(--soft); opacity: .3 }\n"
-    ".edge.way { stroke: var(--accent); stroke-width: 1.8; opacity: 1 }\n"
-    ".unreached { fill: none; stroke: var(--soft); stroke-dasharray: 2 }\n"
-    "</style>\n";
+    "'unsafe-inline'\">\n";
 
 void put_escaped(FILE *out, const char *text) {
     char *escaped = escape_for_xml(text);
@@ -65,21 +39,46 @@ static char *format_clean(const char *format, va_list arguments) {
     return clean;
 }
 
-void page_begin(struct page *page, const char *title) {
-    if (!page->html) {
-        page_paragraph(page, "%s", title);
-        return;
+void put_bar(FILE *out, double percent) {
+    fprintf(out, "<span class=\"bar\"><span style=\"width: %.0f%%\"></span></span>", percent);
+}
+
+static void put_clean(FILE *out, const char *text) {
+    char *clean = escape_to_utf8(text);
+    fputs(clean, out);
+    free(clean);
+}
+
+/* Breaks lines at spaces. The first line has been begun, up to `margin`. */
+static void put_wrapped(FILE *out, int margin, const char *text) {
+    size_t room = (size_t)MAX(TEXT_WIDTH - margin, 1);
+    while (strnlen(text, room + 1) > room) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space && !(space = strchr(text, ' ')))
+            break;
+        fprintf(out, "%.*s\n%*s", (int)(space - text), text, margin, "");
+        text = space + 1;
     }
-    fputs(head, page->out);
+    fprintf(out, "%s\n", text);
+}
+
+void page_begin(struct page *page, const char *title) {
+    if (!page->html)
+        return;
+    fprintf(page->out, "%s<style>\n%s</style>\n", head, style_sheet);
     put_element(page->out, "title", title);
     fputs("</head><body>\n", page->out);
     put_element(page->out, "h1", title);
 }
 
 void page_end(struct page *page) {
-    if (page->html)
-        fputs("</body></html>\n", page->out);
+    page_markup(page, "</body></html>\n");
     free(page->cells);
+}
+
+void page_markup(struct page *page, const char *markup) {
+    if (page->html)
+        fputs(markup, page->out);
 }
 
 void page_heading(struct page *page, const char *text) {
@@ -94,11 +93,72 @@ void page_paragraph(struct page *page, const char *format, ...) {
     va_start(arguments, format);
     char *text = format_clean(format, arguments);
     va_end(arguments);
-    if (page->html)
+    if (page->html) {
         put_element(page->out, "p", text);
-    else
-        fprintf(page->out, "%s\n", text);
+    } else {
+        fprintf(page->out, "%*s", page->indent, "");
+        put_wrapped(page->out, page->indent, text);
+    }
     free(text);
+}
+
+/* Returns the column at which the text goes on. */
+static int begin_fact(struct page *page, const char *label) {
+    if (!page->html)
+        return fprintf(page->out, "%*s%-*s", page->indent, "", LABEL_WIDTH, label);
+    fputs("<div class=\"fact\">", page->out);
+    put_element(page->out, "div", label);
+    return 0;
+}
+
+void page_fact(struct page *page, const char *label, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_clean(format, arguments);
+    va_end(arguments);
+    if (*text) {
+        int margin = begin_fact(page, label);
+        if (page->html)
+            put_element(page->out, "div", text);
+        else
+            put_wrapped(page->out, margin, text);
+        page_markup(page, "</div>\n");
+    }
+    free(text);
+}
+
+void page_code_fact(struct page *page, const char *label, const char *code) {
+    if (!*code)
+        return;
+    begin_fact(page, label);
+    if (page->html)
+        put_element(page->out, "code", code);
+    else
+        put_clean(page->out, code);
+    fputs(page->html ? "</div>\n" : "\n", page->out);
+}
+
+void page_names(struct page *page, const char *label, const char *style, const struct names *names,
+                size_t limit) {
+    if (!names->count)
+        return;
+    size_t shown = names->count - 1 <= limit ? names->count : limit;
+    char *rest =
+        shown < names->count ? xformat(" and %zu more", names->count - shown) : xstrdup("");
+    if (page->html) {
+        begin_fact(page, label);
+        fprintf(page->out, "<div class=\"names %s\">", style);
+        for (size_t i = 0; i < shown; i++)
+            put_element(page->out, "span", names->items[i]);
+        fprintf(page->out, "%s</div></div>\n", rest);
+    } else {
+        char *list = NULL;
+        for (size_t i = 0; i < shown; i++)
+            append_text(&list, ", ", names->items[i]);
+        page_fact(page, label, "%s%s", list ? list : "", rest);
+        free(list);
+    }
+    free(rest);
 }
 
 void page_listing(struct page *page, const char *lines) {
@@ -106,7 +166,9 @@ void page_listing(struct page *page, const char *lines) {
         put_element(page->out, "pre", lines);
     for (const char *end; !page->html && *lines; lines = end + !!*end) {
         end = strchrnul(lines, '\n');
-        page_paragraph(page, "    %.*s", (int)(end - lines), lines);
+        char *line = xformat("%*s%.*s\n", page->indent, "", (int)(end - lines), lines);
+        put_clean(page->out, line);
+        free(line);
     }
 }
 
@@ -117,19 +179,22 @@ void page_item_begin(struct page *page, bool unfolded, const char *name, const c
     va_end(arguments);
     if (page->html) {
         fprintf(page->out, "<details%s><summary>", unfolded ? " open" : "");
-        put_element(page->out, "code", name);
+        if (*name)
+            put_element(page->out, "code", name);
         put_escaped(page->out, rest);
         fputs("</summary>\n", page->out);
     } else {
-        fputc('\n', page->out);
-        page_paragraph(page, "%s  %s", name, rest);
+        fprintf(page->out, "%*s", page->indent, "");
+        put_clean(page->out, name);
+        fprintf(page->out, "%s%s\n", *name && *rest ? "  " : "", rest);
     }
+    page->indent += 2;
     free(rest);
 }
 
 void page_item_end(struct page *page) {
-    if (page->html)
-        fputs("</details>\n", page->out);
+    page->indent -= 2;
+    page_markup(page, "</details>\n");
 }
 
 void page_table_begin(struct page *page, const char *layout, ...) {
@@ -149,18 +214,6 @@ void page_cell(struct page *page, const char *format, ...) {
     va_end(arguments);
 }
 
-static void put_html_table(const struct page *page, size_t columns) {
-    fputs("<div class=\"table\"><table>\n", page->out);
-    for (size_t i = 0; i < page->cell_count; i++) {
-        const char *tag = i < columns ? "th" : "td";
-        fprintf(page->out, "%s<%s class=\"%c\">", i % columns ? "" : "<tr>", tag,
-                page->layout[i % columns]);
-        put_escaped(page->out, page->cells[i]);
-        fprintf(page->out, "</%s>%s", tag, (i + 1) % columns ? "" : "</tr>\n");
-    }
-    fputs("</table></div>\n", page->out);
-}
-
 static int width_of(const char *text) {
     int width = 0;
     for (; *text && width < PADDED_WIDTH_LIMIT; text++)
@@ -168,25 +221,49 @@ static int width_of(const char *text) {
     return width;
 }
 
-static void put_text_table(const struct page *page, size_t columns) {
-    int widths[COLUMN_LIMIT] = {0};
-    for (size_t i = 0; i < page->cell_count; i++)
-        widths[i % columns] = MAX(widths[i % columns], width_of(page->cells[i]));
-    for (size_t i = 0; i < page->cell_count; i++) {
-        size_t column = i % columns;
-        int padding = widths[column] - width_of(page->cells[i]);
-        bool right = page->layout[column] == 'r', last = column + 1 == columns;
-        fprintf(page->out, "  %*s%s%*s%s", right ? padding : 0, "", page->cells[i],
-                right || last ? 0 : padding, "", last ? "\n" : "");
+static void put_html_row(const struct page *page, char *const *cells, const int *widths) {
+    const char *tag = cells == page->cells ? "th" : "td";
+    fputs("<tr>", page->out);
+    for (size_t i = 0; page->layout[i]; i++) {
+        if (!widths[i])
+            continue;
+        fprintf(page->out, "<%s class=\"%c\">", tag, page->layout[i]);
+        put_escaped(page->out, cells[i]);
+        if (page->layout[i] == 'b' && cells != page->cells)
+            put_bar(page->out, strtod(cells[i], NULL));
+        fprintf(page->out, "</%s>", tag);
     }
+    fputs("</tr>\n", page->out);
+}
+
+static void put_text_row(const struct page *page, char *const *cells, const int *widths) {
+    int spaces = page->indent; /* Owed, so that no line ends in any. */
+    for (size_t i = 0; page->layout[i]; i++) {
+        int padding = widths[i] ? widths[i] - width_of(cells[i]) : 0;
+        bool right = strchr("rb", page->layout[i]);
+        spaces += right ? padding : 0;
+        if (widths[i] && *cells[i]) {
+            fprintf(page->out, "%*s%s", spaces, "", cells[i]);
+            spaces = 0;
+        }
+        spaces += (right ? 0 : padding) + (widths[i] ? 2 : 0);
+    }
+    fputc('\n', page->out);
 }
 
 void page_table_end(struct page *page) {
     size_t columns = MAX(strlen(page->layout), 1);
-    if (page->html)
-        put_html_table(page, columns);
-    else
-        put_text_table(page, columns);
+    int widths[COLUMN_LIMIT] = {0};
+    for (size_t i = columns; i < page->cell_count; i++)
+        if (*page->cells[i])
+            widths[i % columns] = MAX(MAX(widths[i % columns], width_of(page->cells[i])),
+                                      width_of(page->cells[i % columns]));
+    if (page->cell_count > columns) {
+        page_markup(page, "<div class=\"table\"><table>\n");
+        for (size_t i = 0; i + columns <= page->cell_count; i += columns)
+            (page->html ? put_html_row : put_text_row)(page, page->cells + i, widths);
+        page_markup(page, "</table></div>\n");
+    }
     while (page->cell_count)
         free(page->cells[--page->cell_count]);
 }

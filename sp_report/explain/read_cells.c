@@ -7,65 +7,52 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define LINK_LIMIT 65536
 #define POOL_BYTE_LIMIT (1U << 30)
-
-static int by_values_then_size(const void *left, const void *right) {
-    const struct link *a = left, *b = right;
-    if (a->first != b->first)
-        return a->first < b->first ? -1 : 1;
-    if (a->second != b->second)
-        return a->second < b->second ? -1 : 1;
-    return (a->input_size > b->input_size) - (a->input_size < b->input_size);
-}
-
-static void add_link(struct links *links, struct link link) {
-    if (links->count == LINK_LIMIT)
-        return;
-    links->items = grow(links->items, &links->capacity, links->count + 1, sizeof link);
-    links->items[links->count++] = link;
-}
-
-/* Keeps each pair of values once, with its shortest input. */
-static void merge_links(struct links *links) {
-    if (!links->count)
-        return;
-    qsort(links->items, links->count, sizeof *links->items, by_values_then_size);
-    struct link *last = links->items;
-    for (size_t i = 1; i < links->count; i++)
-        if (links->items[i].first != last->first || links->items[i].second != last->second)
-            *++last = links->items[i];
-    links->count = (size_t)(last - links->items) + 1;
-}
 
 static void map_cells(struct links *map, const struct pool *pool) {
     for (uint32_t i = 0; i < pool_count(pool); i++) {
         const struct pool_cell *cell = pool_cell(pool, i);
-        add_link(map, (struct link){cell->at[0], cell->at[1], cell->input.size});
+        links_add(map, (struct link){cell->at[0], cell->at[1], .input_size = cell->input.size});
     }
-    merge_links(map);
+    links_merge(map);
 }
 
+/* `links` may be NULL. */
 static void digest_history(struct findings *findings, struct found_variable *variable,
-                           const struct pool *pool) {
+                           const struct pool *pool, struct links *links) {
     for (uint32_t i = 0; i < pool_count(pool); i++) {
         const struct pool_cell *cell = pool_cell(pool, i);
-        sight_value(findings, variable, cell->at[0], cell->input);
-        if (cell->at[2])
-            add_link(&variable->transitions,
-                     (struct link){cell->at[1], cell->at[0], cell->input.size});
+        sight_value(findings, variable, cell->at[0], cell->input, links == &variable->successions);
+        bool is_start = !cell->at[2];
+        if (links && (is_start || cell->at[0] != cell->at[1]))
+            links_add(links, (struct link){is_start ? 0 : cell->at[1], cell->at[0],
+                                           cell->input.size, .is_start = is_start});
     }
-    merge_links(&variable->transitions);
+    if (links)
+        links_merge(links);
 }
 
-/* Beside others, a variable that has not been stored yet reads as 0, which proves nothing. */
+/* Where the order of the values in this history belongs, if anywhere. A history runs through all
+ * objects and all calls, so it shows true transitions only where there is one. */
+static struct links *links_for(struct found_variable *variable,
+                               const struct found_feedback *feedback) {
+    if (feedback->plan.kind == SP_PLAN_ACCEPTED)
+        return variable->acceptance == feedback ? &variable->successions : NULL;
+    bool is_traced = variable->objects > 0;
+    return !is_traced || (variable->objects == 1 && !variable->is_local) ? &variable->transitions
+                                                                         : NULL;
+}
+
+/* A variable that has not been stored yet reads as 0. So 0 proves nothing, unless only a store to
+ * that variable can have made the cell. */
 static void digest_values(struct findings *findings, const struct found_feedback *feedback,
                           const struct pool *pool) {
+    bool zero_counts = feedback->plan.variable_count == 1 && feedback->plan.kind != SP_PLAN_EDGES;
     for (uint32_t i = 0; i < pool_count(pool); i++) {
         const struct pool_cell *cell = pool_cell(pool, i);
         for (int k = 0; k < feedback->plan.variable_count; k++)
-            if (feedback->variables[k] && (cell->at[k] || feedback->plan.variable_count == 1))
-                sight_value(findings, feedback->variables[k], cell->at[k], cell->input);
+            if (feedback->variables[k] && (cell->at[k] || zero_counts))
+                sight_value(findings, feedback->variables[k], cell->at[k], cell->input, false);
     }
 }
 
@@ -81,7 +68,8 @@ static void digest(void *context, struct feedback *saved) {
         digest_values(findings, feedback, saved->pool);
     else if (feedback->variables[0] &&
              (feedback->plan.variable_count == 1 || feedback->plan.kind == SP_PLAN_ACCEPTED))
-        digest_history(findings, feedback->variables[0], saved->pool);
+        digest_history(findings, feedback->variables[0], saved->pool,
+                       links_for(feedback->variables[0], feedback));
     if (feedback->is_mapped)
         map_cells(&feedback->map, saved->pool);
 }

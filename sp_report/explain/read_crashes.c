@@ -11,8 +11,9 @@ static const char *describe_stack(struct findings *findings, const json_t *frame
     for (size_t i = 0; i < MIN(json_array_size(frames), SHOWN_FRAMES); i++) {
         const json_t *frame = json_array_get(frames, i);
         char *before = text;
-        char *place =
-            *text_of(frame, "file") ? member_place(frame) : xstrdup(text_of(frame, "module"));
+        char *place = *text_of(frame, "file") ? xformat("%s:%.0f", basename(text_of(frame, "file")),
+                                                        member_amount(frame, "line"))
+                                              : xstrdup(basename(text_of(frame, "module")));
         text = xformat("%s%s%s (%s)", before, i ? " < " : "", text_of(frame, "function"), place);
         free(before);
         free(place);

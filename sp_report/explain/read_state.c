@@ -3,6 +3,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/store/state_file.h"
+#include "sp_report/triage/summary.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -15,20 +16,27 @@ static const char *id_of(const json_t *id) {
     return json_is_string(id) ? json_string_value(id) : "";
 }
 
-static const char *join_stores(struct findings *findings, const json_t *stores) {
-    char *text = xstrdup("");
-    for (size_t i = 0; i < MIN(json_array_size(stores), LISTED_STORES); i++) {
-        const json_t *store = json_array_get(stores, i);
-        bool same_file = i && json_equal(json_object_get(store, "file"),
-                                         json_object_get(json_array_get(stores, i - 1), "file"));
-        char *place =
-            same_file ? xformat("%.0f", member_amount(store, "line")) : member_place(store);
-        char *before = text;
-        text = xformat("%s%s%s", before, i ? ", " : "", place);
-        free(before);
-        free(place);
+static void read_stores(struct findings *findings, struct found_variable *variable,
+                        const json_t *stores) {
+    variable->store_count = MIN(json_array_size(stores), LISTED_STORES);
+    variable->stores =
+        register_add(&findings->owned, NULL, xcalloc(variable->store_count, sizeof(struct place)));
+    for (size_t i = 0; i < variable->store_count; i++)
+        variable->stores[i] = member_place(findings, json_array_get(stores, i));
+}
+
+static void read_transitions(struct links *links, const json_t *transitions) {
+    size_t index;
+    const json_t *item;
+    json_array_foreach(transitions, index, item) {
+        const json_t *from = json_array_get(item, 0);
+        links_add(links, (struct link){json_integer_value(from),
+                                       json_integer_value(json_array_get(item, 1)), SIZE_MAX,
+                                       (uint32_t)json_integer_value(json_array_get(item, 2)),
+                                       .is_start = !json_is_integer(from)});
     }
-    return own_line(findings, text);
+    if (index)
+        links_merge(links);
 }
 
 static struct found_variable *add_variable(struct findings *findings, const char *id,
@@ -38,13 +46,18 @@ static struct found_variable *add_variable(struct findings *findings, const char
     const json_t *enumerators = json_object_get(item, "enumerators");
     *variable = (struct found_variable){
         .name = member_line(findings, item, "name"),
-        .place = own_line(findings, member_place(item)),
-        .function = member_line(findings, item, "function"),
+        .place = member_place(findings, item),
         .type = member_line(findings, item, "type"),
-        .stores = join_stores(findings, json_object_get(item, "stores")),
+        .is_local = text_is(item, "kind", "local") || text_is(item, "kind", "parameter"),
         .is_signed = json_is_true(json_object_get(item, "signed")),
         .enumerator_count = MIN(json_array_size(enumerators), ENUMERATOR_LIMIT),
     };
+    const char *function = text_of(item, "function");
+    variable->title = !variable->is_local || !*function
+                          ? variable->name
+                          : own_line(findings, xformat("%s in %s%s", variable->name, function,
+                                                       strchr(function, '(') ? "" : "()"));
+    read_stores(findings, variable, json_object_get(item, "stores"));
     variable->enumerators = register_add(
         &findings->owned, NULL, xcalloc(variable->enumerator_count, sizeof(struct value_name)));
     for (size_t i = 0; i < variable->enumerator_count; i++) {
@@ -55,7 +68,7 @@ static struct found_variable *add_variable(struct findings *findings, const char
     return variable;
 }
 
-/* The label is that of the instance with the most traces. */
+/* The label and the rank are those of the instance with the most traces. */
 static void merge_variable(struct findings *findings, const json_t *item) {
     const char *id = id_of(json_object_get(item, "id"));
     struct found_variable *variable = register_find(&findings->variables, id);
@@ -65,7 +78,12 @@ static void merge_variable(struct findings *findings, const json_t *item) {
         variable->traces = member_amount(features, "traces");
         variable->label = member_line(findings, item, "label");
         variable->reason = member_line(findings, item, "reason");
+        variable->role = member_line(findings, item, "role");
+        variable->rank = member_amount(item, "rank");
+        variable->score = member_amount(item, "score");
     }
+    variable->objects = fmax(variable->objects, member_amount(features, "objects"));
+    read_transitions(&variable->transitions, json_object_get(item, "transitions"));
     if (member_amount(features, "traces") == 0)
         return;
     const json_t *values = json_object_get(item, "values");
@@ -76,7 +94,7 @@ static void merge_variable(struct findings *findings, const json_t *item) {
         const json_t *value =
             i < ARRAY_LEN(ends) ? ends[i] : json_array_get(values, i - ARRAY_LEN(ends));
         if (json_is_integer(value))
-            sight_value(findings, variable, json_integer_value(value), (struct bytes){0});
+            sight_value(findings, variable, json_integer_value(value), (struct bytes){0}, false);
     }
 }
 
@@ -89,6 +107,9 @@ static struct sp_plan plan_of(const json_t *item, enum kind_number kind, size_t 
     };
     if (kind < FEEDBACK_KINDS)
         plan.kind = kind_numbered(kind)->plan;
+    /* Machines that share a history are joined by a plus, and a command and its status are not. */
+    if (plan.depth && variable_count == 2 && !strstr(text_of(item, "name"), " + "))
+        plan.kind = SP_PLAN_ACCEPTED;
     return plan;
 }
 

@@ -16,9 +16,14 @@ file_reader read_state, read_plot, read_crash_groups;
 /* Adds the cells of a checkpoint to the feedbacks and variables that are known already. */
 const char *read_checkpoint(struct findings *findings, const char *path);
 
-/* Notes a value; `input` is empty if none is known. */
+/* Notes a value; `input` is empty if none is known. An input in which a command is accepted
+ * beats any in which it is not. */
 void sight_value(struct findings *findings, struct found_variable *variable, int64_t value,
-                 struct bytes input);
+                 struct bytes input, bool is_accepted);
+
+/* Links may be added more than once; merging keeps each once, with its shortest input. */
+void links_add(struct links *links, struct link link);
+void links_merge(struct links *links);
 
 /* Returns the item with this key, or NULL. */
 void *register_find(const struct register_of *all, const char *key);
@@ -33,7 +38,7 @@ const char *own_line(struct findings *findings, char *text);
 const char *member_line(struct findings *findings, const json_t *object, const char *key);
 double member_amount(const json_t *object, const char *key);
 
-/* "file:line", from the members of those names. The caller frees it. */
-char *member_place(const json_t *object);
+/* From the members "file" and "line". */
+struct place member_place(struct findings *findings, const json_t *object);
 
 #endif
