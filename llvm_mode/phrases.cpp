@@ -29,8 +29,6 @@ struct Phrases::Operand {
             Named.Text = Name.Name.substr(0, Name.Name.rfind('[')) + "[]";
         else if (isLasting(Name))
             Named.Kind = SP_SUBJECT_VARIABLE, Named.Origin = idOfName(Name);
-        else if (Name.Kind == SP_VARIABLE_PARAMETER && Name.Name.front() != '*')
-            Named.Kind = SP_SUBJECT_PARAMETER;
         return Named;
     }
 
@@ -80,6 +78,33 @@ Value *valueLastStored(LoadInst &Load) {
         Only = Store ? Store->getValueOperand() : Only;
     }
     return Only;
+}
+
+uint64_t parameterId(const Function &F, unsigned Number) {
+    return symbolOf(F) + Number + 1;
+}
+
+/// The id of the parameter that a value is, if the function has not changed it; or 0.
+uint64_t parameterRead(Value *V) {
+    auto *Load = dyn_cast<LoadInst>(V);
+    auto *Parameter = dyn_cast_or_null<Argument>(Load ? valueLastStored(*Load) : nullptr);
+    return Parameter ? parameterId(*Parameter->getParent(), Parameter->getArgNo()) : 0;
+}
+
+sp_source_store storeOf(uint64_t Variable, Value *Assigned, const DebugLoc &At) {
+    sp_source_store Record{Variable, 0, SP_STORED_OTHER, At.getLine()};
+    Assigned = withoutConversions(Assigned);
+    const APInt *Number = nullptr;
+    if (match(Assigned, m_APInt(Number)) || isa<ConstantPointerNull>(Assigned))
+        Record.stored = SP_STORED_CONSTANT;
+    // An `and` with most bits set clears some, and sets none.
+    else if (match(Assigned, m_Or(m_Value(), m_APInt(Number))) ||
+             match(Assigned, m_And(m_Value(), m_Negative())))
+        Record.stored = SP_STORED_BITS;
+    else if ((Record.value = int64_t(parameterRead(Assigned))))
+        Record.stored = SP_STORED_PARAMETER;
+    Record.value = Number ? Number->sextOrTrunc(64).getSExtValue() : Record.value;
+    return Record;
 }
 
 StringRef signOf(unsigned Opcode) {
@@ -178,8 +203,12 @@ Phrases::Operand Phrases::describeLoad(LoadInst &Load, unsigned Depth) const {
         if (Operand Source = describe(Stored, Depth + 1);
             Source.Kind == SP_SUBJECT_VARIABLE || Source.Kind == SP_SUBJECT_RESULT)
             return Source;
-    if (std::optional<Slot> S = variableAt(Address, Load.getType()))
-        return Operand::of(*S);
+    if (std::optional<Slot> S = variableAt(Address, Load.getType())) {
+        Operand Named = Operand::of(*S);
+        if (uint64_t Id = parameterRead(&Load))
+            Named.Kind = SP_SUBJECT_PARAMETER, Named.Origin = Id;
+        return Named;
+    }
     Operand Element;
     Value *Base = stripAddressCasts(Address);
     if (auto *Step = dyn_cast<GetElementPtrInst>(Base); Step && Step->getNumIndices() == 1)
@@ -305,7 +334,7 @@ Phrases::Operand Phrases::addSwitch(SwitchInst &Switch,
              All.size() == 1 ? SP_WISH_EQUAL : SP_WISH_OTHER, 0});
     }
     Block.Successors.push_back(
-        {Block.Default, Map.Text.add("one for the default case"), 0, SP_WISH_OTHER, 0});
+        {Block.Default, Map.Text.add("a value without a case"), 0, SP_WISH_OTHER, 0});
     return Subject;
 }
 
@@ -347,18 +376,19 @@ void Phrases::addStore(StoreInst &Store, SourceBlock &Block) const {
     }
     if (!S || S->Names.size() > 1 || !isNamed(*S) || !isLasting(S->Names.front()))
         return;
-    sp_source_store Record{idOfName(S->Names.front()), 0, SP_STORED_OTHER,
-                           Store.getDebugLoc().getLine()};
-    Assigned = withoutConversions(Assigned);
-    const APInt *Number = nullptr;
-    if (match(Assigned, m_APInt(Number)) || isa<ConstantPointerNull>(Assigned))
-        Record.stored = SP_STORED_CONSTANT;
-    else if (match(Assigned, m_Or(m_Value(), m_APInt(Number))))
-        Record.stored = SP_STORED_BITS;
-    else if (match(Assigned, m_And(m_Value(), m_Negative())))
-        Record.stored = SP_STORED_BITS; // It clears some, and sets none.
-    Record.value = Number ? Number->sextOrTrunc(64).getSExtValue() : 0;
-    Block.Stores.push_back(Record);
+    Block.Stores.push_back(storeOf(idOfName(S->Names.front()), Assigned, Store.getDebugLoc()));
+}
+
+void Phrases::addArguments(CallBase &Call, SourceBlock &Block) {
+    const Function *Callee = Call.getCalledFunction();
+    if (!Callee || Callee->isIntrinsic() || !Call.getDebugLoc())
+        return;
+    for (unsigned I = 0; I < Callee->arg_size(); I++) {
+        Value *Passed = Call.getArgOperand(I);
+        sp_source_store Record = storeOf(parameterId(*Callee, I), Passed, Call.getDebugLoc());
+        if (Passed->getType()->isIntegerTy() && Record.stored != SP_STORED_OTHER)
+            Block.Stores.push_back(Record);
+    }
 }
 
 } // namespace sp

@@ -20,6 +20,9 @@ class Phrases {
     /// Adds the store to the block, if it is to a field or a global.
     void addStore(StoreInst &Store, SourceBlock &Block) const;
 
+    /// Adds a store for each argument that is a constant or is passed on.
+    static void addArguments(CallBase &Call, SourceBlock &Block);
+
   private:
     struct Operand;
     Operand describe(Value *V, unsigned Depth = 0) const;

@@ -145,11 +145,13 @@ class RoutineRecorder {
         SourceBlock &Block = Map.block(Number);
         if (isa<DbgInfoIntrinsic>(I) || isSanitizerReport(I))
             return;
-        const auto *Call = dyn_cast<CallBase>(&I);
+        auto *Call = dyn_cast<CallBase>(&I);
         for (Use &Operand : I.operands())
             Named.addFrom(Operand, Call && Call->isCallee(&Operand), Block);
         if (auto *Store = dyn_cast<StoreInst>(&I))
             Words.addStore(*Store, Block);
+        else if (Call)
+            Phrases::addArguments(*Call, Block);
         const DILocation *At = I.getDebugLoc();
         if (!At || !At->getLine() || At->getInlinedAt())
             return;

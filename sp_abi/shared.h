@@ -313,6 +313,7 @@ struct sp_work { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     struct sp_transcript transcript;
     _Alignas(8) uint8_t records[SP_RECORDS_FLUSH + SP_RECORD_LIMIT];
     _Alignas(SP_GROUP_SIZE) uint8_t scratch[SP_SCRATCH_BYTES];
+    uint8_t outside_runs[SP_STATE_BASE]; /* Counts of what ran for no input, such as start-up. */
 };
 
 /* Read-only parts flank `work`, so an overflow from a neighbouring mapping

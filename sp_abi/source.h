@@ -82,9 +82,15 @@ struct sp_source_reference {
     uint32_t unused;
 };
 
-enum sp_stored { SP_STORED_OTHER, SP_STORED_CONSTANT, SP_STORED_BITS /* As in `x |= value`. */ };
+enum sp_stored {
+    SP_STORED_OTHER,
+    SP_STORED_CONSTANT,
+    SP_STORED_BITS,      /* As in `x |= value`. */
+    SP_STORED_PARAMETER, /* `value` is its id. */
+};
 
-/* To a field or a global. */
+/* To a field or a global. So that the callers of a setter count too, a call that passes a constant,
+ * or a parameter of its own, stores that to the callee's parameter. Only integers do. */
 struct sp_source_store {
     uint64_t variable; /* Its id. */
     int64_t value;
@@ -94,8 +100,8 @@ struct sp_source_store {
 
 enum sp_subject {
     SP_SUBJECT_OTHER,
-    SP_SUBJECT_VARIABLE, /* A field or a global; `origin` is its id. */
-    SP_SUBJECT_PARAMETER,
+    SP_SUBJECT_VARIABLE,  /* A field or a global; `origin` is its id. */
+    SP_SUBJECT_PARAMETER, /* Likewise. */
     SP_SUBJECT_RESULT, /* Of a call; `origin` is the symbol, or 0 for a call through a pointer. */
 };
 

@@ -43,6 +43,27 @@ struct ranking *ranking_new(const struct summaries *summaries, const struct verd
     return ranking;
 }
 
+static double weight_of(const struct ranking *ranking, const float *weights, uint32_t v) {
+    return ranking->profiles[v].usable && ranking->verdicts[v].features.nuniq > 1 ? weights[v] : 0;
+}
+
+void ranking_favour(struct ranking *ranking, const float *weights) {
+    double total = 0;
+    for (uint32_t v = 0; v < ranking->catalog->variable_count; v++)
+        total += weight_of(ranking, weights, v);
+    for (uint32_t v = 0; total > 0 && v < ranking->catalog->variable_count; v++) {
+        struct profile *profile = &ranking->profiles[v];
+        double gift = FAVOURED_SHARE * weight_of(ranking, weights, v) / total;
+        for (int role = 0; role < ROLES; role++)
+            profile->roles[role] *= 1 - FAVOURED_SHARE;
+        /* Each of a name's values is worth reaching; of a number's, the extremes. */
+        bool is_name =
+            ranking->verdicts[v].label == LABEL_ENUM || ranking->verdicts[v].label == LABEL_FLAGS;
+        profile->roles[is_name ? ROLE_MACHINE : ROLE_AMOUNT] += gift;
+        profile->score = profile->score * (1 - FAVOURED_SHARE) + gift;
+    }
+}
+
 void ranking_free(struct ranking *ranking) {
     if (ranking)
         free(ranking->profiles);

@@ -45,7 +45,7 @@ struct profile {
 /* The role that gives it most of its score, such as "machine"; "none" if that is 0. */
 const char *profile_role(const struct profile *profile);
 
-/* Read-only once made. */
+/* Read-only once made and favoured. */
 struct ranking {
     const struct summaries *summaries;
     const struct catalog *catalog;
@@ -60,6 +60,11 @@ struct ranking {
  * variable; NULL allows all. */
 struct ranking *ranking_new(const struct summaries *summaries, const struct verdict *verdicts,
                             const bool *allowed);
+
+/* Moves most of the scores to the variables that have a weight and can vary, in proportion. Ranks
+ * stay, since being asked for makes no variable likelier to be state. */
+void ranking_favour(struct ranking *ranking, const float *weights);
+
 void ranking_free(struct ranking *ranking); /* Accepts NULL. */
 
 /* Calls `visit` for stores to two different `eligible` variables that lie in one function, within

@@ -22,6 +22,8 @@
 #define POSITION_SHARE 0.2
 #define RARE_POSITION_SHARE 0.15
 #define AMOUNT_SHARE (1 - MACHINE_SHARE - COMMAND_SHARE - POSITION_SHARE - RARE_POSITION_SHARE)
+/* What the variables of changed lines take from all those shares. */
+#define FAVOURED_SHARE 0.8
 
 /* Within a role, a variable's part is its evidence to this power. Higher powers trust the
  * evidence more. */

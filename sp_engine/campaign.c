@@ -4,6 +4,7 @@
 #include "sp_base/alloc.h"
 #include "sp_engine/corpus/dictionary.h"
 #include "sp_engine/evaluate/stopping.h"
+#include "sp_engine/stage/aim.h"
 #include "sp_engine/stage/frontier.h"
 #include "sp_engine/stage/seeds.h"
 #include "sp_engine/stage/stage.h"
@@ -213,6 +214,7 @@ static void assemble(struct campaign *campaign) {
     engine->sync = sync_open(engine->options, engine->output);
     engine->editor = engine->options->target.net.transport ? editor_new() : NULL;
     assemble_state(engine);
+    engine->aim = aim_new(engine);
     engine->seeds = seeds_new(engine, campaign->calibration, campaign->objective);
     for (size_t i = 0; i < STAGES; i++)
         campaign->stages[i] = stage_makers[i](engine);
@@ -224,6 +226,7 @@ static void dismantle(struct campaign *campaign) {
         if (stage->self)
             stage->free(stage->self);
     seeds_free(engine->seeds);
+    aim_free(engine->aim);
     editor_free(engine->editor);
     frontier_free(engine->frontier);
     planner_free(engine->planner);
@@ -364,6 +367,7 @@ struct campaign_record campaign_run(const struct options *options, struct output
             look_for_server(&campaign);
         if (!campaign.record.stopped && !campaign.record.refusal)
             fuzz(&campaign);
+        aim_record_fates(campaign.engine.aim);
         campaign.record.seeds = *seeds_tally(campaign.engine.seeds);
         campaign.record.bad_seed = seeds_take_bad_one(campaign.engine.seeds);
         campaign.record.target = *exec_info(campaign.engine.executor);

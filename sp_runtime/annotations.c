@@ -131,7 +131,7 @@ void sp_annotations_begin(void) {
 void sp_annotations_finish(void) {
     struct sp_annotations *notes = sp_rt.annotations;
     if (notes->rejected) {
-        sp_coverage_discard();
+        sp_coverage_discard(NULL);
         return;
     }
     if (notes->state || notes->edges_off)
@@ -153,12 +153,12 @@ void sp_annotations_list_states(struct sp_scan *scan) {
     }
 }
 
-void sp_coverage_discard(void) {
+void sp_coverage_discard(uint8_t *bin) {
     struct sp_annotations *notes = sp_rt.annotations;
     sp_sancov_collect();
-    move_counts(sp_rt.edges, NULL);
+    move_counts(sp_rt.edges, bin);
     if (notes->stashed)
-        move_counts(sp_rt.stash, NULL);
+        move_counts(sp_rt.stash, bin);
     FOR_EACH_BIT(group, notes->state_groups, STATE_WORDS) {
         for (uint32_t i = 0; i < SP_GROUP_SIZE; i++)
             sp_rt.states[(group * SP_GROUP_SIZE + i) & sp_rt.state_mask] = 0;
@@ -182,7 +182,7 @@ void __afl_coverage_off(void) {
 
 void __afl_coverage_discard(void) {
     if (sp_rt.annotations)
-        sp_coverage_discard();
+        sp_coverage_discard(NULL);
 }
 
 /* Only a loop can go on to another input in this process. */

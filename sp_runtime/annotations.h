@@ -18,8 +18,9 @@ void sp_edges_end_state(const struct sp_cell *state);
 /* Adds the touched groups of the state map to the scan. Native host only. */
 void sp_annotations_list_states(struct sp_scan *scan);
 
-/* Forgets all that was recorded so far in this run, or at start-up. */
-void sp_coverage_discard(void);
+/* Forgets all that was recorded so far in this run, or at start-up. The edges are added to `bin`,
+ * unless that is NULL. */
+void sp_coverage_discard(uint8_t *bin);
 
 SP_EXPORT void __afl_coverage_on(void);
 SP_EXPORT void __afl_coverage_off(void);

@@ -172,7 +172,7 @@ static void serve_requests(void) {
 
 void sp_classic_serve(void) {
     place_state_map();
-    sp_coverage_discard();
+    sp_coverage_discard(NULL);
     if (shake_hands()) {
         sp_spawn_prepare();
         serve_requests();
@@ -187,7 +187,7 @@ bool sp_classic_is_persistent(void) {
 }
 
 void sp_classic_enter_loop(void) {
-    sp_coverage_discard();
+    sp_coverage_discard(NULL);
     sp_annotations_begin();
 }
 

@@ -153,6 +153,6 @@ void sp_run_finish_mutant(const uint8_t *mutant, uint32_t size) {
 }
 
 void sp_run_cancel(void) {
-    sp_coverage_discard();
+    sp_coverage_discard(sp_rt.shared->work.outside_runs);
     end_beat(&sp_rt.shared->work);
 }

@@ -1,5 +1,6 @@
 #include "sp_engine/corpus/queue.h"
 
+#include "sp_abi/cells.h"
 #include "sp_abi/observation.h"
 #include "sp_base/alloc.h"
 #include "sp_engine/corpus/spool.h"
@@ -16,14 +17,19 @@ struct queue {
     double log_cost_sum; /* Over the usable entries. */
     struct entry **entries, **usable;
     size_t entry_capacity, usable_capacity;
-    uint32_t *known_edges; /* In the order found. */
+    struct edge_tally *known_edges; /* In the order found. */
     size_t known_count, known_capacity;
+    struct pulled {
+        const struct entry *entry;
+        double sum; /* Of its pull and those before it. */
+    } * pulled;
+    size_t pulled_count, pulled_capacity;
     bool changed;
     uint32_t round; /* Times that the favoured entries have been chosen. */
     struct edge_owner {
         uint32_t cheapest; /* An id plus 1. */
         uint32_t covered_in_round;
-        uint32_t entries; /* That reach the edge. */
+        uint32_t place; /* In `known_edges`, plus 1. */
     } owners[SP_COUNTER_LIMIT];
 };
 
@@ -45,6 +51,7 @@ void queue_free(struct queue *queue) {
     free(queue->entries);
     free(queue->usable);
     free(queue->known_edges);
+    free(queue->pulled);
     free(queue);
 }
 
@@ -73,7 +80,7 @@ static double price(const struct entry *entry) {
 static double rarity(const struct queue *queue, const struct entry *entry) {
     float sum = 0;
     for (uint32_t i = 0; i < entry->edge_count; i++)
-        sum += 1.0F / (float)queue->owners[entry->edges[i]].entries;
+        sum += 1.0F / (float)queue->known_edges[queue->owners[entry->edges[i]].place - 1].inputs;
     return sum;
 }
 
@@ -94,16 +101,29 @@ static void claim_edges(struct queue *queue, struct entry *entry) {
                 continue;
             holder->cheapest_for--;
             forget_edges_if_unused(holder);
-        } else {
-            queue->known_edges = grow(queue->known_edges, &queue->known_capacity,
-                                      queue->known_count + 1, sizeof(uint32_t));
-            queue->known_edges[queue->known_count++] = entry->edges[i];
         }
         owner->cheapest = entry->id + 1;
         entry->cheapest_for++;
         queue->changed = true;
     }
     forget_edges_if_unused(entry);
+}
+
+/* The examples are a reservoir sample, drawn by a hash so that no random number is used up. */
+static void count_input(struct queue *queue, uint32_t edge, uint32_t id) {
+    struct edge_owner *owner = &queue->owners[edge];
+    if (!owner->place) {
+        queue->known_edges = grow(queue->known_edges, &queue->known_capacity,
+                                  queue->known_count + 1, sizeof *queue->known_edges);
+        queue->known_edges[queue->known_count++] = (struct edge_tally){.edge = edge};
+        owner->place = queue->known_count;
+    }
+    struct edge_tally *tally = &queue->known_edges[owner->place - 1];
+    uint64_t slot = tally->inputs++;
+    if (slot >= EDGE_EXAMPLES)
+        slot = (sp_mix((uint64_t)edge << 32 | id) >> 32) * tally->inputs >> 32;
+    if (slot < EDGE_EXAMPLES)
+        tally->examples[slot] = id;
 }
 
 const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes input,
@@ -120,7 +140,7 @@ const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes in
     entry->edges = xrealloc(NULL, entry->edge_count, sizeof(uint32_t));
     for (uint32_t i = 0; i < entry->edge_count; i++) {
         entry->edges[i] = sp_hit_index(measurement->hits[i]);
-        queue->owners[entry->edges[i]].entries++;
+        count_input(queue, entry->edges[i], id);
     }
     entry->rarity = rarity(queue, entry);
 
@@ -146,6 +166,10 @@ const struct entry *queue_usable(const struct queue *queue, uint32_t place) {
     return queue_get(queue, queue->usable[place]->id);
 }
 
+const struct entry *queue_peek(const struct queue *queue, uint32_t place) {
+    return queue->usable[place];
+}
+
 const struct entry *queue_get(const struct queue *queue, uint32_t id) {
     spool_will_read(queue->inputs, queue->entries[id]->input);
     return queue->entries[id];
@@ -155,7 +179,23 @@ const struct queue_counts *queue_counts(const struct queue *queue) {
     return &queue->counts;
 }
 
+const struct entry *queue_draw_by_pull(const struct queue *queue, struct rng *rng) {
+    if (!queue->pulled_count)
+        return NULL;
+    size_t low = 0, high = queue->pulled_count - 1;
+    for (double drawn = rng_unit(rng) * queue->pulled[high].sum; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (queue->pulled[middle].sum > drawn)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return queue_get(queue, queue->pulled[low].entry->id);
+}
+
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
+    if (queue->pulled_count && rng_percent(rng, PULLED_SAMPLE_PERCENT))
+        return queue_draw_by_pull(queue, rng);
     const struct entry *entry = NULL;
     for (int tries = 0; tries < 4 && !(entry && entry->favoured); tries++)
         entry = queue->usable[rng_below(rng, queue->counts.usable)];
@@ -192,14 +232,28 @@ void queue_count_turn(struct queue *queue, uint32_t id) {
     queue->counts.pending_favoured -= entry->favoured;
 }
 
-struct edge_tally *queue_tally_edges(const struct queue *queue, size_t *count) {
-    struct edge_tally *tallies = xcalloc(*count = queue->known_count, sizeof *tallies);
-    for (size_t i = 0; i < *count; i++) {
-        const struct edge_owner *owner = &queue->owners[queue->known_edges[i]];
-        tallies[i] =
-            (struct edge_tally){queue->known_edges[i], owner->entries, owner->cheapest - 1};
+const struct edge_tally *queue_edges(const struct queue *queue, size_t *count) {
+    *count = queue->known_count;
+    return queue->known_edges;
+}
+
+bool queue_reaches(const struct queue *queue, uint32_t edge) {
+    return queue->owners[edge].place;
+}
+
+void queue_set_pulls(struct queue *queue, const double *pulls) {
+    double sum = 0;
+    queue->pulled_count = 0;
+    for (uint32_t i = 0; i < queue->counts.usable; i++) {
+        if (pulls[i] <= 0)
+            continue;
+        queue->pulled = grow(queue->pulled, &queue->pulled_capacity, queue->pulled_count + 1,
+                             sizeof *queue->pulled);
+        queue->pulled[queue->pulled_count++] = (struct pulled){queue->usable[i], sum += pulls[i]};
     }
-    return tallies;
+    for (uint32_t i = 0; i < queue->counts.usable; i++)
+        queue->usable[i]->pull = pulls[i] > 0 ? pulls[i] / sum : 0;
+    queue->changed = true;
 }
 
 size_t queue_choose_favoured(struct queue *queue) {
@@ -212,7 +266,7 @@ size_t queue_choose_favoured(struct queue *queue) {
         set_favoured(queue, queue->usable[i], false);
     /* Late edges first: the entries that reach them cover most early ones too. */
     for (size_t i = queue->known_count; i-- > 0;) {
-        const struct edge_owner *owner = &queue->owners[queue->known_edges[i]];
+        const struct edge_owner *owner = &queue->owners[queue->known_edges[i].edge];
         if (owner->covered_in_round == queue->round)
             continue;
         struct entry *entry = queue->entries[owner->cheapest - 1];

@@ -25,6 +25,7 @@ struct entry {
     bool unstable, new_edge;
     /* The sum, over its edges, of 1 / the entries that reach the edge. Updated while favoured. */
     double rarity;
+    double pull; /* Its part of the time that goes to the lines of --changed. */
     /* Kept only while, for some edge, it is the entry with the least run time times size. */
     uint32_t *edges;
     uint32_t edge_count, cheapest_for;
@@ -59,10 +60,14 @@ const struct entry *queue_get(const struct queue *queue, uint32_t id);
 /* The usable entries in the order in which they came. To meet each entry once, walk these: a walk
  * by id would miss a gap that is filled behind it. */
 const struct entry *queue_usable(const struct queue *queue, uint32_t place);
+const struct entry *queue_peek(const struct queue *queue, uint32_t place); /* Not for its bytes. */
 const struct queue_counts *queue_counts(const struct queue *queue);
 
-/* A usable entry, more often a favoured one. There must be one. */
+/* A usable entry, more often a favoured one or one with a pull. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
+
+/* Returns NULL if no entry has a pull. */
+const struct entry *queue_draw_by_pull(const struct queue *queue, struct rng *rng);
 
 /* The geometric mean of the usable entries' costs. There must be one. */
 double queue_usual_cost(const struct queue *queue);
@@ -77,8 +82,12 @@ bool queue_can_afford(const struct queue *queue, const struct entry *entry, stru
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input);
 void queue_count_turn(struct queue *queue, uint32_t id);
 
-/* One for each counter that an entry reaches, for the caller to free. */
-struct edge_tally *queue_tally_edges(const struct queue *queue, size_t *count);
+/* One for each counter that an entry reaches. Borrowed until the next entry is added. */
+const struct edge_tally *queue_edges(const struct queue *queue, size_t *count);
+bool queue_reaches(const struct queue *queue, uint32_t edge);
+
+/* Takes a number for each usable entry, in their order. Only their proportions count. */
+void queue_set_pulls(struct queue *queue, const double *pulls);
 
 /* Chooses the favoured entries anew, if anything has changed. Returns the number
  * of edges that it had to look at. */

@@ -54,3 +54,7 @@ bool faults_add(struct faults *faults, const struct exec_result *run) {
     }
     return unlike;
 }
+
+bool faults_have_met(const struct faults *faults, uint32_t edge) {
+    return faults->seen[edge];
+}

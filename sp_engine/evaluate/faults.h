@@ -14,4 +14,7 @@ void faults_free(struct faults *faults); /* Accepts NULL. */
  * before it had, or lacks one that all of them had. */
 bool faults_add(struct faults *faults, const struct exec_result *run);
 
+/* Whether any of the runs hit the counter, which must be an edge. */
+bool faults_have_met(const struct faults *faults, uint32_t edge);
+
 #endif

@@ -283,6 +283,10 @@ void objective_settle(struct objective *objective) {
     exec_set_timeout(objective->parts.executor, objective->allowed_ms);
 }
 
+bool objective_has_met(const struct objective *objective, uint32_t edge) {
+    return faults_have_met(objective->crashes, edge) || faults_have_met(objective->timeouts, edge);
+}
+
 bool objective_ended_campaign(const struct objective *objective) {
     return objective->ended_campaign;
 }

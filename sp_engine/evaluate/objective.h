@@ -54,6 +54,9 @@ void objective_add_known(struct objective *objective, const struct exec_result *
 /* Reruns the inputs that timed out or failed at exit. The executor's batch must be empty. */
 void objective_settle(struct objective *objective);
 
+/* Whether a run that crashed or timed out has taken the edge. */
+bool objective_has_met(const struct objective *objective, uint32_t edge);
+
 /* Whether a crash was a reason to stop. */
 bool objective_ended_campaign(const struct objective *objective);
 

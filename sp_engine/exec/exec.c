@@ -333,6 +333,10 @@ struct bytes exec_source(const struct executor *ex) {
     return region_source(&ex->region);
 }
 
+bool exec_took_edge_outside_runs(const struct executor *ex, uint32_t edge) {
+    return edge < SP_STATE_BASE && ex->region.shared->work.outside_runs[edge];
+}
+
 bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition) {
     return region_condition(&ex->region, index, condition);
 }

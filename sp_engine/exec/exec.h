@@ -231,6 +231,9 @@ struct exec_unit exec_unit(struct executor *ex, uint32_t index);
 uint32_t exec_source_size(const struct executor *ex);
 struct bytes exec_source(const struct executor *ex);
 
+/* Whether the target has taken an edge for no input, as it does while it starts. */
+bool exec_took_edge_outside_runs(const struct executor *ex, uint32_t edge);
+
 /* Copies one of the target's conditions, unchecked. Returns false if there are no more, so far. */
 bool exec_condition(const struct executor *ex, uint32_t index, struct sp_condition *condition);
 

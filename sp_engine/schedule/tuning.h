@@ -125,6 +125,15 @@
 #define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
 #define YIELD_KEPT_PER_TURN 0.75
 
+/* The lines of --changed (stage/aim.c) */
+
+/* The promise that the entries near them share, for each favoured entry. One of those mostly has
+ * between 1 and 2, so the rest of the program keeps about a tenth of havoc's time. */
+#define PULL_PER_FAVOURED 12
+#define PULLED_SAMPLE_PERCENT 67 /* Of the entries that are traced, spliced from and so on. */
+/* A variable that a changed function stores elsewhere counts this much of one on a changed line. */
+#define NEIGHBOUR_WEIGHT 0.2F
+
 /* The work on one entry (stage/havoc.c) */
 
 #define ENTRY_TURN_NS (2 * NS_PER_MS)

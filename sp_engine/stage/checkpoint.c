@@ -110,7 +110,7 @@ static void write_coverage(struct checkpoint_stage *stage) {
         return;
     struct coverage_record record = {stage->source_hash, seeds_tally(engine->seeds)->entries_left,
                                      .operands = *engine->operands};
-    record.tallies = queue_tally_edges(engine->queue, &record.tally_count);
+    record.tallies = engine_edges_taken(engine, false, &record.tally_count);
     coverage_file_write(dir, &record);
     free(record.tallies);
 }

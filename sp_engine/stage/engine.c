@@ -23,6 +23,22 @@ void engine_read_tables(const struct engine *engine) {
     planner_read_tables(engine->planner, engine->executor, wanted ? engine->learnt_tokens : NULL);
 }
 
+struct edge_tally *engine_edges_taken(const struct engine *engine, bool with_faults,
+                                      size_t *count) {
+    const struct edge_tally *queued = queue_edges(engine->queue, count);
+    size_t capacity = *count;
+    struct edge_tally *tallies = xmemdup(queued, *count * sizeof *queued);
+    for (uint32_t edge = 0, end = exec_info(engine->executor)->edge_count; edge < end; edge++)
+        if ((coverage_classes(engine->coverage, edge) ||
+             exec_took_edge_outside_runs(engine->executor, edge) ||
+             (with_faults && objective_has_met(engine->objective, edge))) &&
+            !queue_reaches(engine->queue, edge)) {
+            tallies = grow(tallies, &capacity, *count + 1, sizeof *tallies);
+            tallies[(*count)++] = (struct edge_tally){edge, 1, {NO_PARENT}};
+        }
+    return tallies;
+}
+
 /* The time that it takes to confirm a hang is left out. That lasts as long as a thousand turns,
  * and would silence whichever arm happened to find the hang. */
 struct reading engine_reading(const struct engine *engine) {

@@ -32,6 +32,7 @@ struct engine {
     struct planner *planner;
     struct frontier *frontier;
     struct seeds *seeds;
+    struct aim *aim;       /* NULL without --changed. */
     struct editor *editor; /* NULL unless inputs are sessions. */
 };
 
@@ -45,6 +46,10 @@ struct havoc_sources engine_sources_for(const struct engine *engine, struct byte
 
 /* Takes in the variables and constants of code that the target has loaded since the last call. */
 void engine_read_tables(const struct engine *engine);
+
+/* The queue's edges, and as if from one input those that only start-up or an unstable run took.
+ * With `with_faults`, also those of crashes and timeouts. The caller frees them. */
+struct edge_tally *engine_edges_taken(const struct engine *engine, bool with_faults, size_t *count);
 
 /* A turn's outcome is the difference between the readings at its two ends. */
 struct reading {

@@ -172,6 +172,29 @@ struct seed_list seed_list_make(const struct options *options, const struct outp
     return maker.list;
 }
 
+struct ranked_seed {
+    uint64_t turn, place;
+    struct seed seed;
+};
+
+static int by_given_turn(const void *left, const void *right) {
+    const struct ranked_seed *a = left, *b = right;
+    return a->turn != b->turn ? ORDER(a->turn, b->turn) : ORDER(a->place, b->place);
+}
+
+void seed_list_order_queue(struct seed_list *list, const uint64_t *turns) {
+    struct ranked_seed *ranked = xcalloc(list->count, sizeof *ranked);
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind == SEED_ENTRY)
+            ranked[count++] = (struct ranked_seed){turns[list->items[i].id], i, list->items[i]};
+    size_t first = ranked[0].place;
+    qsort(ranked, count, sizeof *ranked, by_given_turn);
+    for (size_t i = 0; i < count; i++)
+        list->items[first + i] = ranked[i].seed;
+    free(ranked);
+}
+
 void seed_list_free(struct seed_list *list) {
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i].path);

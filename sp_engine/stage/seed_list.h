@@ -37,6 +37,9 @@ struct seed_list seed_list_make(const struct options *options, const struct outp
                                 struct rng *rng);
 void seed_list_free(struct seed_list *list);
 
+/* `turns` has a number for each entry of the queue. The least go first; equals keep their order. */
+void seed_list_order_queue(struct seed_list *list, const uint64_t *turns);
+
 /* How much of a seed file is read, and hashed. */
 size_t seed_list_file_limit(const struct options *options);
 

@@ -7,6 +7,7 @@
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/index.h"
 #include "sp_engine/session/import.h"
+#include "sp_engine/stage/aim.h"
 #include "sp_engine/stage/seed_list.h"
 #include "sp_engine/stage/stage.h"
 
@@ -50,6 +51,10 @@ struct seeds *seeds_new(const struct engine *engine, struct calibration *calibra
                                               shares_time(engine->options) ? engine->rng : NULL)};
     seeds->tally.first = seeds->list.first;
     seeds->tally.entries_left = output_count(engine->output, SHELF_QUEUE);
+    uint64_t *turns = aim_order_queue(engine->aim, seeds->tally.entries_left);
+    if (turns)
+        seed_list_order_queue(&seeds->list, turns);
+    free(turns);
     /* Entries must get the ids that their files have, whenever they are run. */
     for (size_t i = 0; i < seeds->tally.entries_left; i++)
         queue_skip(engine->queue);

@@ -26,6 +26,7 @@ struct stage {
     ROW(checkpoint_stage)                                                                          \
     ROW(backlog_stage)                                                                             \
     ROW(import_stage)                                                                              \
+    ROW(aim_stage)                                                                                 \
     ROW(trace_stage)                                                                               \
     ROW(sharing_stage)                                                                             \
     ROW(maxima_stage)                                                                              \

@@ -21,6 +21,7 @@ struct planner {
     struct summaries *summaries; /* NULL until the first trace of the present catalog. */
     uint32_t traces;
     struct plan plan;
+    float *favours; /* NULL unless there is one for each variable. */
     struct example {
         uint32_t trace;
         struct bytes input;
@@ -68,15 +69,22 @@ void planner_free(struct planner *planner) {
         return;
     forget_traces(planner);
     filter_free(planner->filter);
+    free(planner->favours);
     labels_free(planner->labels);
     tables_free(planner->tables);
     free(planner);
+}
+
+void planner_favour(struct planner *planner, float *weights) {
+    free(planner->favours);
+    planner->favours = weights;
 }
 
 void planner_read_tables(struct planner *planner, struct executor *executor,
                          struct tokens *constants) {
     for (; planner->units_read < exec_info(executor)->unit_count; planner->units_read++) {
         forget_traces(planner);
+        planner_favour(planner, NULL);
         struct exec_unit unit = exec_unit(executor, planner->units_read);
         const char *refusal = tables_add(planner->tables, unit.table, unit.site_count, constants);
         if (refusal && !planner->refused_a_table)
@@ -171,6 +179,8 @@ void planner_plan(struct planner *planner, const bool *unstable, unsigned kinds,
         plan->allowed[i] = !unstable[i] && plan->verdicts[i].label != LABEL_UNSTABLE &&
                            filter_allows(planner->filter, &catalog->variables[i]);
     plan->ranking = ranking_new(planner->summaries, plan->verdicts, plan->allowed);
+    if (planner->favours)
+        ranking_favour(plan->ranking, planner->favours);
     plan->candidates = candidates_new(
         plan->ranking, &(struct candidates_request){options->rules, kinds, options->random, seed});
     for (size_t i = 0; i < feedbacks_count(planner->feedbacks); i++)

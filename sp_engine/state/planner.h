@@ -67,4 +67,8 @@ struct plan {
 };
 const struct plan *planner_current(const struct planner *planner);
 
+/* Takes over a weight for each variable of the catalog, or NULL. Plans then give most of the time
+ * to those that have one, until the catalog grows. */
+void planner_favour(struct planner *planner, float *weights);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_report/coverage/samples.h"
+#include "sp_report/coverage/setters.h"
 
 #define LISTED_OUTCOMES 5
 /* A variable may be set only behind another door, whose cure is then given too. */
@@ -13,6 +14,7 @@ struct diagnosis {
     const struct hidden *hidden;
     const struct operands *operands;
     const char *const *file_names;
+    struct setters *setters;
     struct arcs places; /* From a block to those of its compares. */
 };
 
@@ -30,11 +32,13 @@ struct diagnosis *diagnosis_new(const struct reach *reach, const struct hidden *
     for (size_t i = 0; i < graph->compares.count; i++)
         arc_list_add(&list, graph->compares.items[i].block, graph->compares.items[i].place);
     return xmemdup(&(struct diagnosis){graph, reach, hidden, operands, file_names,
+                                       setters_new(reach, hidden),
                                        arcs_from_list(&list, graph->blocks.count)},
                    sizeof(struct diagnosis));
 }
 
 void diagnosis_free(struct diagnosis *diagnosis) {
+    setters_free(diagnosis->setters);
     arcs_free(&diagnosis->places);
     free(diagnosis);
 }
@@ -97,6 +101,10 @@ static char *place_text(const struct diagnosis *diagnosis, struct source_line pl
 char *diagnosis_test(const struct diagnosis *diagnosis, const struct door *door) {
     const struct graph *graph = diagnosis->graph;
     struct branch branch = branch_of(diagnosis, door);
+    if (branch.test && branch.side->wish == SP_WISH_DIFFERENT)
+        FOR_EACH_SUCCESSOR (other, graph, door->from)
+            if (other != branch.side)
+                return xformat("%s was always %s", branch.test->subject, other->outcome);
     if (branch.test)
         return xformat("%s was never %s", branch.test->subject, branch.side->outcome);
     if (branch.side)
@@ -135,56 +143,6 @@ char *diagnosis_values(const struct diagnosis *diagnosis, const struct door *doo
     return text;
 }
 
-enum fit { FIT_NONE, FIT_UNKNOWN, FIT_EXACT };
-
-/* Whether the store gives the variable a value with which the test goes to that side. */
-static enum fit fit_of(const struct source_store *store, struct branch branch) {
-    if (store->variable != branch.test->origin)
-        return FIT_NONE;
-    if (store->stored == SP_STORED_OTHER)
-        return FIT_UNKNOWN;
-    /* Widths and signs differ, but seldom matter below the 32nd bit. */
-    uint64_t mask = branch.test->mask == UINT64_MAX ? UINT32_MAX : branch.test->mask;
-    uint64_t value = (uint64_t)store->value & mask, wanted = (uint64_t)branch.side->value & mask;
-    if (branch.side->wish != SP_WISH_EQUAL && branch.side->wish != SP_WISH_DIFFERENT)
-        return value ? FIT_UNKNOWN : FIT_NONE;
-    if (store->stored == SP_STORED_BITS && !value)
-        return FIT_NONE;
-    return (value == wanted) == (branch.side->wish == SP_WISH_EQUAL) ? FIT_EXACT : FIT_NONE;
-}
-
-/* The likeliest stores to give a test what it wants. */
-struct setters {
-    const struct source_store *ran, *unrun;
-    enum fit ran_fit;
-    int unrun_worth;
-};
-
-enum { WORTH_BEHIND_DOOR = 1, WORTH_OUT_OF_REACH, WORTH_SETTER, WORTH_EXACT = 2 * WORTH_SETTER };
-
-static struct setters find_setters(const struct diagnosis *diagnosis, const struct door *door,
-                                   struct branch branch) {
-    const struct graph *graph = diagnosis->graph;
-    struct setters best = {0};
-    for (const struct source_store *store = graph->stores.items;
-         store && store < graph->stores.items + graph->stores.count; store++) {
-        enum fit fit = fit_of(store, branch);
-        uint32_t number = diagnosis->hidden->door_of[store->block];
-        if (diagnosis->reach->blocks[store->block] != CODE_NOT_RUN && fit > best.ran_fit)
-            best.ran = store, best.ran_fit = fit;
-        if (!fit || number == NO_NODE || &diagnosis->hidden->doors[number] == door)
-            continue;
-        const struct door *way = &diagnosis->hidden->doors[number];
-        int worth = (way->from != NO_NODE                                ? WORTH_BEHIND_DOOR
-                     : way->to != routine_of(graph, store->block)->entry ? WORTH_OUT_OF_REACH
-                                                                         : WORTH_SETTER) +
-                    (fit == FIT_EXACT ? WORTH_EXACT : 0);
-        if (worth > best.unrun_worth)
-            best.unrun = store, best.unrun_worth = worth;
-    }
-    return best;
-}
-
 static char *store_place(const struct diagnosis *diagnosis, const struct source_store *store) {
     return place_text(diagnosis,
                       (struct source_line){routine_of(diagnosis->graph, store->block)->place.file,
@@ -198,10 +156,11 @@ static char *cure_by_unrun_store(const struct diagnosis *diagnosis, const char *
     const struct door *way = &diagnosis->hidden->doors[diagnosis->hidden->door_of[store->block]];
     char *place = store_place(diagnosis, store), *cure;
     if (way->from == NO_NODE) {
-        const struct routine *entry = routine_of(diagnosis->graph, way->to);
-        cure = xformat("The harness never sets %s. Have it %s %s%s, which does so at %s.", name,
-                       is_opaque(entry) ? "use" : "call", entry->name, is_opaque(entry) ? "" : "()",
-                       place);
+        const struct routine *entry = setters_entry(diagnosis->setters, store);
+        cure = xformat("Only code that the harness never calls gives %s such a value. Have it %s "
+                       "%s%s, which leads to %s.",
+                       name, is_opaque(entry) ? "use" : "call", entry->name,
+                       is_opaque(entry) ? "" : "()", place);
     } else {
         char *test = diagnosis_test(diagnosis, way);
         char *at = place_text(diagnosis, door_place(diagnosis->graph, way));
@@ -220,21 +179,19 @@ static bool varies(struct branch branch) {
     return branch.operands && branch.operands->count > 1;
 }
 
-static char *cure_for_variable(const struct diagnosis *diagnosis, const struct door *door,
-                               struct branch branch, int chain) {
-    const char *name = branch.test->origin_name;
-    struct setters setters = find_setters(diagnosis, door, branch);
-    /* A store that has run and may have any value explains more than some other that has not. */
-    int needed = !setters.ran ? WORTH_BEHIND_DOOR : varies(branch) ? WORTH_EXACT : WORTH_SETTER;
-    if (setters.ran_fit != FIT_EXACT && setters.unrun_worth >= needed)
-        return cure_by_unrun_store(diagnosis, name, setters.unrun, chain);
-    if (!setters.ran)
-        return xformat("No code that ran gives %s such a value by name. If it is a setting, have "
-                       "the harness set it; if it is read from the input, add a seed.",
-                       name);
-    char *place = store_place(diagnosis, setters.ran);
+/* Returns NULL if the stores tell nothing. */
+static char *cure_by_stores(const struct diagnosis *diagnosis, const struct door *door,
+                            struct branch branch, int chain) {
+    const char *name = branch.test->subject;
+    struct setter setter =
+        setters_find(diagnosis->setters, door, branch.test, branch.side, varies(branch));
+    if (!setter.store)
+        return NULL;
+    if (!setter.has_run)
+        return cure_by_unrun_store(diagnosis, name, setter.store, chain);
+    char *place = store_place(diagnosis, setter.store);
     char *cure = xformat(
-        setters.ran_fit == FIT_EXACT
+        setter.is_exact
             ? "%s gets such a value at %s, but never kept it until here. Add a seed that passes "
               "both, in that order."
         : varies(branch)
@@ -284,10 +241,11 @@ static char *cure_within(const struct diagnosis *diagnosis, const struct door *d
         free(text);
         return cure;
     }
-    if (branch.test->kind == SP_SUBJECT_VARIABLE)
-        return cure_for_variable(diagnosis, door, branch, chain);
     if (branch.test->kind == SP_SUBJECT_RESULT)
         return cure_for_result(diagnosis, branch.test);
+    char *cure = branch.test->origin ? cure_by_stores(diagnosis, door, branch, chain) : NULL;
+    if (cure)
+        return cure;
     if (varies(branch))
         return xstrdup("It varies with the input. Add a seed that has such a value.");
     return xformat("If the harness fixes %s, let the input choose it; if not, add a seed.",

@@ -6,7 +6,8 @@
 
 #include "sp_base/files.h"
 
-/* Every `inputs` is a number of queue entries: at least so many reach the place. */
+/* Every `inputs` is a number of queue entries: at least so many reach the place. What ran only at
+ * start-up counts 1. */
 
 struct covered_line {
     uint32_t number, inputs;

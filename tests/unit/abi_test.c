@@ -13,10 +13,10 @@
 
 TEST(the_layout_is_that_of_its_version) {
     assert_string_equal(SP_NATIVE_SIGNATURE, "##SIG_AFL_SP_ABI_2##");
-    SIZE(sp_shared, 359071744);
+    SIZE(sp_shared, 367460352);
     AT(sp_shared, registry, 2686976);
     AT(sp_shared, work, 276496384);
-    AT(sp_shared, input_bytes, 359071744);
+    AT(sp_shared, input_bytes, 367460352);
     SIZE(sp_control, 2634800);
     AT(sp_control, doomed_beat, 32);
     AT(sp_control, plan, 56);
@@ -51,7 +51,7 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_registry, tables, 5341216);
     AT(sp_registry, source_size, 16);
     AT(sp_registry, source, 139558944);
-    SIZE(sp_work, 82535040);
+    SIZE(sp_work, 90923648);
     AT(sp_work, run, 64);
     AT(sp_work, rewinding, 696);
     AT(sp_work, known_count, 736);
@@ -62,6 +62,7 @@ TEST(the_layout_is_that_of_its_version) {
     AT(sp_work, own_options, 23204608);
     AT(sp_work, records, 23355960);
     AT(sp_work, scratch, 46883456);
+    AT(sp_work, outside_runs, 82535040);
     AT(sp_work, net, 23206656);
     AT(sp_work, transcript, 23208496);
     SIZE(sp_net_report, 1840);

@@ -1,0 +1,220 @@
+#include "sp_engine/stage/aim.h"
+
+#include "sp_base/alloc.h"
+#include "sp_base/fail.h"
+#include "sp_engine/schedule/tuning.h"
+#include "sp_engine/source/nearness.h"
+#include "sp_engine/stage/stage.h"
+#include "sp_engine/store/coverage_file.h"
+
+#include <xxhash.h>
+
+struct aim {
+    const struct engine *engine;
+    uint32_t source_size; /* Of the log that the graph was read from. */
+    struct graph *graph;
+    struct hunks hunks;
+    struct arcs backwards;
+    struct retrace retrace;
+    uint32_t entries_pulled, units_weighed;
+    uint64_t next_ns;
+};
+
+static void forget_graph(struct aim *aim) {
+    retrace_free(&aim->retrace);
+    arcs_free(&aim->backwards);
+    hunks_free(&aim->hunks);
+    graph_free(aim->graph);
+}
+
+/* Again whenever the target has loaded a library. */
+static void read_graph(struct aim *aim) {
+    const struct engine *engine = aim->engine;
+    if (aim->graph && aim->source_size == exec_source_size(engine->executor))
+        return;
+    forget_graph(aim);
+    struct bytes log = exec_source(engine->executor);
+    aim->source_size = log.size;
+    aim->graph = graph_read(log);
+    free((void *)log.data);
+    aim->hunks = hunks_find(aim->graph, engine->options->change, AFTER_CHANGE);
+    aim->backwards = graph_flow(aim->graph, true);
+    aim->retrace = retrace_new(aim->graph);
+    aim->entries_pulled = aim->units_weighed = 0;
+}
+
+struct aim *aim_new(const struct engine *engine) {
+    if (!engine->options->change)
+        return NULL;
+    struct aim *aim = xcalloc(1, sizeof *aim);
+    aim->engine = engine;
+    read_graph(aim);
+    if (!aim->source_size)
+        note("--changed cannot find its lines, as the target has no source map. Build it with this "
+             "version of afl-sp-cc, and without AFL_SP_INSTRUMENT=edges.");
+    else if (aim->graph->problem)
+        note("--changed may miss some of its lines: %s.", aim->graph->problem);
+    return aim;
+}
+
+void aim_free(struct aim *aim) {
+    if (aim)
+        forget_graph(aim);
+    free(aim);
+}
+
+bool aim_has_code(const struct aim *aim) {
+    return aim && aim->hunks.count;
+}
+
+/* Nearest first; and of two that are as near, the one with the rarer edge, since that is where a
+ * test that the change has removed used to turn it away. */
+static void order_by_nearness(uint64_t *turns, size_t entry_count, const struct graph *graph,
+                              const struct hunks *hunks, const struct coverage_record *record) {
+    uint32_t *distances = nearness_of_nodes(graph, hunks);
+    for (const struct edge_tally *tally = record->tallies;
+         tally < record->tallies + record->tally_count; tally++) {
+        uint32_t node =
+            tally->edge < graph->counter_count ? graph->counter_nodes[tally->edge] : NO_NODE;
+        uint64_t turn =
+            (uint64_t)(node == NO_NODE ? UINT32_MAX : distances[node]) << 32 | tally->inputs;
+        for (uint32_t i = 0; i < MIN(tally->inputs, EDGE_EXAMPLES); i++)
+            if (tally->examples[i] < entry_count)
+                turns[tally->examples[i]] = MIN(turns[tally->examples[i]], turn);
+    }
+    free(distances);
+}
+
+/* The earlier build is mostly of the code before the change. If it is of an earlier try at the same
+ * change, the lines are a little off, which matters little for an order. */
+uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count) {
+    if (!aim_has_code(aim) || !entry_count)
+        return NULL;
+    const char *dir = output_dir(aim->engine->output);
+    struct coverage_record record;
+    struct graph *graph = NULL;
+    uint64_t *turns = NULL;
+    if (!coverage_file_read(dir, &record) && !source_file_read(dir, record.source_hash, &graph)) {
+        struct hunks hunks = hunks_find(graph, aim->engine->options->change, BEFORE_CHANGE);
+        turns = memset(xcalloc(entry_count, sizeof *turns), 0xff, entry_count * sizeof *turns);
+        order_by_nearness(turns, entry_count, graph, &hunks, &record);
+        hunks_free(&hunks);
+    }
+    graph_free(graph);
+    coverage_record_free(&record);
+    return turns;
+}
+
+static struct reach reach_so_far(const struct aim *aim, bool with_faults) {
+    size_t count;
+    struct edge_tally *tallies = engine_edges_taken(aim->engine, with_faults, &count);
+    struct reach reach = reach_new(aim->graph, tallies, count);
+    free(tallies);
+    return reach;
+}
+
+void aim_record_fates(struct aim *aim) {
+    if (!aim)
+        return;
+    read_graph(aim);
+    struct reach reach = reach_so_far(aim, true);
+    hunks_record_fates(&reach, aim->engine->options->change);
+    reach_free(&reach);
+}
+
+/* A block's lure is shared among the entries that pass it, so one that alone gets there has it all.
+ * Only entries that are the cheapest for some edge still have their edges. */
+static size_t pull_entries(struct aim *aim) {
+    struct queue *queue = aim->engine->queue;
+    size_t steps = aim->graph->node_count;
+    struct reach reach = reach_so_far(aim, false);
+    float *lures = nearness_lures(&reach, &aim->hunks, &aim->backwards);
+    uint32_t count = aim->entries_pulled = queue_counts(queue)->usable;
+    uint32_t *passing = xcalloc(aim->graph->blocks.count, sizeof *passing);
+    struct arc_list passes = {0};
+    for (uint32_t place = 0; place < count; place++) {
+        const struct entry *entry = queue_peek(queue, place);
+        retrace_clear(&aim->retrace);
+        for (uint32_t i = 0; i < entry->edge_count; i++)
+            retrace_add(&aim->retrace, entry->edges[i]);
+        steps += aim->retrace.count;
+        for (const uint32_t *node = aim->retrace.nodes;
+             node < aim->retrace.nodes + aim->retrace.count; node++)
+            if (*node < aim->graph->blocks.count && lures[*node] > 0) {
+                arc_list_add(&passes, place, *node);
+                passing[*node]++;
+            }
+    }
+    double *pulls = xcalloc(count, sizeof *pulls);
+    for (const struct arc *pass = passes.items; pass && pass < passes.items + passes.count; pass++)
+        pulls[pass->from] += lures[pass->to] / (double)passing[pass->to];
+    queue_set_pulls(queue, pulls);
+    free(pulls);
+    free(passes.items);
+    free(passing);
+    free(lures);
+    reach_free(&reach);
+    return steps;
+}
+
+static uint64_t key_of(const char *text, uint32_t number) {
+    return XXH3_64bits_withSeed(text, strlen(text), number);
+}
+
+/* Those that a changed line stores, and less so the others of its function. */
+static void weigh_variables(struct aim *aim) {
+    const struct graph *graph = aim->graph;
+    struct planner *planner = aim->engine->planner;
+    const struct catalog *catalog = planner_catalog(planner);
+    float *weights = xcalloc(catalog->variable_count, sizeof *weights);
+    struct id_map places = {0};
+    for (uint32_t block = 0; block < graph->blocks.count; block++) {
+        if (aim->hunks.of_block[block] == NO_NODE)
+            continue;
+        id_map_add(&places, key_of(routine_of(graph, block)->name, 0), 0);
+        FOR_EACH_LINE (line, graph, block)
+            if (aim->hunks.of_line[*line] != NO_NODE)
+                id_map_add(&places,
+                           key_of(graph->files.items[graph->lines.items[*line].file],
+                                  graph->lines.items[*line].number),
+                           0);
+    }
+    for (const struct site *site = catalog->sites;
+         site && site < catalog->sites + catalog->site_count; site++)
+        if (site->variable != NO_VARIABLE &&
+            id_map_find(&places, key_of(site->function, 0)) != ID_ABSENT)
+            weights[site->variable] = MAX(
+                weights[site->variable],
+                id_map_find(&places, key_of(site->file, site->line)) == ID_ABSENT ? NEIGHBOUR_WEIGHT
+                                                                                  : 1);
+    planner_favour(planner, weights);
+    aim->units_weighed = exec_info(aim->engine->executor)->unit_count;
+    id_map_free(&places);
+}
+
+static bool ready(void *self) {
+    const struct engine *engine = self;
+    const struct aim *aim = engine->aim;
+    return aim && clock_now(engine->clock) >= aim->next_ns &&
+           (aim->source_size != exec_source_size(engine->executor) ||
+            (aim->hunks.count && aim->entries_pulled != queue_counts(engine->queue)->usable));
+}
+
+static void run(void *self, uint64_t budget_ns) {
+    (void)budget_ns;
+    const struct engine *engine = self;
+    struct aim *aim = engine->aim;
+    read_graph(aim);
+    engine_read_tables(engine);
+    if (aim->units_weighed != exec_info(engine->executor)->unit_count)
+        weigh_variables(aim);
+    aim->next_ns = clock_now(engine->clock) + NS_PER_CHORE * pull_entries(aim);
+}
+
+static void keep(void *self) {
+    (void)self;
+}
+
+struct stage aim_stage(const struct engine *engine) {
+    return (struct stage){STAGE_ON_DEMAND, ready, run, .free = keep, .self = (void *)engine};
+}
