@@ -10,7 +10,7 @@ from yard import benchmarks, site
 from yard.shell import Failure
 
 
-def main() -> None:
+def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     for found in pkgutil.iter_modules(benchmarks.__path__):
@@ -20,8 +20,11 @@ def main() -> None:
         module.add_options(command)
         site.add_options(command)
         command.set_defaults(main=module.main)
-    options = parser.parse_args()
+    return parser
 
+
+def main() -> None:
+    options = command_line().parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the fuzzer is ended too.
     where = site.from_options(options)
     where.step_aside()

@@ -1,4 +1,6 @@
 """Reads the counts that targets keep of their own executions, and those of the kernel."""
+import os
+import platform
 import re
 import struct
 from dataclasses import dataclass
@@ -53,6 +55,12 @@ class Meters:
             rows = min(-(-now[0] // TALLY_HISTORY_STEP), TALLY_HISTORY_ROWS)
             history = TALLY_ROW.iter_unpack(file.read(rows * TALLY_ROW.size))
         return [list(row) for row in history] + [now]
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{os.cpu_count()} cores of {model[1] if model else platform.machine()} under "
+            f"{platform.freedesktop_os_release()['PRETTY_NAME']}")
 
 
 def memory_mb(pid: int) -> tuple[float, float]:

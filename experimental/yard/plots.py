@@ -1,4 +1,5 @@
 """Coverage over time: a panel for each program, with each fuzzer's median and range."""
+import os
 from pathlib import Path
 from statistics import median
 from typing import Sequence
@@ -25,4 +26,6 @@ def coverage_over_time(results: Results, programs: Sequence[str], fuzzers: Seque
             panel.fill_between(times, [min(x) for x in counts], [max(x) for x in counts],
                                color=f"C{index}", alpha=0.15, linewidth=0)
     figure.axes[0].legend(lines.values(), lines.keys())
-    figure.savefig(path, dpi=90)
+    draft = path.with_stem(f"{path.stem}-{os.getpid()}")  # Another command may be drawing it too.
+    figure.savefig(draft, dpi=90)
+    draft.replace(path)

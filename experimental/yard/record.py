@@ -37,6 +37,7 @@ class Record:
     restarts: int = 0
     samples: list[Sample] = field(default_factory=list)
     tally: list[list[int]] = field(default_factory=list)
+    machine: str = ""
 
     def snapshot(self, sample: Sample) -> Path:
         """Holds the corpus files that appeared since the sample before."""

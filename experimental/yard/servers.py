@@ -25,7 +25,9 @@ class Server(Program):
         seeds = work / "raw-seeds" / self.name
         seeds.mkdir(parents=True, exist_ok=True)
         for seed in self.seeds.iterdir():
-            (seeds / seed.name).write_bytes(seed.read_bytes().replace(MARK, b""))
+            raw, file = seed.read_bytes().replace(MARK, b""), seeds / seed.name
+            if not file.exists() or file.read_bytes() != raw:  # Another trial may be reading it.
+                file.write_bytes(raw)
         return replace(self, seeds=seeds, build_name=f"{self.build_name}-shim",
                        plain_files=(NATIVE / "socket_shim.c",),
                        arguments=(*(self.arguments or ()), *self.shim_arguments))

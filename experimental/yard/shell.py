@@ -38,17 +38,25 @@ def run(*command: Word, cwd: Path | None = None, env: Environment | None = None)
     return done.stdout
 
 
+def commit_of(checkout: Path) -> str:
+    try:
+        return run("git", "describe", "--always", "--dirty", "--abbrev=8", cwd=checkout).strip()
+    except Failure:
+        return "unknown"
+
+
 def say(text: str) -> None:
     print(time.strftime("%H:%M:%S"), text, flush=True)
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
+def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[bool]:
     """Holds the same kind of lock as flock(1), and says whether it got it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         held = False
         with suppress(BlockingIOError):
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) |
+                        (0 if wait else fcntl.LOCK_NB))
             held = True
         yield held

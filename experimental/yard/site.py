@@ -9,7 +9,7 @@ from typing import Iterator
 
 from . import builds, sources
 from .programs import Program
-from .shell import ROOT, Failure, locked, run
+from .shell import ROOT, commit_of, locked
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,7 @@ class Site:
         return program.seeds
 
     def commit(self, checkout: Path | None = None) -> str:
-        try:
-            return run("git", "describe", "--always", "--dirty",
-                       cwd=checkout or self.checkout).strip()
-        except Failure:
-            return "unknown"
+        return commit_of(checkout or self.checkout)
 
     def step_aside(self) -> None:
         """Moves this process, and so its builds and scoring, off the fuzzers' core if it can."""

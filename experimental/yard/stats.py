@@ -1,10 +1,11 @@
 """The statistics of "Evaluating Fuzz Testing" (Klees et al.), and how figures are written."""
 import math
 from itertools import accumulate
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Sequence
 
 Values = Sequence[float]
+Pairs = Sequence[tuple[Values, Values]]  # Ours and theirs, for each program.
 MISSING = "-"
 
 
@@ -50,6 +51,34 @@ def ratio(ours: Values, theirs: Values) -> str:
     if not ours or not theirs or not median(theirs):
         return MISSING
     return f"{median(ours) / median(theirs):.2f}"
+
+
+def ratios(pairs: Pairs) -> list[float]:
+    """Of the medians. A summary that left a program out would mislead, so then there are none."""
+    if not all(ours and theirs and median(theirs) for ours, theirs in pairs):
+        return []
+    return [median(ours) / median(theirs) for ours, theirs in pairs]
+
+
+def mean_ratio(pairs: Pairs) -> str:
+    if not (found := ratios(pairs)):
+        return MISSING
+    return f"{geometric_mean(found) if all(found) else 0:.2f}"
+
+
+def span(values: Values, form: str) -> str:
+    """The least and the greatest, in that format."""
+    if not values:
+        return MISSING
+    return " to ".join(dict.fromkeys(format(x, form) for x in (min(values), max(values))))
+
+
+def times(pairs: Pairs) -> str:
+    return span(ratios(pairs), ".2f")
+
+
+def gains(pairs: Pairs) -> str:
+    return span([x - 1 for x in ratios(pairs)], "+.1%")
 
 
 def comparison(ours: Values, theirs: Values) -> list[str]:

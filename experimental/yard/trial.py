@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from .fuzzers import Fuzzer, Launch
-from .meters import Meters, afl_stats, first_written, memory_mb
+from .meters import Meters, afl_stats, first_written, machine, memory_mb
 from .programs import Program
 from .record import STATE, Record, Sample
 from .shell import Failure, environment
@@ -138,7 +138,8 @@ def perform(site: Site, trial: Trial) -> Record:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     with site.core_to_ourselves(), tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
-        record = Record(folder, launch.version, time.strftime("%FT%T"), site.core)
+        record = Record(folder, launch.version, time.strftime("%FT%T"), site.core,
+                        machine=machine())
         running = Run(site, trial, launch, Path(scratch))
         record.began = running.began
         try:

@@ -42,4 +42,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
     report.publish(site, "ablation",
                    f"Medians. Libraries: branches at {options.seconds} s, and for libtpms distinct "
                    "runs of 4 commands. Challenges: seconds to the crash.",
-                   report.table(["Fuzzer", *options.programs], rows), report.provenance(results))
+                   report.table(["Fuzzer", *options.programs], rows), trials=results)

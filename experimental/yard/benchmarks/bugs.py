@@ -2,6 +2,7 @@
 import argparse
 import json
 import math
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass
 from statistics import mean
@@ -61,19 +62,27 @@ def uncured(crashes: list[Crash]) -> set[str]:
     return {x.fault for x in crashes if x.patch == patches.NO_PATCH}
 
 
+def total(found: dict[str, dict[str, Trials]], fuzzer: str, *, held_out: bool = False) -> str:
+    """The sum of the programs' means."""
+    chosen = [x[fuzzer] for program, x in found.items() if program in HELD_OUT or not held_out]
+    if not chosen or not all(chosen):
+        return stats.MISSING
+    return f"{sum(mean(len(known(x)) for x in trials) for trials in chosen):.1f}"
+
+
 def counts(found: dict[str, dict[str, Trials]], names: list[str]) -> str:
-    def cell(trials: Trials) -> str:
-        bugs = [len(known(x)) for x in trials]
-        return f"{mean(bugs):.1f} ({', '.join(map(str, bugs))})" if bugs else stats.MISSING
+    rows = [[f"{program}, held out" if program in HELD_OUT else program,
+             *(", ".join(str(len(known(x))) for x in by_fuzzer[name]) or stats.MISSING
+               for name in names)] for program, by_fuzzer in found.items()]
+    return report.table(["Bugs in each trial", *map(report.title, names)], [
+        *rows, ["Sum of the means", *(total(found, x) for x in names)],
+        ["Of that, held out", *(total(found, x, held_out=True) for x in names)]])
 
-    def total(label: str, programs: list[str]) -> list[str]:
-        return [label, *(f"{sum(mean(len(known(x)) for x in found[p][name]) for p in programs):.1f}"
-                         if programs and all(found[p][name] for p in programs) else stats.MISSING
-                         for name in names)]
 
-    rows = [[program, *(cell(by_fuzzer[x]) for x in names)] for program, by_fuzzer in found.items()]
-    return report.table(["Known bugs: mean (each trial)", *names], [
-        *rows, total("Held out", [x for x in found if x in HELD_OUT]), total("All", list(found))])
+def short(bug: str) -> str:
+    names: list[str] = re.findall(r"CVE-\d+-\d+", bug)
+    first, *more = names or [bug.removesuffix(".patch")[:60]]
+    return f"{first} and {len(more)} more" if more else first
 
 
 def times(found: dict[str, dict[str, Trials]], names: list[str], *, cured: bool) -> str:
@@ -89,9 +98,9 @@ def times(found: dict[str, dict[str, Trials]], names: list[str], *, cured: bool)
     for program, by_fuzzer in found.items():
         every = [x for trials in by_fuzzer.values() for crashes in trials for x in crashes]
         for bug in sorted(known(every) if cured else uncured(every)):
-            rows.append([program, bug.removesuffix(".patch")[:60],
-                         *(cell(by_fuzzer[x], bug) for x in names)])
-    return report.table(["Program", "Patch" if cured else "Cured by no patch", *names], rows)
+            rows.append([program, short(bug), *(cell(by_fuzzer[x], bug) for x in names)])
+    return report.table(["Program", "Patch" if cured else "Cured by no patch",
+                         *map(report.title, names)], rows)
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
@@ -104,7 +113,14 @@ def main(site: Site, options: argparse.Namespace) -> None:
                     for fuzzer in options.fuzzers} for name, program in programs.items()}
     speeds = [[name, *(stats.middle([x.exec_rate for x in results[program.name, fuzzer]])
                        for fuzzer in options.fuzzers)] for name, program in programs.items()]
+    totals = "; ".join(
+        f"{report.title(x)} {total(found, x)} ({total(found, x, held_out=True)})"
+        for x in options.fuzzers).replace("afl-sp:none", "without inference")
     report.publish(site, "bugs", counts(found, options.fuzzers),
+                   "The trials that found each bug, and the median of their times:",
                    times(found, options.fuzzers, cured=True),
-                   times(found, options.fuzzers, cured=False),
-                   report.table(["exec/s", *options.fuzzers], speeds), report.provenance(results))
+                   details=[times(found, options.fuzzers, cured=False),
+                            report.table(["exec/s", *options.fuzzers], speeds)], trials=results,
+                   headline=[f"Known bugs found in {len(programs)} real programs, in "
+                             f"{options.seconds} s each (of those, in the held-out programs)",
+                             totals])

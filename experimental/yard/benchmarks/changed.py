@@ -14,8 +14,9 @@ from statistics import geometric_mean, median
 
 from .. import cached_jobs, fuzzers, regressions, report, series, stats
 from ..cached_jobs import CHANGED, PLAIN, Job, Outcome
+from ..programs import Program
 from ..regressions import BUGS, Bug
-from ..shell import Failure, say
+from ..shell import Failure, locked, say
 from ..site import Site
 
 SIDES = (CHANGED, PLAIN)
@@ -34,6 +35,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--proofs", type=Path, metavar="RESULTS",
         help="of `bench.py bugs`, whose crashes show that each regressed build has its bug "
              "(default: as --results)")
+
+
+@dataclass(frozen=True)
+class Cache:
+    program: Program
+    seconds: int
+
+    def folder(self, site: Site) -> Path:
+        return cached_jobs.cache_folder(site, self.program, self.seconds)
 
 
 @dataclass(frozen=True)
@@ -115,15 +125,20 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
     versions.update((f"cache of {x.name}", (cached_jobs.campaign(
         site, x, options.cache_seconds) / "version").read_text())
         for x in dict.fromkeys(bug.program for (bug, _), some in done.items() if some))
+    overall = totals(rows, options.seconds)
+    found, medians, _, mean, lost, *_ = (x[1] for x in overall)
     report.publish(
-        site, "changed", f"Jobs of {options.seconds} s from a campaign of {options.cache_seconds} "
-        f"s. In ratios and totals, a miss counts as {options.seconds} s.",
-        report.table(["Bug", "Seconds with", "Solved", "Seconds without", "Solved", "Ratio",
+        site, "changed",
+        report.table(["Bug", "Seconds with", "Found", "Seconds without", "Found", "Ratio",
                       "Already in the cache"], times),
-        report.table(["Overall", ""], totals(rows, options.seconds)),
-        report.table(["Bug", "Commonest faults (trials)"], faults),
-        builds_table(site, options, bugs),
-        report.table(["Side", "Version", "Runs"], ([*x, n] for x, n in versions.items())))
+        report.table(["Overall", ""], overall),
+        details=[report.table(["Bug", "Commonest faults (trials)"], faults),
+                 builds_table(site, options, bugs),
+                 report.table(["Side", "Version", "Runs"], ([*x, n] for x, n in versions.items()))],
+        commits=[version for _, version in versions],
+        headline=["Time for a cached CI job to find a real regression, with the diff and without",
+                  f"{medians} on the {found} that are found; {mean} of the time in the geometric "
+                  f"mean. Found only without: {lost}"])
 
 
 def builds_table(site: Site, options: argparse.Namespace, bugs: list[Bug]) -> str:
@@ -140,12 +155,11 @@ def main(site: Site, options: argparse.Namespace) -> None:
     if options.only == "builds":
         print(builds_table(site, options, bugs))
         return
-    for program in dict.fromkeys(x.program for x in bugs):
-        if "cache" in options.redo:
-            shutil.rmtree(cached_jobs.cache_folder(site, program, options.cache_seconds),
-                          ignore_errors=True)
-        if not options.report_only:
-            cached_jobs.campaign(site, program, options.cache_seconds)
+    caches = [Cache(x, options.cache_seconds) for x in dict.fromkeys(x.program for x in bugs)]
+    for cache in caches if "cache" in options.redo else ():
+        shutil.rmtree(cache.folder(site), ignore_errors=True)
+    for cache in () if options.report_only else series.claimed(site, caches):
+        cached_jobs.campaign(site, cache.program, cache.seconds)
     if options.only == "cache":
         return
     jobs = [Job(bug, side, options.cache_seconds, options.seconds, number)
@@ -159,4 +173,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
             outcome = cached_jobs.perform(site, job)
             say(f"{job.bug.name} {job.side} #{job.number}: {stats.figure(outcome.seconds)} "
                 f"{outcome.fault}")
-    publish(site, options, bugs, jobs)
+    with locked(site.results / "changed.lock"):  # It judges the caches, which is done only once.
+        publish(site, options, bugs, jobs)

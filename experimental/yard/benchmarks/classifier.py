@@ -95,9 +95,7 @@ def libpng_rows(site: Site, options: argparse.Namespace) -> list[list[str]]:
     variables = variables_found(site, options, site.our_build(LIBPNG), LIBPNG.seeds, "paper")
     found = {(x["function"], x["name"]): x for x in variables}
     return [[f"`{name}` in `{function}`", published,
-             found.get((function, name), {}).get("label", "unseen"),
-             ", ".join(f"{key} {value:.3g}" for key, value
-                       in found.get((function, name), {}).get("features", {}).items())]
+             found.get((function, name), {}).get("label", "unseen")]
             for function, name, published in LIBPNG_EXAMPLES]
 
 
@@ -105,9 +103,9 @@ def main(site: Site, options: argparse.Namespace) -> None:
     truth = true_labels()
     columns = label_bed(site, options, truth)
     tables = [report.table(["Precision / recall", "Variables", *columns],
-                           accuracy_rows(truth, columns)),
-              report.table(["Mistaken", "True label", *columns], mistake_rows(truth, columns))]
+                           accuracy_rows(truth, columns))]
     if not options.no_libpng:
-        tables.append(report.table(["libpng", "Published", "Found", "Features"],
+        tables.append(report.table(["In libpng", "Published", "Found, by the paper's rules"],
                                    libpng_rows(site, options)))
-    report.publish(site, "classifier", *tables)
+    report.publish(site, "classifier", *tables, details=[
+        report.table(["Mistaken", "True label", *columns], mistake_rows(truth, columns))])

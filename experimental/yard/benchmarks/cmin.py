@@ -73,5 +73,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             rows += measure(site, REAL[name], Path(scratch), options)
     header = ["Program", "afl-cmin", "Seconds", "Times as fast", "Files kept", "Edges kept"]
-    report.publish(site, "cmin", report.table(header, rows),
-                   f"{options.files} files. Commit: {site.commit()}")
+    report.publish(site, "cmin", report.table(header, rows))

@@ -15,5 +15,4 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def main(site: Site, options: argparse.Namespace) -> None:
     wanted = series.pairs([PROGRAMS[name] for name in options.programs], options.fuzzers)
     results = series.run(site, options, wanted, until_crash=True)
-    report.publish(site, "compares", report.solved(results, options.seconds),
-                   report.provenance(results))
+    report.publish(site, "compares", report.solved(results, options.seconds), trials=results)

@@ -38,4 +38,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
                            for _ in range(options.trials))))
         rows.append([program.name, *map(stats.spread, times), stats.ratio(times[0], times[1])])
     header = ["Program", *(f"{tools.name}, s" for tools in toolchains), "Ratio to afl-clang-fast"]
-    report.publish(site, "compile", report.table(header, rows), f"Commit: {site.commit()}")
+    report.publish(site, "compile", report.table(header, rows))

@@ -51,5 +51,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
     for name in options.programs:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(site, PROGRAMS[name], Path(scratch), options))
-    header = ["Program", "Runs", "detect_leaks=0, s", "With leak checks, s", "Ratio in a pair"]
-    report.publish(site, "leaks", report.table(header, rows), f"Commit: {site.commit()}")
+    header = ["Program", "Runs", "Seconds without checks", "With them", "Ratio within a pair"]
+    report.publish(site, "leaks", report.table(header, rows))

@@ -92,4 +92,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
             for record in results[program.name, "afl-sp"]]
     report.publish(site, "lines", report.table(
         ["Program", "Listed by both", "Of those, ran for llvm-cov", "Agree", *KINDS.values()],
-        rows), "The lines that differ are in lines/, with their text.", report.provenance(results))
+        rows), details=["The lines that differ are in lines/, with their text."], trials=results)

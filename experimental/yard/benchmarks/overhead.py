@@ -41,6 +41,5 @@ def measure(site: Site, program: Program, options: argparse.Namespace) -> tuple[
 def main(site: Site, options: argparse.Namespace) -> None:
     slowdowns, rows = zip(*(measure(site, REAL[name], options) for name in options.programs))
     header = ["Program", "Edges alone, exec/s", "With dormant hooks, exec/s", "Added run time"]
-    report.publish(site, "overhead", report.table(header, rows),
-                   f"Geometric mean of added run time: {geometric_mean(slowdowns) - 1:+.1%}",
-                   f"Commit: {site.commit()}")
+    mean = ["Geometric mean", "", "", f"{geometric_mean(slowdowns) - 1:+.1%}"]
+    report.publish(site, "overhead", report.table(header, [*rows, mean]))

@@ -33,7 +33,6 @@ def main(site: Site, options: argparse.Namespace) -> None:
             times[count].append(math.inf if done.first_crash is None else done.first_crash)
     rows = [[f"exec/s on {NLOHMANN_JSON.name}", *map(stats.spread, rates.values()),
              stats.ratio(rates[2], rates[1])],
-            [f"seconds to solve {options.puzzle}", *map(stats.spread, times.values()),
+            [f"Seconds to solve {options.puzzle}", *map(stats.spread, times.values()),
              stats.ratio(times[1], times[2])]]
-    report.publish(site, "parallel", report.table(["What", "One", "Two", "Gain"], rows),
-                   f"{options.trials} trials. Commit: {site.commit()}")
+    report.publish(site, "parallel", report.table(["What", "One", "Two", "Gain"], rows))

@@ -48,4 +48,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
         rows.append([name, stats.spread(ours), stats.spread(theirs), stats.ratio(ours, theirs),
                      " and ".join(lengths)])
     header = ["Program", "afl-sp, exec/s", "AFL++, exec/s", "Ratio", "Mean lengths"]
-    report.publish(site, "peer_builds", report.table(header, rows), report.provenance(results))
+    report.publish(site, "peer_builds", report.table(header, rows), trials=results)

@@ -13,5 +13,4 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def main(site: Site, options: argparse.Namespace) -> None:
     wanted = series.pairs([PUZZLES[name] for name in options.programs], options.fuzzers)
     results = series.run(site, options, wanted, until_crash=True)
-    report.publish(site, "puzzles", report.solved(results, options.seconds),
-                   report.provenance(results))
+    report.publish(site, "puzzles", report.solved(results, options.seconds), trials=results)

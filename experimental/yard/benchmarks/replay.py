@@ -21,6 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def measure(site: Site, program: Program, corpus: Path, options: argparse.Namespace) -> list[str]:
     folder = site.results / "builds"
+    folder.mkdir(parents=True, exist_ok=True)
     library = site.checkout / "build/libsp.a"
     compile_c: list[Word] = ["clang", "-O2", "-D_GNU_SOURCE", f"-I{site.checkout}"]
     run(*compile_c, NATIVE / "executor_loop.c", library, "-ljansson", "-lxxhash", "-lz", "-lm",
@@ -50,4 +51,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
         rows.append([program.name, len(sizes), stats.figure(mean(sizes)),
                      *measure(site, program, corpus, options)])
     header = ["Program", "Inputs", "Mean length", "Executor, exec/s", "Bare loop, exec/s", "Ratio"]
-    report.publish(site, "replay", report.table(header, rows), f"Commit: {site.commit()}")
+    report.publish(site, "replay", report.table(header, rows))

@@ -11,7 +11,6 @@ from ..site import Site
 
 VARIABLES_PER_FILE = 1000
 BRANCHES_PER_VARIABLE = 5  # Each gives two edges.
-STATS = ("total_edges", "corpus_count", "execs_done")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -78,16 +77,14 @@ def measure(site: Site, program: Program, executions: int) -> one_run.Outcome:
     return one_run.fuzz(site, program, ["-E", executions])
 
 
-def compare(site: Site, title: str, sizes: list[tuple[Program, int]],
-            trials: int) -> list[list[object]]:
+def compare(site: Site, title: str, sizes: list[tuple[Program, int]], trials: int) -> list[str]:
     rounds = [[measure(site, *size) for size in sizes] for _ in range(trials)]
     seconds = [[x.seconds for x in runs] for runs in zip(*rounds)]
     user = [[x.user_seconds for x in runs] for runs in zip(*rounds)]
     memory = [[x.peak_mb for x in runs] for runs in zip(*rounds)]
-    return [[title, program.name, *(rounds[0][index].instances[0][key] for key in STATS),
-             stats.spread(seconds[index]), stats.middle(memory[index]),
-             *(stats.ratio(x[index], x[0]) for x in (seconds, user, memory))]
-            for index, (program, _) in enumerate(sizes)]
+    return [title, f"{int(rounds[0][1].instances[0]['total_edges']):,}",
+            *map(stats.spread, seconds), stats.ratio(seconds[1], seconds[0]),
+            stats.ratio(user[1], user[0]), *map(stats.middle, memory)]
 
 
 def copy_seconds(site: Site, program: Program) -> float:
@@ -109,13 +106,12 @@ def main(site: Site, options: argparse.Namespace) -> None:
     # budget at both sizes: a longer run goes on to longer inputs, whatever its seeds were.
     crowds = [(many_seeds(site, n), n) for n in (options.seeds // 10, options.seeds)]
     targets = [large_target(site, n) for n in (options.variables // 10, options.variables)]
-    jobs = {"start-up": [(x, 1) for x, _ in crowds],
-            "start-up and fuzzing": [(x, n + options.executions) for x, n in crowds],
-            "large target": [(x, options.executions) for x in targets]}
-    rows = [row for title, sizes in jobs.items()
-            for row in compare(site, title, sizes, options.trials)]
-    header = ["Job", "Program", *STATS, "Seconds", "Peak MB", "Growth in time",
-              "In user time", "In memory"]
+    runs = f"{options.executions:,} runs"
+    jobs = {f"Start-up on {options.seeds:,} seeds": [(x, 1) for x, _ in crowds],
+            f"The same, and {runs}": [(x, n + options.executions) for x, n in crowds],
+            f"{options.variables:,} variables, {runs}": [(x, options.executions) for x in targets]}
+    rows = [compare(site, title, sizes, options.trials) for title, sizes in jobs.items()]
+    header = ["Job", "Edges", "Seconds at a tenth", "In full", "Growth", "In user time",
+              "Peak MB at a tenth", "In full"]
     report.publish(site, "scale", report.table(header, rows),
-                   copy_control(site, [x for x, _ in crowds], options.trials),
-                   f"Commit: {site.commit()}")
+                   copy_control(site, [x for x, _ in crowds], options.trials))

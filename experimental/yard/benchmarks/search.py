@@ -39,4 +39,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
                    report.table(["Program", "Places held at the end", "Greatest fall"],
                                 [["open_field", stats.spread([x[-1] for x in held]),
                                   stats.spread([stats.greatest_fall(x) for x in held])]]),
-                   report.provenance({**solved, **field}))
+                   trials=solved | field)

@@ -28,5 +28,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
     results = series.run(site, options, wanted, until_crash=True)
     found = [row for records in results.values() for record in records for row in findings(record)]
     report.publish(site, "server_bugs", report.solved(results, options.seconds),
-                   report.table(["Program", "Trial", "Kind", "Stack"], found),
-                   report.provenance(results))
+                   details=[report.table(["Program", "Trial", "Kind", "Stack"], found)],
+                   trials=results)

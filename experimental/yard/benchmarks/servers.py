@@ -4,11 +4,11 @@ import json
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean, median
 from typing import Sequence
 
 from .. import builds, report, score, series, sources, stats
 from ..meters import afl_stats
+from ..programs import Program
 from ..record import Record
 from ..servers import SERVERS, Server
 from ..shell import run
@@ -38,17 +38,16 @@ def replay(site: Site, server: Server, fuzzer: str, queue: Path, profiles: Path)
     return target
 
 
-def count(site: Site, server: Server | None, fuzzer: str, record: Record) -> dict[str, int]:
+def count(site: Site, program: Program, record: Record) -> dict[str, int]:
     """The final corpus's branches: all, and those in the files that mosquitto's harness is for."""
     saved, queue = record.folder / "branches.json", record.folder / "out/default/queue"
     if not saved.exists():
-        program = server or HARNESS
         assert program.source
         source = sources.fetch(site.work, program.source)
         with tempfile.TemporaryDirectory() as folder:
             profiles = Path(folder)
-            if server:
-                target = replay(site, server, fuzzer, queue, profiles)
+            if isinstance(program, Server):
+                target = replay(site, program, record.folder.parent.name, queue, profiles)
             else:
                 target = site.peer_build(HARNESS, builds.LLVM_COV)
                 score.replay(HARNESS, target, sorted(queue.glob("id*")), profiles)
@@ -59,18 +58,16 @@ def count(site: Site, server: Server | None, fuzzer: str, record: Record) -> dic
     return dict(json.loads(saved.read_text()))
 
 
-def compared(rows: Sequence[tuple[str, stats.Values, stats.Values]], unit: str) -> str:
-    ratios = [median(ours) / median(theirs) for _, ours, theirs in rows if ours and theirs]
-    mean = f"{geometric_mean(ratios):.2f}" if len(ratios) == len(rows) else stats.MISSING
-    return report.table(["Server", f"afl-sp, {unit}", "AFL++", "Times", "p"], [
-        *([name, stats.spread(ours), stats.spread(theirs), stats.ratio(ours, theirs),
-           stats.comparison(ours, theirs)[1]] for name, ours, theirs in rows),
-        ["Geometric mean", "", "", mean, ""]])
+def compared(names: Sequence[str], pairs: stats.Pairs, unit: str) -> str:
+    return report.table([unit, "afl-sp", "AFL++", "Times", "p"], [
+        *([name, *map(stats.spread, pair), stats.ratio(*pair), stats.comparison(*pair)[1]]
+          for name, pair in zip(names, pairs)),
+        ["Geometric mean", "", "", stats.mean_ratio(pairs), ""]])
 
 
 def state(server: Server, records: Sequence[Record]) -> list[str]:
     ranks = [best_rank(x.state(), server.state) for x in records if server.state]
-    return [server.name, ", ".join(server.state) or stats.MISSING,
+    return [", ".join(f"`{x}`" for x in server.state) or stats.MISSING,
             stats.spread([x for x in ranks if x]),
             stats.spread([float(afl_stats(x.folder / "out/default")["stability"].rstrip("%"))
                           for x in records])]
@@ -85,24 +82,30 @@ def main(site: Site, options: argparse.Namespace) -> None:
     servers = [SERVERS[x] for x in options.programs]
     wanted = series.pairs(servers, options.fuzzers)
     with_harness = "mosquitto" in options.programs and not options.no_harness
-    results = series.run(site, options, wanted + [(HARNESS, OURS)] * with_harness)
+    results = series.run(site, options, wanted + [(HARNESS, OURS)] * with_harness, score=count)
 
     def records(server: Server, fuzzer: str) -> list[Record]:
         return results.get((server.name, fuzzer), [])
 
     def branches(server: Server, fuzzer: str, part: str = "all") -> list[int]:
-        return [count(site, server, fuzzer, x)[part] for x in records(server, fuzzer)]
+        return [count(site, server, x)[part] for x in records(server, fuzzer)]
 
-    parts = [
-        compared([(x.name, [r.exec_rate for r in records(x, OURS)],
-                   [r.exec_rate for r in records(x, THEIRS)]) for x in servers], "sessions/s"),
-        compared([(x.name, branches(x, OURS), branches(x, THEIRS)) for x in servers], "branches"),
-        report.table(["Server", "State variable", "Rank", "Stability, %"],
-                     [state(x, records(x, OURS)) for x in servers])]
+    def rates(server: Server, fuzzer: str) -> list[float]:
+        return [x.exec_rate for x in records(server, fuzzer)]
+
+    names = options.programs
+    speeds = [(rates(x, OURS), rates(x, THEIRS)) for x in servers]
+    covered = [(branches(x, OURS), branches(x, THEIRS)) for x in servers]
+    parts = [compared(names, covered, "Branches"), compared(names, speeds, "Sessions per second"),
+             report.table(["Server", "State variables", "Best rank", "Stability, %"],
+                          [[name, *state(x, records(x, OURS))] for name, x in zip(names, servers)])]
     if with_harness:
         ours = branches(SERVERS["mosquitto"], OURS, "logic")
-        harness = [count(site, None, OURS, x)["logic"] for x in results[HARNESS.name, OURS]]
+        harness = [count(site, HARNESS, x)["logic"] for x in results[HARNESS.name, OURS]]
         parts.append(report.table(
-            ["Branches in the broker's logic", "Under its harness", "Difference", "p"],
+            ["Branches in mosquitto's logic", "Under its harness", "Difference", "p"],
             [[stats.spread(ours), stats.spread(harness), *stats.comparison(ours, harness)[:2]]]))
-    report.publish(site, "servers", *parts, report.provenance(results))
+    report.publish(site, "servers", *parts, trials=results, headline=[
+        f"Branches after {options.seconds} s in {len(servers)} unmodified servers, over AFL++ with "
+        "a socket shim",
+        f"{stats.gains(covered)}, at {stats.times(speeds)} times the sessions per second"])

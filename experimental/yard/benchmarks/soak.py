@@ -7,7 +7,7 @@ from typing import Any
 from .. import report, series, sources, stats
 from ..meters import afl_stats
 from ..programs import REAL
-from ..record import Record
+from ..record import Record, Sample
 from ..site import Site
 
 
@@ -35,10 +35,14 @@ def upkeep(record: Record) -> list[str]:
               for key in ("sp_inference_ms", "sp_checkpoint_ms"))]
 
 
+def shown(record: Record) -> list[Sample]:
+    return [x for x in record.samples if x.seconds == 60 or x.seconds >= 300]
+
+
 def main(site: Site, options: argparse.Namespace) -> None:
     programs = [REAL[name] for name in options.programs]
     results = series.run(site, options, series.pairs(programs, ["afl-sp"]))
-    rows, wrong = [], []
+    rows, wrong, memory, minutes = [], [], [], []
     for program in programs:
         assert program.source
         source = sources.fetch(site.work, program.source)
@@ -46,12 +50,13 @@ def main(site: Site, options: argparse.Namespace) -> None:
             state = record.state()
             misses = [x for x in state["variables"] if not is_in_source(x, source)]
             wrong += [f"- not found: `{x['name']}` at {x['file']}:{x['line']}" for x in misses]
-            rows.append([program.name, stats.figure(record.samples[-1].executions), state["epoch"],
-                         len(state["variables"]), len(misses), *upkeep(record),
-                         stats.figure(record.samples[-1].peak_memory_mb),
-                         ", ".join(f"{x.memory_mb:.0f} at {x.seconds:g} s"
-                                   for x in record.samples if x.seconds >= 60)])
-    header = ["Program", "Executions", "Epochs", "Variables", "Not at their line", "Cells",
-              "Greatest fall", "Planning", "Checkpoints", "Peak MB", "Resident MB"]
-    report.publish(site, "soak", report.table(header, rows), "\n".join(wrong),
-                   report.provenance(results))
+            rows.append([program.name, stats.figure(record.samples[-1].executions), *upkeep(record),
+                         f"{len(state['variables']):,}", f"{len(misses):,}"])
+            memory.append([program.name, *(f"{x.memory_mb:.0f}" for x in shown(record)),
+                           f"{record.samples[-1].peak_memory_mb:.0f}"])
+            minutes = [f"{x.seconds / 60:g} min" for x in shown(record)]
+    header = ["Program", "Executions", "States held", "Greatest fall", "Planning", "Checkpoints",
+              "Variables", "Not at their line"]
+    report.publish(site, "soak", report.table(header, rows),
+                   report.table(["Resident MB", *minutes, "Peak"], memory),
+                   details=["\n".join(wrong)], trials=results)

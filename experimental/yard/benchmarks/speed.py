@@ -5,7 +5,7 @@ from .. import fuzzers, report, series, stats
 from ..programs import EMPTY_HARNESS, JSONCPP, NLOHMANN_JSON
 from ..site import Site
 
-PROGRAMS = {x.name: x for x in (EMPTY_HARNESS, JSONCPP, NLOHMANN_JSON)}
+PROGRAMS = {x.name: x for x in (JSONCPP, NLOHMANN_JSON, EMPTY_HARNESS)}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +20,20 @@ def main(site: Site, options: argparse.Namespace) -> None:
     def rates(program: str, fuzzer: str) -> list[float]:
         return [x.exec_rate for x in results.get((program, fuzzer), [])]
 
-    rows = [[program, fuzzer, stats.spread(rates(program, fuzzer)),
-             stats.middle([x.mean_length for x in records]),
-             *(stats.ratio(rates(program, fuzzer), rates(program, x)) for x in fuzzers.PEERS)]
-            for (program, fuzzer), records in results.items() if records]
-    header = ["Program", "Fuzzer", "exec/s", "Mean length", *(f"Times {x}" for x in fuzzers.PEERS)]
-    report.publish(site, "speed", report.table(header, rows), report.provenance(results))
+    def lengths(program: str) -> str:
+        return ", ".join(stats.middle([round(x.mean_length) for x in results[program, fuzzer]])
+                         for fuzzer in options.fuzzers)
+
+    def against(peer: str) -> str:
+        times = stats.times([(rates(x, "afl-sp"), rates(x, peer)) for x in real])
+        return f"{times} times {report.title(peer)}'s"
+
+    real = [x for x in options.programs if x != EMPTY_HARNESS.name]
+    rows = [[x, *(stats.spread(rates(x, fuzzer)) for fuzzer in options.fuzzers),
+             *(stats.ratio(rates(x, "afl-sp"), rates(x, peer)) for peer in fuzzers.PEERS),
+             lengths(x)] for x in options.programs]
+    header = ["exec/s", *map(report.title, options.fuzzers),
+              *(f"Times {report.title(x)}" for x in fuzzers.PEERS), "Mean lengths"]
+    report.publish(site, "speed", report.table(header, rows), trials=results, headline=[
+        f"Executions per second on the harnesses of {len(real)} JSON parsers",
+        "; ".join(map(against, fuzzers.PEERS))])

@@ -1,8 +1,9 @@
 """Real programs with real state: is it found, and how much of it is reached against a hint?"""
 import argparse
 import math
-from statistics import geometric_mean, median
-from typing import Any, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, Collection, Iterable
 
 from .. import report, series, stateful, stats
 from ..record import Record
@@ -13,7 +14,7 @@ from ..stateful import Stateful
 
 CONTROL = "afl-sp:none"
 EARLY = 30  # Seconds; one of the times at which every trial is sampled.
-COUNTS = {"pairs": "Distinct (state, function) pairs", "runs": "Distinct runs of three"}
+COUNTS = {"pairs": "Pairs", "runs": "Runs of three"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -49,73 +50,72 @@ def share_of_time(state: Any, named: Collection[str]) -> float:
     return float(ours / total) if total else 0
 
 
-def finding(records: Sequence[Record], named: Collection[str], times: Sequence[int]) -> list[str]:
-    """Cells for the rank at the first of the times, and the share at each."""
-    states = [[state for x in records if (state := x.state_at(time))] for time in times]
-    ranks = [rank for x in states[0] if (rank := best_rank(x, named)) is not None]
-    return [stats.spread(ranks),
-            *(stats.spread([round(100 * share_of_time(x, named)) for x in then])
-              for then in states)]
-
-
 def counts(records: Iterable[Record], count: str, seconds: int) -> list[int]:
     return [getattr(sample, count) for x in records for sample in x.samples
             if sample.seconds == seconds]
 
 
-def mean_ratio(pairs: Sequence[tuple[stats.Values, stats.Values]]) -> str:
-    """Of the medians. A mean that left a program out would mislead, so then there is none."""
-    if not all(ours and theirs and median(theirs) for ours, theirs in pairs):
-        return stats.MISSING
-    ratios = [median(ours) / median(theirs) for ours, theirs in pairs]
-    return f"{geometric_mean(ratios) if all(ratios) else 0:.2f}"
+@dataclass(frozen=True)
+class Side:
+    """One fuzzer's trials of every program, beside those of the hinted builds and the control."""
+    results: series.Results
+    programs: dict[str, Stateful]
+    fuzzer: str
+    seconds: int
 
+    def states(self, x: Stateful, seconds: int) -> list[Any]:
+        return [state for record in self.results[x.program.name, self.fuzzer]
+                if (state := record.state_at(seconds))]
 
-def reach(results: series.Results, programs: dict[str, Stateful], fuzzers: Sequence[str],
-          count: str, seconds: int) -> str:
-    def values(build: str, fuzzer: str) -> list[int]:
-        return counts(results.get((build, fuzzer), []), count, seconds)
+    def ranks(self, x: Stateful) -> list[float]:
+        return [rank for state in self.states(x, min(EARLY, self.seconds))
+                if (rank := best_rank(state, x.variables)) is not None]
 
-    hinted = [values(x.program.hinted().name, CONTROL) for x in programs.values()]
-    control = [values(x.program.name, CONTROL) for x in programs.values()]
-    rows = []
-    for fuzzer in fuzzers:
-        ours = [values(x.program.name, fuzzer) for x in programs.values()]
-        rows += [[name, fuzzer, *map(stats.spread, (own, hint, none)), stats.ratio(own, hint),
-                  stats.ratio(own, none)]
-                 for name, own, hint, none in zip(programs, ours, hinted, control)]
-        rows.append(["Geometric mean", fuzzer, "", "", "",
-                     *(mean_ratio(list(zip(ours, theirs))) for theirs in (hinted, control))])
-    return report.table(["Program", "Fuzzer", "Count", "Hinted", CONTROL, "Times hinted",
-                         f"Times {CONTROL}"], rows)
+    def against(self, count: str, *, hinted: bool = False) -> stats.Pairs:
+        def values(build: str, fuzzer: str) -> list[int]:
+            return counts(self.results.get((build, fuzzer), []), count, self.seconds)
+
+        return [(values(x.program.name, self.fuzzer),
+                 values((x.program.hinted() if hinted else x.program).name, CONTROL))
+                for x in self.programs.values()]
+
+    def found(self) -> str:
+        return report.table(
+            [self.fuzzer, f"Best rank at {min(EARLY, self.seconds)} s", "% of state's time",
+             "Branches", "`none`", "Gain", "p"],
+            ([name, stats.spread(self.ranks(x)),
+              stats.spread([round(100 * share_of_time(state, x.variables))
+                            for state in self.states(x, self.seconds)]),
+              *map(stats.spread, branches), *stats.comparison(*branches)[:2]]
+             for (name, x), branches in zip(self.programs.items(), self.against("branches"))))
+
+    def reached(self) -> str:
+        columns = [[self.fuzzer, *self.programs, "Geometric mean"]]
+        for count, title in COUNTS.items():
+            columns.append([title, *(stats.spread(own) for own, _ in self.against(count)), ""])
+            for hinted in (True, False):
+                pairs = self.against(count, hinted=hinted)
+                columns.append(["Times hinted" if hinted else "Times `none`",
+                                *(stats.ratio(*x) for x in pairs), stats.mean_ratio(pairs)])
+        header, *rows = zip(*columns)
+        return report.table(header, rows)
+
+    def headline(self) -> list[str]:
+        first = sum(median(self.ranks(x) or [math.inf]) == 1 for x in self.programs.values())
+        return [f"Orders of three states after {self.seconds} s in {len(self.programs)} real "
+                "stateful programs, over the engine alone",
+                f"{stats.times(self.against('runs'))} times as many; branches "
+                f"{stats.gains(self.against('branches'))}. A model-labelled state variable ranks "
+                f"first in {first}"]
 
 
 def main(site: Site, options: argparse.Namespace) -> None:
-    programs, seconds = chosen(options), options.seconds
+    programs = chosen(options)
     wanted = series.pairs((x.program for x in programs.values()), options.fuzzers)
     if not options.no_hinted:
         wanted += series.pairs((x.program.hinted() for x in programs.values()), [CONTROL])
     results = series.run(site, options, wanted, score=score)
-
-    fuzzers = [x for x in options.fuzzers if x != CONTROL] or [CONTROL]
-    early = min(EARLY, seconds)
-    found, covered = [], []
-    for fuzzer in fuzzers:
-        for name, x in programs.items():
-            records = results[x.program.name, fuzzer]
-            ours, control = (series.branches(results.get((x.program.name, each), []), seconds)
-                             for each in (fuzzer, CONTROL))
-            found.append([name, fuzzer, len(records),
-                          *finding(records, x.variables, (early, seconds))])
-            covered.append([name, fuzzer, stats.spread(ours), stats.spread(control),
-                            *stats.comparison(ours, control)])
-
-    parts = ["The named variables:", report.table(
-        ["Program", "Fuzzer", "Trials", f"Best rank at {early} s",
-         f"% of state's time at {early} s", f"At {seconds} s"], found)]
-    for count, title in COUNTS.items():
-        parts += [f"{title} after {seconds} s:", reach(results, programs, fuzzers, count, seconds)]
-    parts += [f"Branches after {seconds} s:", report.table(
-        ["Program", "Fuzzer", "Branches", CONTROL, "Difference", "p", "A12"], covered)]
-    report.publish(site, "state-held-out" if options.held_out else "state", *parts,
-                   report.provenance(results))
+    sides = [Side(results, programs, fuzzer, options.seconds)
+             for fuzzer in [x for x in options.fuzzers if x != CONTROL] or [CONTROL]]
+    report.publish(site, "state", *(table for x in sides for table in (x.found(), x.reached())),
+                   trials=results, headline=sides[0].headline())

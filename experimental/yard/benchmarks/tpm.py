@@ -57,4 +57,4 @@ def main(site: Site, options: argparse.Namespace) -> None:
     if unaided := results.get((LIBTPMS.name, "afl-sp")):
         parts.append(report.table(["Trial", "Feedbacks given the most executions"],
                                   enumerate(map(favourites, unaided), 1)))
-    report.publish(site, "tpm", *parts, report.provenance(results))
+    report.publish(site, "tpm", *parts, trials=results)
