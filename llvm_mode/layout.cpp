@@ -167,6 +167,9 @@ class Descent {
     }
 
     void visitRecord(const DICompositeType *Record, Path Here, Slots &Found) const {
+        // The fields of a va_list are the compiler's, and no state of the program.
+        if (startsWith(Record->getName(), "__va_list"))
+            return;
         // The IR's type for a base class leaves out the padding at its end.
         int64_t Padding = static_cast<int64_t>(Record->getSizeInBits() / 8) - At.RecordSize;
         Here.MetRecord |= Here.Start == -At.RecordOffset * 8 && Padding >= 0 && Padding < 8;

@@ -230,6 +230,11 @@ Phrases::Operand Phrases::describeCall(CallBase &Call, unsigned Depth) const {
     Result.Kind = SP_SUBJECT_RESULT;
     Result.Origin = Callee ? symbolOf(*Callee) : 0;
     Result.Call = &Call;
+    const auto *F = dyn_cast_or_null<Function>(Callee);
+    const DISubroutineType *Signature =
+        F && F->getSubprogram() ? F->getSubprogram()->getType() : nullptr;
+    if (Signature && Signature->getTypeArray().size())
+        Result.Type = Signature->getTypeArray()[0];
     return Result;
 }
 

@@ -376,3 +376,17 @@ def test_lists_hold_despite_inlining(compiler, tmp_path, setting, entry, probed)
     assert {x.name for x in program.variables()} == probed
     assert (program.edges("a") != program.edges("b")) == ("letter" in probed)
     assert (program.edges("f") != program.edges("e")) == ("value" in probed)
+
+
+def test_the_fields_of_a_va_list_are_no_variables(compiler, tmp_path):
+    (tmp_path / "list.c").write_text("""#include <stdarg.h>
+        int first(int count, ...) {
+            va_list rest;
+            va_start(rest, count);
+            int found = va_arg(rest, int);
+            va_end(rest);
+            return found;
+        }
+        void subject(const char *text) { first(1, *text); }\n""")
+    names = {x.name for x in compiler.build(tmp_path / "list.c", "-O0").variables()}
+    assert {"count", "found"} <= names and not [x for x in names if "va_list" in x]

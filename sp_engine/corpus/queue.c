@@ -1,6 +1,5 @@
 #include "sp_engine/corpus/queue.h"
 
-#include "sp_abi/cells.h"
 #include "sp_abi/observation.h"
 #include "sp_base/alloc.h"
 #include "sp_engine/corpus/spool.h"
@@ -17,7 +16,7 @@ struct queue {
     double log_cost_sum; /* Over the usable entries. */
     struct entry **entries, **usable;
     size_t entry_capacity, usable_capacity;
-    struct edge_tally *known_edges; /* In the order found. */
+    uint32_t *known_edges; /* In the order found. */
     size_t known_count, known_capacity;
     struct pulled {
         const struct entry *entry;
@@ -29,7 +28,7 @@ struct queue {
     struct edge_owner {
         uint32_t cheapest; /* An id plus 1. */
         uint32_t covered_in_round;
-        uint32_t place; /* In `known_edges`, plus 1. */
+        uint32_t entries; /* That reach the edge. */
     } owners[SP_COUNTER_LIMIT];
 };
 
@@ -80,7 +79,7 @@ static double price(const struct entry *entry) {
 static double rarity(const struct queue *queue, const struct entry *entry) {
     float sum = 0;
     for (uint32_t i = 0; i < entry->edge_count; i++)
-        sum += 1.0F / (float)queue->known_edges[queue->owners[entry->edges[i]].place - 1].inputs;
+        sum += 1.0F / (float)queue->owners[entry->edges[i]].entries;
     return sum;
 }
 
@@ -101,29 +100,16 @@ static void claim_edges(struct queue *queue, struct entry *entry) {
                 continue;
             holder->cheapest_for--;
             forget_edges_if_unused(holder);
+        } else {
+            queue->known_edges = grow(queue->known_edges, &queue->known_capacity,
+                                      queue->known_count + 1, sizeof(uint32_t));
+            queue->known_edges[queue->known_count++] = entry->edges[i];
         }
         owner->cheapest = entry->id + 1;
         entry->cheapest_for++;
         queue->changed = true;
     }
     forget_edges_if_unused(entry);
-}
-
-/* The examples are a reservoir sample, drawn by a hash so that no random number is used up. */
-static void count_input(struct queue *queue, uint32_t edge, uint32_t id) {
-    struct edge_owner *owner = &queue->owners[edge];
-    if (!owner->place) {
-        queue->known_edges = grow(queue->known_edges, &queue->known_capacity,
-                                  queue->known_count + 1, sizeof *queue->known_edges);
-        queue->known_edges[queue->known_count++] = (struct edge_tally){.edge = edge};
-        owner->place = queue->known_count;
-    }
-    struct edge_tally *tally = &queue->known_edges[owner->place - 1];
-    uint64_t slot = tally->inputs++;
-    if (slot >= EDGE_EXAMPLES)
-        slot = (sp_mix((uint64_t)edge << 32 | id) >> 32) * tally->inputs >> 32;
-    if (slot < EDGE_EXAMPLES)
-        tally->examples[slot] = id;
 }
 
 const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes input,
@@ -140,7 +126,7 @@ const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes in
     entry->edges = xrealloc(NULL, entry->edge_count, sizeof(uint32_t));
     for (uint32_t i = 0; i < entry->edge_count; i++) {
         entry->edges[i] = sp_hit_index(measurement->hits[i]);
-        count_input(queue, entry->edges[i], id);
+        queue->owners[entry->edges[i]].entries++;
     }
     entry->rarity = rarity(queue, entry);
 
@@ -232,13 +218,8 @@ void queue_count_turn(struct queue *queue, uint32_t id) {
     queue->counts.pending_favoured -= entry->favoured;
 }
 
-const struct edge_tally *queue_edges(const struct queue *queue, size_t *count) {
-    *count = queue->known_count;
-    return queue->known_edges;
-}
-
-bool queue_reaches(const struct queue *queue, uint32_t edge) {
-    return queue->owners[edge].place;
+uint32_t queue_entries_at(const struct queue *queue, uint32_t edge) {
+    return queue->owners[edge].entries;
 }
 
 void queue_set_pulls(struct queue *queue, const double *pulls) {
@@ -266,7 +247,7 @@ size_t queue_choose_favoured(struct queue *queue) {
         set_favoured(queue, queue->usable[i], false);
     /* Late edges first: the entries that reach them cover most early ones too. */
     for (size_t i = queue->known_count; i-- > 0;) {
-        const struct edge_owner *owner = &queue->owners[queue->known_edges[i].edge];
+        const struct edge_owner *owner = &queue->owners[queue->known_edges[i]];
         if (owner->covered_in_round == queue->round)
             continue;
         struct entry *entry = queue->entries[owner->cheapest - 1];

@@ -4,7 +4,7 @@
 #ifndef SP_ENGINE_CORPUS_QUEUE_H
 #define SP_ENGINE_CORPUS_QUEUE_H
 
-#include "sp_engine/source/reach.h"
+#include "sp_mutate/bytes.h"
 #include "sp_mutate/rng.h"
 
 /* What calibration learnt about an input. */
@@ -82,9 +82,8 @@ bool queue_can_afford(const struct queue *queue, const struct entry *entry, stru
 void queue_replace(struct queue *queue, uint32_t id, struct bytes input);
 void queue_count_turn(struct queue *queue, uint32_t id);
 
-/* One for each counter that an entry reaches. Borrowed until the next entry is added. */
-const struct edge_tally *queue_edges(const struct queue *queue, size_t *count);
-bool queue_reaches(const struct queue *queue, uint32_t edge);
+/* How many entries reach the edge. */
+uint32_t queue_entries_at(const struct queue *queue, uint32_t edge);
 
 /* Takes a number for each usable entry, in their order. Only their proportions count. */
 void queue_set_pulls(struct queue *queue, const double *pulls);

@@ -234,6 +234,7 @@ static void admit(struct calibration *calibration, struct find *find) {
     if (find->calibrate)
         calibrate(calibration, find);
     ledger_note_duration(calibration->ledger, measurement->cost_ns);
+    ledger_note_path(calibration->ledger, find->id, measurement->hits, measurement->hit_count);
     if (calibration->clock->counting)
         measurement->cost_ns = clock_price(1, find->input.size);
     uint32_t parent = find->origin.peer ? NO_PARENT : find->origin.parent;

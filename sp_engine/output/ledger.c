@@ -1,12 +1,14 @@
 #include "sp_engine/output/ledger.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/output/paths.h"
 
 struct ledger {
     struct output *output;
     const struct executor *executor;
     const struct clock *clock;
-    struct totals totals; /* run_ms and executions are those of earlier runs. */
+    struct totals totals;
+    struct path_log paths; /* run_ms and executions are those of earlier runs. */
     uint64_t last_find_ns, finds_at_cycle_start;
 };
 
@@ -16,10 +18,13 @@ struct ledger *ledger_new(struct output *output, const struct executor *executor
     *ledger = (struct ledger){output, executor, clock, .last_find_ns = clock->start_ns};
     output_resumed(output, &ledger->totals);
     ledger->finds_at_cycle_start = ledger->totals.found;
+    ledger->paths.dir = output_dir(output);
     return ledger;
 }
 
 void ledger_free(struct ledger *ledger) {
+    if (ledger)
+        path_log_free(&ledger->paths);
     free(ledger);
 }
 
@@ -57,6 +62,15 @@ uint32_t ledger_save(struct ledger *ledger, enum shelf shelf, struct bytes input
 
 void ledger_note_duration(struct ledger *ledger, uint64_t run_ns) {
     ledger->totals.slowest_ms = MAX(ledger->totals.slowest_ms, run_ns / NS_PER_MS);
+}
+
+void ledger_note_path(struct ledger *ledger, uint32_t id, const uint32_t *hits, size_t hit_count) {
+    if (exec_source_size(ledger->executor))
+        path_log_add(&ledger->paths, id, hits, hit_count);
+}
+
+void ledger_save_paths(struct ledger *ledger) {
+    path_log_save(&ledger->paths);
 }
 
 void ledger_note_cycle(struct ledger *ledger) {

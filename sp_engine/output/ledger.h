@@ -18,6 +18,8 @@ uint32_t ledger_save(struct ledger *ledger, enum shelf shelf, struct bytes input
                      const struct origin *origin, int signal);
 
 void ledger_note_duration(struct ledger *ledger, uint64_t run_ns);
+void ledger_note_path(struct ledger *ledger, uint32_t id, const uint32_t *hits, size_t hit_count);
+void ledger_save_paths(struct ledger *ledger); /* In sp_paths. */
 void ledger_note_cycle(struct ledger *ledger);
 
 struct totals ledger_totals(const struct ledger *ledger);

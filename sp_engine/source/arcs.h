@@ -25,9 +25,11 @@ struct arcs arcs_from_list(struct arc_list *list, uint32_t node_count);
 void arcs_free(struct arcs *arcs);
 
 /* Declares `next`, and points it at each node that `node` leads to. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none. */
 #define FOR_EACH_ARC(next, arcs, node)                                                             \
     for (const uint32_t *next = (arcs)->to + (arcs)->first[node],                                  \
                         *next##_end = (arcs)->to + (arcs)->first[(node) + 1];                      \
          next < next##_end; next++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -96,10 +96,12 @@ static inline bool is_opaque(const struct routine *routine) {
 }
 
 /* Declares `item`, and points it at each of a block's lines, successors or references in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): types and declared names take none. */
 #define FOR_EACH_OF_BLOCK(item, type, list, first, graph, number)                                  \
     for (const type *item = (graph)->list.items + (graph)->blocks.items[number].first,             \
                     *item##_end = (graph)->list.items + (graph)->blocks.items[(number) + 1].first; \
          item < item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FOR_EACH_LINE(item, graph, number)                                                         \
     FOR_EACH_OF_BLOCK(item, uint32_t, block_lines, first_line, graph, number)
 #define FOR_EACH_SUCCESSOR(item, graph, number)                                                    \

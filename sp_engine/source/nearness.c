@@ -32,23 +32,40 @@ static struct sweep sweep_new(size_t nodes) {
                           xcalloc(nodes, sizeof(uint32_t)), 0};
 }
 
-/* What implies a node is as near as that is. So each level is closed under implication before the
- * next is begun. */
-uint32_t *nearness_of_nodes(const struct graph *graph, const struct hunks *hunks) {
+/* What implies a node is as near as that is. */
+static void close_sweep(struct sweep *sweep, const struct arcs *implying, uint32_t first) {
+    for (; first < sweep->count; first++)
+        FOR_EACH_ARC (before, implying, sweep->found[first])
+            reach_at(sweep, *before, sweep->distances[sweep->found[first]]);
+}
+
+static int by_inputs(const void *left, const void *right, void *inputs) {
+    return ORDER(((uint32_t *)inputs)[*(const uint32_t *)left],
+                 ((uint32_t *)inputs)[*(const uint32_t *)right]);
+}
+
+uint32_t *nearness_of_nodes(const struct reach *reach, const struct hunks *hunks) {
+    const struct graph *graph = reach->graph;
     struct arcs implying = implied_by(graph), backwards = graph_flow(graph, true);
     struct sweep sweep = sweep_new(graph->node_count);
+    uint32_t *changed = xcalloc(graph->blocks.count, sizeof *changed), count = 0;
     for (uint32_t block = 0; block < graph->blocks.count; block++)
         if (hunks->of_block[block] != NO_NODE)
-            reach_at(&sweep, block, 0);
-    for (uint32_t level = 0, first = 0; first < sweep.count; level++) {
-        for (uint32_t i = first; i < sweep.count; i++)
-            FOR_EACH_ARC (before, &implying, sweep.found[i])
-                reach_at(&sweep, *before, level);
+            changed[count++] = block;
+    qsort_r(changed, count, sizeof *changed, by_inputs, reach->inputs);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t first = sweep.count;
+        reach_at(&sweep, changed[i], MIN(reach->inputs[changed[i]], NOT_PASSING - 1));
+        close_sweep(&sweep, &implying, first);
+    }
+    for (uint32_t level = NOT_PASSING, first = 0; first < sweep.count; level++) {
         for (uint32_t end = sweep.count; first < end; first++)
             if (sweep.found[first] < graph->blocks.count)
                 FOR_EACH_ARC (before, &backwards, sweep.found[first])
-                    reach_at(&sweep, *before, level + 1);
+                    reach_at(&sweep, *before, level);
+        close_sweep(&sweep, &implying, first);
     }
+    free(changed);
     free(sweep.found);
     arcs_free(&backwards);
     arcs_free(&implying);

@@ -4,9 +4,15 @@
 
 #include "sp_engine/source/hunks.h"
 
-/* For each node, the fewest tests and calls between a run that passes it and a hunk; UINT32_MAX if
- * no way leads there. The caller frees the array. */
-uint32_t *nearness_of_nodes(const struct graph *graph, const struct hunks *hunks);
+/* For each node, a number that is less the nearer a run that passes it comes to the hunks. The
+ * caller frees the array. One that passes a hunk's block has the number of inputs that reach the
+ * block, since a rare block says most: a test that the change has removed used to send its inputs
+ * to one. */
+uint32_t *nearness_of_nodes(const struct reach *reach, const struct hunks *hunks);
+
+/* Any other has this, plus the fewest tests and calls on the way; or UINT32_MAX if there is none.
+ */
+#define NOT_PASSING (1U << 31)
 
 /* For each block that has run, how much an input is worth for passing it. Each hunk gives the same
  * in all: to its blocks that have run, and to the places from which the others are nearest. The

@@ -11,12 +11,9 @@ enum standing_of_code {
     CODE_RAN,
 };
 
-#define EDGE_EXAMPLES 8
-
 /* How many of the queue's entries hit a counter. */
 struct edge_tally {
     uint32_t edge, inputs;
-    uint32_t examples[EDGE_EXAMPLES]; /* The ids of all, or of so many drawn at random. */
 };
 
 struct reach {

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_base/fail.h"
+#include "sp_engine/output/paths.h"
 #include "sp_engine/schedule/tuning.h"
 #include "sp_engine/source/nearness.h"
 #include "sp_engine/stage/stage.h"
@@ -63,46 +64,66 @@ void aim_free(struct aim *aim) {
     free(aim);
 }
 
-bool aim_has_code(const struct aim *aim) {
-    return aim && aim->hunks.count;
+struct ordering {
+    uint64_t *turns, *edge_turns;
+    size_t entry_count, edge_count;
+};
+
+static void see_edge(void *context, uint32_t id, uint32_t edge) {
+    const struct ordering *ordering = context;
+    if (id < ordering->entry_count && edge < ordering->edge_count)
+        ordering->turns[id] = MIN(ordering->turns[id], ordering->edge_turns[edge]);
 }
 
-/* Nearest first; and of two that are as near, the one with the rarer edge, since that is where a
- * test that the change has removed used to turn it away. */
-static void order_by_nearness(uint64_t *turns, size_t entry_count, const struct graph *graph,
-                              const struct hunks *hunks, const struct coverage_record *record) {
-    uint32_t *distances = nearness_of_nodes(graph, hunks);
-    for (const struct edge_tally *tally = record->tallies;
-         tally < record->tallies + record->tally_count; tally++) {
-        uint32_t node =
-            tally->edge < graph->counter_count ? graph->counter_nodes[tally->edge] : NO_NODE;
-        uint64_t turn =
-            (uint64_t)(node == NO_NODE ? UINT32_MAX : distances[node]) << 32 | tally->inputs;
-        for (uint32_t i = 0; i < MIN(tally->inputs, EDGE_EXAMPLES); i++)
-            if (tally->examples[i] < entry_count)
-                turns[tally->examples[i]] = MIN(turns[tally->examples[i]], turn);
+static uint64_t *last_turns(size_t count) {
+    return memset(xcalloc(count, sizeof(uint64_t)), 0xff, count * sizeof(uint64_t));
+}
+
+/* Nearest first; and of two edges that are as near, the rarer. */
+static uint64_t *order_edges(const struct graph *graph, const struct coverage_record *record,
+                             const struct change *change) {
+    struct reach reach = reach_new(graph, record->tallies, record->tally_count);
+    struct hunks hunks = hunks_find(graph, change, BEFORE_CHANGE);
+    uint32_t *nearness = nearness_of_nodes(&reach, &hunks);
+    uint64_t *turns = last_turns(graph->counter_count);
+    for (uint32_t edge = 0; edge < graph->counter_count; edge++) {
+        uint32_t node = graph->counter_nodes[edge];
+        if (node != NO_NODE && nearness[node] != UINT32_MAX)
+            turns[edge] = (uint64_t)nearness[node] << 32 | reach.inputs[node];
     }
-    free(distances);
+    free(nearness);
+    hunks_free(&hunks);
+    reach_free(&reach);
+    return turns;
 }
 
 /* The earlier build is mostly of the code before the change. If it is of an earlier try at the same
  * change, the lines are a little off, which matters little for an order. */
-uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count) {
-    if (!aim_has_code(aim) || !entry_count)
+uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *passing) {
+    *passing = 0;
+    if (!aim || !aim->hunks.count || !entry_count)
         return NULL;
     const char *dir = output_dir(aim->engine->output);
-    struct coverage_record record;
+    char *path = xformat("%s/" PATHS_FILE_NAME, dir);
+    struct bytes paths = {0};
+    struct coverage_record record = {0};
     struct graph *graph = NULL;
-    uint64_t *turns = NULL;
-    if (!coverage_file_read(dir, &record) && !source_file_read(dir, record.source_hash, &graph)) {
-        struct hunks hunks = hunks_find(graph, aim->engine->options->change, BEFORE_CHANGE);
-        turns = memset(xcalloc(entry_count, sizeof *turns), 0xff, entry_count * sizeof *turns);
-        order_by_nearness(turns, entry_count, graph, &hunks, &record);
-        hunks_free(&hunks);
+    struct ordering ordering = {0};
+    if ((paths.data = file_read(path, PATHS_FILE_LIMIT, &paths.size, NULL)) &&
+        !coverage_file_read(dir, &record) && !source_file_read(dir, record.source_hash, &graph)) {
+        ordering = (struct ordering){last_turns(entry_count),
+                                     order_edges(graph, &record, aim->engine->options->change),
+                                     entry_count, graph->counter_count};
+        paths_parse(paths, see_edge, &ordering);
     }
+    for (size_t id = 0; id < ordering.entry_count; id++)
+        *passing += ordering.turns[id] >> 32 < NOT_PASSING;
+    free(ordering.edge_turns);
     graph_free(graph);
     coverage_record_free(&record);
-    return turns;
+    free((void *)paths.data);
+    free(path);
+    return ordering.turns;
 }
 
 static struct reach reach_so_far(const struct aim *aim, bool with_faults) {

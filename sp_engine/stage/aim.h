@@ -10,12 +10,10 @@
 struct aim *aim_new(const struct engine *engine);
 void aim_free(struct aim *aim);
 
-/* Whether the target has code on any of the lines. */
-bool aim_has_code(const struct aim *aim);
-
-/* For each entry of an earlier queue, how soon it should run again: the least first. The caller
- * frees the array. Returns NULL if the earlier campaign has left no coverage to go by. */
-uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count);
+/* For each entry of an earlier queue, how soon it should run again: the least first. `*passing` of
+ * them, which come first, are known to pass the lines. The caller frees the array. Returns NULL if
+ * the earlier campaign has left nothing to go by. */
+uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *passing);
 
 /* Records which of the lines have run, in any input, crashing or not. */
 void aim_record_fates(struct aim *aim);

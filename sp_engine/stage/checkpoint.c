@@ -110,17 +110,19 @@ static void write_coverage(struct checkpoint_stage *stage) {
         return;
     struct coverage_record record = {stage->source_hash, seeds_tally(engine->seeds)->entries_left,
                                      .operands = *engine->operands};
-    record.tallies = engine_edges_taken(engine, false, &record.tally_count);
+    record.tallies = engine_edges_taken(engine, true, &record.tally_count);
     coverage_file_write(dir, &record);
     free(record.tallies);
+    ledger_save_paths(engine->ledger);
 }
 
 static void save(void *self) {
     struct checkpoint_stage *stage = self;
     const struct engine *engine = stage->engine;
+    uint64_t start_ns = monotonic_ns(), now_ns = clock_now(engine->clock);
+    write_coverage(stage);
     if (!stage->resumed)
         return;
-    uint64_t start_ns = monotonic_ns(), now_ns = clock_now(engine->clock);
     stage->head.epoch = planner_epoch(engine->planner);
     timeline_add(&stage->head.timeline,
                  (struct moment){.run_ms = ledger_totals(engine->ledger).run_ms,
@@ -133,7 +135,6 @@ static void save(void *self) {
                          &(struct state_view){&engine->options->inference, engine->planner,
                                               engine->feedbacks, &stage->head.timeline, now_ns});
     write_maxima(stage);
-    write_coverage(stage);
     /* Cells come and go, and the holes that they leave would add up over days. */
     release_free_memory();
     uint64_t cost_ns = monotonic_ns() - start_ns;

@@ -25,16 +25,15 @@ void engine_read_tables(const struct engine *engine) {
 
 struct edge_tally *engine_edges_taken(const struct engine *engine, bool with_faults,
                                       size_t *count) {
-    const struct edge_tally *queued = queue_edges(engine->queue, count);
-    size_t capacity = *count;
-    struct edge_tally *tallies = xmemdup(queued, *count * sizeof *queued);
+    struct edge_tally *tallies = NULL;
+    size_t capacity = *count = 0;
     for (uint32_t edge = 0, end = exec_info(engine->executor)->edge_count; edge < end; edge++)
-        if ((coverage_classes(engine->coverage, edge) ||
-             exec_took_edge_outside_runs(engine->executor, edge) ||
-             (with_faults && objective_has_met(engine->objective, edge))) &&
-            !queue_reaches(engine->queue, edge)) {
+        if (coverage_classes(engine->coverage, edge) ||
+            exec_took_edge_outside_runs(engine->executor, edge) ||
+            (with_faults && objective_has_met(engine->objective, edge))) {
             tallies = grow(tallies, &capacity, *count + 1, sizeof *tallies);
-            tallies[(*count)++] = (struct edge_tally){edge, 1, {NO_PARENT}};
+            tallies[(*count)++] =
+                (struct edge_tally){edge, MAX(queue_entries_at(engine->queue, edge), 1)};
         }
     return tallies;
 }

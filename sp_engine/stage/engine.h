@@ -6,6 +6,7 @@
 #include "sp_engine/evaluate/evaluator.h"
 #include "sp_engine/session/editor.h"
 #include "sp_engine/source/operands.h"
+#include "sp_engine/source/reach.h"
 #include "sp_engine/state/planner.h"
 #include "sp_engine/sync/sync.h"
 #include "sp_mutate/havoc.h"

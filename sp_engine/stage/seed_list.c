@@ -183,15 +183,15 @@ static int by_given_turn(const void *left, const void *right) {
 }
 
 void seed_list_order_queue(struct seed_list *list, const uint64_t *turns) {
-    struct ranked_seed *ranked = xcalloc(list->count, sizeof *ranked);
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].kind == SEED_ENTRY)
-            ranked[count++] = (struct ranked_seed){turns[list->items[i].id], i, list->items[i]};
-    size_t first = ranked[0].place;
+    struct seed *waiting = list->items + list->first;
+    size_t count = list->count - list->first;
+    struct ranked_seed *ranked = xcalloc(count, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (struct ranked_seed){
+            waiting[i].kind == SEED_ENTRY ? turns[waiting[i].id] : UINT64_MAX, i, waiting[i]};
     qsort(ranked, count, sizeof *ranked, by_given_turn);
     for (size_t i = 0; i < count; i++)
-        list->items[first + i] = ranked[i].seed;
+        waiting[i] = ranked[i].seed;
     free(ranked);
 }
 

@@ -37,7 +37,8 @@ struct seed_list seed_list_make(const struct options *options, const struct outp
                                 struct rng *rng);
 void seed_list_free(struct seed_list *list);
 
-/* `turns` has a number for each entry of the queue. The least go first; equals keep their order. */
+/* `turns` has a number for each entry of the queue. The least go first; equals keep their order.
+ * Those below UINT64_MAX go before the checks of old seeds too. */
 void seed_list_order_queue(struct seed_list *list, const uint64_t *turns);
 
 /* How much of a seed file is read, and hashed. */

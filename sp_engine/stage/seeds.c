@@ -21,13 +21,17 @@
 /* In a job with a time limit, the earlier queue has the first third of the time that the new seeds
  * left, and then one part in three, so that fuzzing keeps nearly half. */
 #define BACKLOG_PARTS 3
+/* Entries that pass the lines of --changed go even before earlier crashes and new seeds, for up to
+ * one part in so many of the time. */
+#define URGENT_PARTS 6
 
 struct seeds {
     const struct engine *engine;
     struct calibration *calibration;
     struct objective *objective;
     struct seed_list list;
-    size_t next;
+    size_t next;   /* Of those that may wait. */
+    size_t urgent; /* So many of them should not. */
     struct seed_tally tally;
     struct bytes bad_one;
     uint64_t *read; /* Hashes of the seeds that have run since they were last recorded. */
@@ -49,9 +53,9 @@ struct seeds *seeds_new(const struct engine *engine, struct calibration *calibra
         (struct seeds){engine, calibration, objective,
                        .list = seed_list_make(engine->options, engine->output,
                                               shares_time(engine->options) ? engine->rng : NULL)};
-    seeds->tally.first = seeds->list.first;
+    seeds->tally.first = seeds->next = seeds->list.first;
     seeds->tally.entries_left = output_count(engine->output, SHELF_QUEUE);
-    uint64_t *turns = aim_order_queue(engine->aim, seeds->tally.entries_left);
+    uint64_t *turns = aim_order_queue(engine->aim, seeds->tally.entries_left, &seeds->urgent);
     if (turns)
         seed_list_order_queue(&seeds->list, turns);
     free(turns);
@@ -247,8 +251,8 @@ static void record_read(struct seeds *seeds) {
 static void run_first(struct seeds *seeds) {
     struct evaluator *evaluator = seeds->engine->evaluator;
     begin(seeds, on_result, false);
-    while (seeds->next < seeds->list.first && !evaluator_stopped(evaluator)) {
-        add_file(seeds, seeds->next++);
+    for (size_t i = 0; i < seeds->list.first && !evaluator_stopped(evaluator); i++) {
+        add_file(seeds, i);
         record_read(seeds);
     }
     evaluator_end(evaluator);
@@ -262,14 +266,33 @@ static bool has_backlog(const struct seeds *seeds) {
 }
 
 /* One input at a time, since nothing tells how long the next will take. */
+static void run_next(struct seeds *seeds) {
+    begin(seeds, on_result, seeds->list.items[seeds->next].kind == SEED_CHECK);
+    add_file(seeds, seeds->next++);
+    evaluator_end(seeds->engine->evaluator);
+}
+
 static void run_backlog(struct seeds *seeds, uint64_t end_ns) {
     const struct engine *engine = seeds->engine;
     while (has_backlog(seeds) &&
-           (clock_now(engine->clock) < end_ns || !queue_counts(engine->queue)->usable)) {
-        begin(seeds, on_result, seeds->list.items[seeds->next].kind == SEED_CHECK);
-        add_file(seeds, seeds->next++);
-        evaluator_end(engine->evaluator);
-    }
+           (clock_now(engine->clock) < end_ns || !queue_counts(engine->queue)->usable))
+        run_next(seeds);
+}
+
+/* When one part in so many of a job's remaining time will be over. */
+static uint64_t end_of_part(const struct engine *engine, uint64_t parts) {
+    uint64_t now_ns = clock_now(engine->clock),
+             limit_ns = engine->options->stop.after_ms * NS_PER_MS;
+    return shares_time(engine->options) && !engine->clock->counting
+               ? now_ns + (limit_ns - MIN(now_ns, limit_ns)) / parts
+               : UINT64_MAX;
+}
+
+static void run_urgent(struct seeds *seeds) {
+    uint64_t end_ns = end_of_part(seeds->engine, URGENT_PARTS);
+    while (seeds->next < seeds->list.first + seeds->urgent && has_backlog(seeds) &&
+           clock_now(seeds->engine->clock) < end_ns)
+        run_next(seeds);
 }
 
 static void on_start_result(void *context, const struct exec_result *run, uint64_t tag,
@@ -364,13 +387,11 @@ char *seeds_run(struct seeds *seeds) {
     const struct engine *engine = seeds->engine;
     const struct options *options = engine->options;
     const struct queue_counts *queue = queue_counts(engine->queue);
+    run_urgent(seeds);
     run_first(seeds);
     if (options->ci && exec_info(engine->executor)->harness)
         check_unfuzzed_inputs(seeds);
-    uint64_t now_ns = clock_now(engine->clock), limit_ns = options->stop.after_ms * NS_PER_MS;
-    run_backlog(seeds, shares_time(options) && !engine->clock->counting
-                           ? now_ns + (limit_ns - MIN(now_ns, limit_ns)) / BACKLOG_PARTS
-                           : UINT64_MAX);
+    run_backlog(seeds, end_of_part(engine, BACKLOG_PARTS));
     for (size_t i = 0; i < ARRAY_LEN(starts) && options->ci && !queue->usable; i++)
         run_start(seeds, starts[i]);
     if (evaluator_stopped(engine->evaluator))

@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 #include "sp_engine/output/disk.h"
+#include "sp_engine/output/paths.h"
 #include "sp_engine/store/packing.h"
 
 #include <errno.h>
@@ -19,16 +20,11 @@ uint64_t source_file_write(const char *dir, struct bytes log) {
     if (!log.size) {
         disk_remove(dir, COVERAGE_FILE_NAME);
         disk_remove(dir, SOURCE_FILE_NAME);
+        disk_remove(dir, PATHS_FILE_NAME);
         return 0;
     }
     disk_replace(dir, SOURCE_FILE_NAME, log);
     return XXH3_64bits(log.data, log.size);
-}
-
-static void pack_tally(struct packer *out, const struct edge_tally *tally) {
-    pack_word(out, tally->edge | (uint64_t)tally->inputs << 32);
-    for (uint32_t i = 0; i < MIN(tally->inputs, EDGE_EXAMPLES); i += 2)
-        pack_word(out, tally->examples[i] | (uint64_t)tally->examples[i + 1] << 32);
 }
 
 static void pack_sample(struct packer *out, const struct operand_sample *sample) {
@@ -52,25 +48,13 @@ void coverage_file_write(const char *dir, const struct coverage_record *record) 
     pack_word(&out, record->entries_left);
     pack_word(&out, record->tally_count);
     for (size_t i = 0; i < record->tally_count; i++)
-        pack_tally(&out, &record->tallies[i]);
+        pack_word(&out, record->tallies[i].edge | (uint64_t)record->tallies[i].inputs << 32);
     pack_word(&out, record->operands.count);
     for (size_t i = 0; i < record->operands.count; i++)
         pack_operands(&out, &record->operands.records[i]);
     pack_word(&out, XXH3_64bits(out.data, out.size));
     disk_replace(dir, COVERAGE_FILE_NAME, (struct bytes){out.data, out.size});
     free(out.data);
-}
-
-static void unpack_halves(struct unpacker *in, uint32_t *low, uint32_t *high) {
-    uint64_t word = unpack_word(in, UINT64_MAX);
-    *low = (uint32_t)word;
-    *high = word >> 32;
-}
-
-static void unpack_tally(struct unpacker *in, struct edge_tally *tally) {
-    unpack_halves(in, &tally->edge, &tally->inputs);
-    for (uint32_t i = 0; i < MIN(tally->inputs, EDGE_EXAMPLES); i += 2)
-        unpack_halves(in, &tally->examples[i], &tally->examples[i + 1]);
 }
 
 static void unpack_sample(struct unpacker *in, struct operand_sample *sample) {
@@ -104,8 +88,10 @@ const char *coverage_file_parse(struct bytes content, struct coverage_record *re
     record->entries_left = unpack_word(&in, UINT32_MAX);
     record->tally_count = unpack_word(&in, in.rest.size / sizeof(uint64_t));
     record->tallies = xcalloc(record->tally_count, sizeof *record->tallies);
-    for (size_t i = 0; i < record->tally_count; i++)
-        unpack_tally(&in, &record->tallies[i]);
+    for (size_t i = 0; i < record->tally_count; i++) {
+        uint64_t both = unpack_word(&in, UINT64_MAX);
+        record->tallies[i] = (struct edge_tally){(uint32_t)both, both >> 32};
+    }
     for (uint64_t left = unpack_word(&in, OPERAND_PLACE_LIMIT); left && !in.failed; left--)
         unpack_operands(&in, &record->operands);
     uint64_t checksum = XXH3_64bits(content.data, content.size - in.rest.size);

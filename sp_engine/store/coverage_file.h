@@ -17,7 +17,8 @@ struct coverage_record {
     struct operands operands;
 };
 
-/* Returns the log's hash. With an empty log it removes both files, which would be of another build.
+/* Returns the log's hash. With an empty log it removes both, and sp_paths, which would be of
+ * another build.
  */
 uint64_t source_file_write(const char *dir, struct bytes log);
 void coverage_file_write(const char *dir, const struct coverage_record *record);

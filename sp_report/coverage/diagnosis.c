@@ -76,6 +76,16 @@ struct source_line door_place(const struct graph *graph, const struct door *door
                                       : place_of_block(graph, block);
 }
 
+uint32_t door_next_line(const struct graph *graph, const struct door *door) {
+    struct source_line place = door_place(graph, door);
+    if (test_of(graph, door))
+        FOR_EACH_LINE (line, graph, door->to)
+            if (graph->lines.items[*line].file == place.file &&
+                graph->lines.items[*line].number != place.number)
+                return graph->lines.items[*line].number;
+    return 0;
+}
+
 /* A call such as memcmp() says more than the test of its result. After that, the most varied of a
  * test's inlined copies does. */
 static int worth_of(const struct operand_record *record) {
@@ -157,10 +167,10 @@ static char *cure_by_unrun_store(const struct diagnosis *diagnosis, const char *
     char *place = store_place(diagnosis, store), *cure;
     if (way->from == NO_NODE) {
         const struct routine *entry = setters_entry(diagnosis->setters, store);
-        cure = xformat("Only code that the harness never calls gives %s such a value. Have it %s "
-                       "%s%s, which leads to %s.",
-                       name, is_opaque(entry) ? "use" : "call", entry->name,
-                       is_opaque(entry) ? "" : "()", place);
+        cure = xformat("The harness never runs the code that would set %s, at %s. Have it %s %s%s, "
+                       "or set that itself.",
+                       name, place, is_opaque(entry) ? "use" : "call", entry->name,
+                       is_opaque(entry) ? "" : "()");
     } else {
         char *test = diagnosis_test(diagnosis, way);
         char *at = place_text(diagnosis, door_place(diagnosis->graph, way));

@@ -17,6 +17,9 @@ void diagnosis_free(struct diagnosis *diagnosis);
 uint32_t door_block(const struct graph *graph, const struct door *door);
 struct source_line door_place(const struct graph *graph, const struct door *door);
 
+/* The number of the first line behind a door that is listed under a test of the same file; or 0. */
+uint32_t door_next_line(const struct graph *graph, const struct door *door);
+
 /* The caller frees each text. They hold the target's words. */
 char *diagnosis_test(const struct diagnosis *diagnosis, const struct door *door);
 char *diagnosis_values(const struct diagnosis *diagnosis, const struct door *door);

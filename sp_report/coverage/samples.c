@@ -30,9 +30,12 @@ static bool is_plain(uint8_t byte) {
 
 static char *string_text(const struct operand_sample *sample, size_t limit) {
     char text[4 * sizeof sample->bytes + 1] = "", *end = text;
-    for (size_t i = 0; i < MIN(sample->size, limit); i++)
+    /* The NUL that ends a C string is no part of what an input must hold. */
+    size_t size = sample->size;
+    size -= size > 1 && !sample->bytes[size - 1] && is_plain(sample->bytes[size - 2]);
+    for (size_t i = 0; i < MIN(size, limit); i++)
         end += sprintf(end, is_plain(sample->bytes[i]) ? "%c" : "\\x%02x", sample->bytes[i]);
-    return xformat("\"%s\"%s", text, sample->size > limit ? "..." : "");
+    return xformat("\"%s\"%s", text, size > limit ? "..." : "");
 }
 
 static char *text_within(const struct operand_record *record, const struct operand_sample *sample,

@@ -7,7 +7,7 @@
 #include "sp_base/files.h"
 
 /* Every `inputs` is a number of queue entries: at least so many reach the place. What ran only at
- * start-up counts 1. */
+ * start-up or in a crash counts 1. */
 
 struct covered_line {
     uint32_t number, inputs;
@@ -35,9 +35,10 @@ struct covered_file {
 struct blocker {
     const struct covered_file *file;
     uint32_t line;
+    uint32_t next_line; /* In that file, the first that the test hides; or 0. */
     const char *function;
     const char *test; /* With its outcome: "session.flags & 4 was never true". */
-    uint32_t inputs;  /* That reach the test. */
+    uint32_t inputs;  /* That reach the test; 0 if the blocker is no test. */
     uint32_t
         hidden_lines;   /* Behind it, calls included, and not behind one that is listed before. */
     const char *hides;  /* The largest functions among those: "inflate, crc32". May be empty. */

@@ -5,19 +5,24 @@
 
 #define QUOTED_BYTES 120
 
+static void quote_line(struct page *page, const char *label, const struct source_text *source,
+                       uint32_t number) {
+    if (number - 1 >= source->line_count)
+        return;
+    const char *line = source->lines[number - 1];
+    line += strspn(line, " \t");
+    char *text = xformat("%.*s%s", QUOTED_BYTES, line, strlen(line) > QUOTED_BYTES ? "..." : "");
+    page_code_fact(page, label, text);
+    free(text);
+}
+
 static void quote(struct page *page, const struct blocker *blocker, const char *source_dir) {
     struct source_text source = source_text_read(blocker->file, source_dir);
-    bool has_line = blocker->line - 1 < source.line_count;
-    if (has_line && page->html) {
+    if (!page->html)
+        quote_line(page, "source", &source, blocker->line);
+    else if (blocker->line - 1 < source.line_count)
         listing_write(page->out, &source, blocker->file, blocker->line);
-    } else if (has_line) {
-        const char *line = source.lines[blocker->line - 1];
-        line += strspn(line, " \t");
-        char *text =
-            xformat("%.*s%s", QUOTED_BYTES, line, strlen(line) > QUOTED_BYTES ? "..." : "");
-        page_code_fact(page, "source", text);
-        free(text);
-    }
+    quote_line(page, "never ran", &source, blocker->next_line);
     source_text_free(&source);
 }
 
@@ -35,7 +40,8 @@ static void put_in_full(struct page *page, const struct blocker *blocker, bool u
     quote(page, blocker, source_dir);
     if (!page->html)
         page_fact(page, "test", "%s", blocker->test);
-    page_fact(page, "reached by", "%u input%s", blocker->inputs, plural(blocker->inputs));
+    if (blocker->inputs)
+        page_fact(page, "reached by", "%u input%s", blocker->inputs, plural(blocker->inputs));
     page_fact(page, "values seen", "%s", blocker->values);
     page_fact(page, "behind it", "%s", blocker->hides);
     page_fact(page, "likely cure", "%s", blocker->cure);

@@ -139,8 +139,6 @@ void put_findings(struct report *report) {
                        plural(saved));
     else if (!shown)
         page_paragraph(page, "None.");
-    if (shown || saved > 0)
-        page_paragraph(page, "What only a crashing run reached is not counted below.");
 }
 
 static void put_feedback_row(struct page *page, const struct found_feedback *feedback,

@@ -59,6 +59,7 @@ struct triage {
     /* Hangs that fail no job. They wait for its end, and cost it no fuzzing. */
     struct line harmless;
     size_t history_bytes;
+    size_t earlier_groups; /* So many are from earlier jobs. */
 
     uint64_t began_ns, spent_ns, saved_ns;
     uint64_t campaign_end_ns; /* As far as can be told now. */
@@ -267,16 +268,24 @@ static void take_up_leftovers(struct triage *triage) {
     names_free(&files);
 }
 
-static void recheck_earlier(struct triage *triage) {
+/* Those that can fail the job go before the campaign, which they may make needless. The others wait
+ * for its end, so that they hold up nothing new, and then get only a short time. */
+static void recheck_groups(struct triage *triage, bool those_that_fail) {
     begin_spell(triage, "Checking earlier findings");
-    size_t index;
-    json_t *group;
-    json_array_foreach(triage->summary.groups, index, group) {
+    uint64_t end_ns = monotonic_ns() + FIRST_ALLOWANCE_NS;
+    for (size_t id = 0; id < triage->earlier_groups; id++) {
+        json_t *group = json_array_get(triage->summary.groups, id);
         bool may_fail = triage->options->fail_on & 1U << group_class(group);
-        if (may_fail || triage->unhurried || monotonic_ns() - triage->began_ns < FIRST_ALLOWANCE_NS)
+        if (may_fail == those_that_fail &&
+            (may_fail || triage->unhurried || monotonic_ns() < end_ns))
             triage->tally.unexamined +=
                 !inquest_recheck(&triage->inquest, group, allow_confirming(triage)) && may_fail;
     }
+}
+
+static void recheck_earlier(struct triage *triage) {
+    triage->earlier_groups = json_array_size(triage->summary.groups);
+    recheck_groups(triage, true);
     take_up_leftovers(triage);
     while (triage->faults.first)
         examine_first(triage, &triage->faults);
@@ -337,6 +346,7 @@ static void finish_work(struct triage *triage) {
 struct triage_tally triage_close(struct triage *triage) {
     begin_spell(triage, EXAMINING);
     finish_work(triage);
+    recheck_groups(triage, false);
     struct triage_tally tally = triage->tally;
     tally.open_classes = triage_open_classes(triage);
     tally.unexamined += triage->faults.count;
