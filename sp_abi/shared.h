@@ -1,4 +1,4 @@
-/* shared.h: the one memory file that fuzzer and target share. docs/runtime.md
+/* shared.h: the one memory file that fuzzer and target share. docs/instrumentation.md
  * tells how they use it. Any change to the layout needs a new number in signatures.h.
  *
  * The file is sparse: the limits below cost address space, not memory. The

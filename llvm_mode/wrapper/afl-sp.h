@@ -1,6 +1,6 @@
 /* afl-sp.h: AFL's and IJON's macros. afl-sp-cc includes this file before every
  * source file, so it includes nothing itself and must be silent in every
- * dialect of C and C++. docs/annotations.md says what each macro does. */
+ * dialect of C and C++. docs/inference.md says what each macro does. */
 #if !defined(__AFL_SP_PRELUDE) && !defined(__ASSEMBLER__)
 #pragma GCC system_header
 #define __AFL_SP_PRELUDE 1

@@ -17,7 +17,7 @@
 
 #define EXEC_BATCH_LIMIT 1024
 
-/* How a program with a plain main() gets from one input to the next; see docs/rewind.md. */
+/* How a program with a plain main() gets from one input to the next; see docs/targets.md. */
 enum rewind_setting { REWIND_UNSET, REWIND_OFF, REWIND_TO_START, REWIND_ON };
 
 /* Hears of work, so that it can be shown: after each batch with the number of its runs, and with 0
@@ -43,7 +43,7 @@ struct exec_config {
     bool no_fork_server, force_persistent, force_deferred, skip_binary_check;
     bool show_output, core_dumps;
     enum rewind_setting rewind; /* Default off. */
-    struct sp_endpoint net;     /* With a transport, inputs are sessions; see docs/servers.md. */
+    struct sp_endpoint net;     /* With a transport, inputs are sessions; see docs/targets.md. */
     char *const *own_argv;      /* Or NULL. For advice that gives the whole command. */
     bool real_chance;           /* The clock and random bytes do not repeat in those. */
     bool real_files;            /* The server gets no private view of the file system. */

@@ -1,6 +1,6 @@
 /* libfuzzer.h: the commands of libFuzzer that a harness hands over to afl-fuzz: fuzzing, -jobs,
  * -merge and -minimize_crash. They answer in libFuzzer's words and exit codes, on stderr.
- * docs/libfuzzer.md is their manual. */
+ * docs/migrating.md is their manual. */
 #ifndef SP_JOB_LIBFUZZER_LIBFUZZER_H
 #define SP_JOB_LIBFUZZER_LIBFUZZER_H
 

@@ -1,5 +1,5 @@
 /* by_hand.h: a harness that a person or a script has started, with libFuzzer's command line.
- * It replays inputs itself, and has afl-fuzz do all else. docs/libfuzzer.md is its manual. */
+ * It replays inputs itself, and has afl-fuzz do all else. docs/migrating.md is its manual. */
 #ifndef SP_RUNTIME_DRIVER_BY_HAND_H
 #define SP_RUNTIME_DRIVER_BY_HAND_H
 

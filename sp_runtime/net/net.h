@@ -1,5 +1,5 @@
 /* net.h: stands in for the network, and for all else that would make a server slow or unrepeatable:
- * its threads, processes, signals, clocks and random bytes. docs/servers.md tells the whole.
+ * its threads, processes, signals, clocks and random bytes. docs/targets.md is its manual.
  *
  * Every system call of the server's comes through the gate to the modules in this folder, and only
  * those on files and memory go on to the kernel. One thread runs at a time, until it waits. When

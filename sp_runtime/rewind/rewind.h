@@ -1,6 +1,6 @@
 /* rewind.h: one process runs input after input of a program that knows nothing of it. It takes a
  * snapshot at the first use of the input; when the program exits, it puts all back and goes on from
- * there. docs/rewind.md tells the whole.
+ * there. docs/targets.md is its manual.
  *
  * A run that does what cannot be undone just goes on as an ordinary process, to its real end. */
 #ifndef SP_RUNTIME_REWIND_REWIND_H
