@@ -77,7 +77,7 @@ def test_write_refuses_and_changes_nothing(tmp_path, results, spoil, said):
     assert pages(tmp_path) == before
 
 
-@pytest.mark.parametrize("step", [x for x in PLAN if x.name != "blockers"], ids=lambda x: x.name)
+@pytest.mark.parametrize("step", PLAN, ids=lambda x: x.name)
 def test_bench_takes_each_command_of_the_plan(tmp_path, step):
     command = sittings.Runner(tmp_path, tmp_path, ROOT, 0, 1).command(step)
     options = bench.command_line().parse_args(command[command.index(str(sittings.BENCH)) + 1:])

@@ -78,7 +78,7 @@ PLAN = (
     Step("changed", Needs.JUDGED, 150, "changed --trials 5 --seconds 60 --cache-seconds 600",
          trials=130),
     Step("lines", Needs.ONE_CORE, 6, "lines --trials 1 --seconds 20"),
-    Step("blockers", Needs.ONE_CORE, 30, "blockers"),
+    Step("blockers", Needs.ONE_CORE, 25, "blockers --trials 5 --seconds 30", trials=33),
     Step("challenges", Needs.SHARED, 4,
          "challenges --trials 5 --seconds 120 --control maze --control-seconds 30"),
     Step("puzzles", Needs.SHARED, 4, "puzzles --trials 5 --seconds 120"),
