@@ -57,6 +57,7 @@ enum worth {
     BEHIND_A_DOOR,
     OUT_OF_REACH,
     HAS_RUN,
+    FIXED_BY_CALLER, /* It passes a constant that does not fit, and the test sees no other. */
     UNUSED_SETTER,
     HAS_RUN_AND_VARIES,
     EXACT_BEHIND_A_DOOR,
@@ -94,12 +95,14 @@ struct setter setters_find(const struct setters *setters, const struct door *doo
             if (store->stored == SP_STORED_PARAMETER && count < ARRAY_LEN(ids))
                 ids[count++] = (uint64_t)store->value;
             enum fit fit = fit_of(store, test, side);
-            enum worth worth = worth_of(setters, store, fit, door, varies);
+            bool has_run = setters->reach->blocks[store->block] != CODE_NOT_RUN;
+            enum worth worth = done && has_run && !fit && !varies
+                                   ? FIXED_BY_CALLER
+                                   : worth_of(setters, store, fit, door, varies);
             if (worth <= most)
                 continue;
             most = worth;
-            best = (struct setter){store, setters->reach->blocks[store->block] != CODE_NOT_RUN,
-                                   fit == FIT_EXACT};
+            best = (struct setter){store, has_run, fit == FIT_EXACT};
         }
     }
     return best;
