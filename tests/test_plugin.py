@@ -76,8 +76,8 @@ def recorder(tmp_path_factory):
     """Built from source, so that the flags that afl-sp was built with do not matter."""
     output = tmp_path_factory.mktemp("recorder") / "recorder.o"
     run("cc", "-D_GNU_SOURCE", "-I.", "-r", SOURCES / "recorder.c", "sp_engine/state/tables.c",
-        "sp_engine/state/evidence.c", "sp_base/alloc.c", "sp_base/fail.c", "sp_mutate/tokens.c",
-        "-o", output, cwd=ROOT)
+        "sp_engine/state/evidence.c", "sp_base/alloc.c", "sp_base/fail.c", "sp_base/id_map.c",
+        "sp_mutate/tokens.c", "-o", output, cwd=ROOT)
     return [output, "-lz"]
 
 

@@ -54,15 +54,11 @@ void queue_free(struct queue *queue) {
     free(queue);
 }
 
-static struct entry *append(struct queue *queue) {
+void queue_skip(struct queue *queue) {
     struct entry *entry = xcalloc(1, sizeof *entry);
     entry->id = queue->counts.entries++;
     queue->entries = grow(queue->entries, &queue->entry_capacity, entry->id + 1, sizeof(void *));
-    return queue->entries[entry->id] = entry;
-}
-
-void queue_skip(struct queue *queue) {
-    append(queue);
+    queue->entries[entry->id] = entry;
 }
 
 static void set_favoured(struct queue *queue, struct entry *entry, bool favoured) {
@@ -141,11 +137,6 @@ const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes in
     set_favoured(queue, entry, entry->new_edge);
     claim_edges(queue, entry);
     return entry;
-}
-
-const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
-                              uint32_t depth, const struct measurement *measurement) {
-    return queue_fill(queue, append(queue)->id, input, parent, depth, measurement);
 }
 
 const struct entry *queue_usable(const struct queue *queue, uint32_t place) {

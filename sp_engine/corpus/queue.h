@@ -41,15 +41,11 @@ struct queue;
 struct queue *queue_new(const char *spool_dir);
 void queue_free(struct queue *queue); /* Accepts NULL. */
 
-/* Copies the input and gives it the next id. */
-const struct entry *queue_add(struct queue *queue, struct bytes input, uint32_t parent,
-                              uint32_t depth, const struct measurement *measurement);
-
 /* Leaves a gap: takes up the next id for a saved file that is of no use, or has not run yet. */
 void queue_skip(struct queue *queue);
 
-/* Like queue_add(), but into the gap `id`, at any later time and in any order. The schedule and
- * the stages then meet the entry as they do a new one. */
+/* Copies the input into the gap `id`, at any later time and in any order. The schedule and the
+ * stages then meet it as a new entry. */
 const struct entry *queue_fill(struct queue *queue, uint32_t id, struct bytes input,
                                uint32_t parent, uint32_t depth,
                                const struct measurement *measurement);

@@ -221,7 +221,7 @@ void exec_set_checksums(struct executor *ex, const uint32_t *places, size_t coun
 
 /* A unit's embedded table. Borrowed until the next call; contents unchecked. */
 struct exec_unit {
-    uint32_t first_site, site_count;
+    uint32_t site_count;
     struct bytes table;
 };
 struct exec_unit exec_unit(struct executor *ex, uint32_t index);

@@ -161,7 +161,7 @@ struct exec_unit region_unit(struct region *region, uint32_t index) {
     region->table = xrealloc(region->table, entry.table_size + 1, 1);
     ssize_t size = pread(region->fd, region->table, entry.table_size,
                          (off_t)(TABLES_BEGIN + entry.table_offset));
-    return (struct exec_unit){entry.first_site, entry.site_count, {region->table, MAX(size, 0)}};
+    return (struct exec_unit){entry.site_count, {region->table, MAX(size, 0)}};
 }
 
 uint32_t region_source_size(const struct region *region) {

@@ -48,7 +48,7 @@ struct status {
     uint64_t calibration_ms, trim_ms, compare_ms, sync_ms, inference_ms, checkpoint_ms;
 
     bool inferring;
-    uint32_t epoch, variables, traced_variables, candidates;
+    uint32_t epoch, variables, candidates;
     uint64_t cells;                                     /* In all pools. */
     double state_share;                                 /* Of recent time. */
     struct feedback_status feedbacks[STATUS_FEEDBACKS]; /* The busiest lately, first. */

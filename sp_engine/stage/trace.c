@@ -237,7 +237,6 @@ static void describe(const void *self, struct status *status) {
     status->epoch = planner_epoch(planner);
     status->inference_ms = stage->spent_ns / NS_PER_MS;
     status->variables = planner_catalog(planner)->variable_count;
-    status->traced_variables = planner_current(planner)->traced;
 }
 
 static void release(void *self) {

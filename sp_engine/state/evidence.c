@@ -1,18 +1,10 @@
 #include "sp_engine/state/evidence.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/id_map.h"
 
 /* A getter or setter serves one variable, or a few. The limit bounds the work for each fact. */
 #define SHARER_LIMIT 4
-
-/* Open addressing. A slot is free while its value is 0. */
-struct map {
-    struct map_slot {
-        uint64_t key;
-        size_t value;
-    } * slots;
-    size_t size, used;
-};
 
 struct subject {
     struct tally tally;
@@ -21,8 +13,8 @@ struct subject {
 };
 
 struct evidence {
-    struct map seen;    /* By the hash of a fact. */
-    struct map numbers; /* By id: a subject's number plus 1. */
+    struct id_map seen;    /* By the hash of a fact. */
+    struct id_map numbers; /* Of the subjects. */
     struct subject *subjects;
     size_t subject_capacity;
 };
@@ -32,59 +24,27 @@ static uint64_t scramble(uint64_t key) {
     return key ^ key >> 32;
 }
 
-static struct map map_of_size(size_t size) {
-    return (struct map){xcalloc(size, sizeof(struct map_slot)), size, 0};
-}
-
-static struct map_slot *map_find(const struct map *map, uint64_t key) {
-    for (size_t at = scramble(key);; at++) {
-        struct map_slot *slot = &map->slots[at & (map->size - 1)];
-        if (!slot->value || slot->key == key)
-            return slot;
-    }
-}
-
-/* Numbers the keys from 1, in the order of their coming. Returns false if the key was there. */
-static bool map_insert(struct map *map, uint64_t key) {
-    if (map_find(map, key)->value)
-        return false;
-    if (map->used * 2 >= map->size) {
-        struct map larger = map_of_size(map->size * 2);
-        for (size_t i = 0; i < map->size; i++)
-            if (map->slots[i].value)
-                *map_find(&larger, map->slots[i].key) = map->slots[i];
-        larger.used = map->used;
-        free(map->slots);
-        *map = larger;
-    }
-    struct map_slot *slot = map_find(map, key);
-    *slot = (struct map_slot){key, ++map->used};
-    return true;
-}
-
 struct evidence *evidence_new(void) {
-    struct evidence *evidence = xcalloc(1, sizeof *evidence);
-    evidence->seen = map_of_size(64);
-    evidence->numbers = map_of_size(64);
-    return evidence;
+    return xcalloc(1, sizeof(struct evidence));
 }
 
 void evidence_free(struct evidence *evidence) {
-    free(evidence->seen.slots);
-    free(evidence->numbers.slots);
+    id_map_free(&evidence->seen);
+    id_map_free(&evidence->numbers);
     free(evidence->subjects);
     free(evidence);
 }
 
 /* The pointer is good until the next call. */
 static struct subject *subject_of(struct evidence *evidence, uint64_t id) {
-    if (map_insert(&evidence->numbers, id)) {
-        size_t count = evidence->numbers.used;
-        evidence->subjects = grow(evidence->subjects, &evidence->subject_capacity, count,
+    size_t count = evidence->numbers.count;
+    uint32_t number = id_map_add(&evidence->numbers, id, count);
+    if (number == count) {
+        evidence->subjects = grow(evidence->subjects, &evidence->subject_capacity, count + 1,
                                   sizeof *evidence->subjects);
-        evidence->subjects[count - 1] = (struct subject){0};
+        evidence->subjects[number] = (struct subject){0};
     }
-    return &evidence->subjects[map_find(&evidence->numbers, id)->value - 1];
+    return &evidence->subjects[number];
 }
 
 static void add_tally(struct tally *sum, struct tally more) {
@@ -96,7 +56,8 @@ static void add_tally(struct tally *sum, struct tally more) {
 void evidence_add(struct evidence *evidence, const struct sp_table_fact *fact,
                   void (*changed)(void *context, uint64_t id), void *context) {
     uint64_t hash = scramble(scramble(scramble(fact->subject) + fact->kind) + fact->detail);
-    if (!map_insert(&evidence->seen, hash))
+    size_t count = evidence->seen.count;
+    if (id_map_add(&evidence->seen, hash, count) != count)
         return;
     struct subject *subject = subject_of(evidence, fact->subject);
     if (fact->kind == SP_FACT_SHARED) {
@@ -124,6 +85,6 @@ void evidence_add(struct evidence *evidence, const struct sp_table_fact *fact,
 }
 
 struct tally evidence_for(const struct evidence *evidence, uint64_t id) {
-    size_t number = map_find(&evidence->numbers, id)->value;
-    return number ? evidence->subjects[number - 1].tally : (struct tally){0};
+    uint32_t number = id_map_find(&evidence->numbers, id);
+    return number == ID_ABSENT ? (struct tally){0} : evidence->subjects[number].tally;
 }

@@ -171,8 +171,6 @@ void planner_plan(struct planner *planner, const bool *unstable, unsigned kinds,
     plan->kinds = kinds;
     plan->verdicts = classify(summaries_of(planner), unstable, options->rules);
     plan->allowed = xcalloc(catalog->variable_count, sizeof(bool));
-    for (uint32_t i = 0; i < catalog->variable_count; i++)
-        plan->traced += plan->verdicts[i].label != LABEL_UNSEEN;
     labels_update(planner->labels, plan->verdicts);
     filter_review(planner->filter, catalog);
     for (uint32_t i = 0; i < catalog->variable_count; i++)

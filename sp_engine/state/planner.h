@@ -63,7 +63,6 @@ struct plan {
     struct ranking *ranking;
     struct candidates *candidates;
     unsigned kinds;
-    uint32_t traced; /* Variables. */
 };
 const struct plan *planner_current(const struct planner *planner);
 

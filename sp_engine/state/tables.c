@@ -2,6 +2,7 @@
 
 #include "sp_abi/table.h"
 #include "sp_base/alloc.h"
+#include "sp_base/id_map.h"
 #include "sp_engine/state/evidence.h"
 
 #include <zlib.h>
@@ -26,8 +27,7 @@ struct tables {
 
     struct record *records;
     size_t record_count, record_capacity;
-    uint32_t *slots; /* Open addressing by id: a record's number plus 1, or 0. */
-    size_t slot_count;
+    struct id_map numbers; /* Of the records. */
 
     struct evidence *evidence;
     struct tokens *words;
@@ -51,8 +51,6 @@ struct unit {
 
 struct tables *tables_new(void) {
     struct tables *tables = xcalloc(1, sizeof *tables);
-    tables->slot_count = 64;
-    tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
     tables->evidence = evidence_new();
     tables->words = must(tokens_new(WORD_LIMIT));
     return tables;
@@ -68,39 +66,23 @@ void tables_free(struct tables *tables) {
     evidence_free(tables->evidence);
     tokens_free(tables->words);
     free(tables->blocks);
-    free(tables->slots);
+    id_map_free(&tables->numbers);
     free(tables->records);
     free(tables->catalog.variables);
     free(tables->catalog.sites);
     free(tables);
 }
 
-static uint32_t *slot_of(const struct tables *tables, uint64_t id) {
-    size_t at = (id ^ id >> 32) * 0x9e3779b97f4a7c15U >> 32;
-    for (;; at++) {
-        uint32_t *slot = &tables->slots[at & (tables->slot_count - 1)];
-        if (!*slot || tables->records[*slot - 1].variable.id == id)
-            return slot;
-    }
-}
-
 static struct record *find_record(const struct tables *tables, uint64_t id) {
-    uint32_t slot = *slot_of(tables, id);
-    return slot ? &tables->records[slot - 1] : NULL;
+    uint32_t number = id_map_find(&tables->numbers, id);
+    return number == ID_ABSENT ? NULL : &tables->records[number];
 }
 
 static void add_record(struct tables *tables, struct record record) {
     tables->records =
         grow(tables->records, &tables->record_capacity, tables->record_count + 1, sizeof record);
-    if (tables->record_count * 2 >= tables->slot_count) {
-        free(tables->slots);
-        tables->slot_count *= 2;
-        tables->slots = xcalloc(tables->slot_count, sizeof *tables->slots);
-        for (size_t i = 0; i < tables->record_count; i++)
-            *slot_of(tables, tables->records[i].variable.id) = i + 1;
-    }
+    id_map_add(&tables->numbers, record.variable.id, tables->record_count);
     tables->records[tables->record_count++] = record;
-    *slot_of(tables, record.variable.id) = tables->record_count;
 }
 
 static void *keep(struct tables *tables, void *block) {

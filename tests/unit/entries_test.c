@@ -10,8 +10,9 @@ static void add(struct queue *queue, uint32_t first, uint32_t count, uint64_t co
     uint32_t hits[64];
     for (uint32_t i = 0; i < count; i++)
         hits[i] = sp_hit(first + i, 1);
-    queue_add(queue, LITERAL_BYTES("x"), UINT32_MAX, 1,
-              &(struct measurement){.hits = hits, .hit_count = count, .cost_ns = cost_ns});
+    queue_skip(queue);
+    queue_fill(queue, queue_counts(queue)->entries - 1, LITERAL_BYTES("x"), UINT32_MAX, 1,
+               &(struct measurement){.hits = hits, .hit_count = count, .cost_ns = cost_ns});
 }
 
 struct turns {
