@@ -40,6 +40,8 @@ namespace {
 using namespace PatternMatch;
 
 constexpr unsigned PhraseDepth = 4, NamedCases = 3;
+/// Instructions or uses that are searched for one value, so that a huge function takes linear time.
+constexpr unsigned SightLimit = 128;
 
 Value *withoutConversions(Value *V) {
     for (Value *Inner = nullptr;; V = Inner)
@@ -66,9 +68,12 @@ Value *valueLastStored(LoadInst &Load) {
     auto *Local = dyn_cast<AllocaInst>(Load.getPointerOperand());
     if (!Local)
         return nullptr;
-    for (Instruction *I = Load.getPrevNode(); I; I = I->getPrevNode())
+    Instruction *I = Load.getPrevNode();
+    for (unsigned Seen = 0; I && Seen < SightLimit; I = I->getPrevNode(), Seen++)
         if (auto *Store = dyn_cast<StoreInst>(I); Store && Store->getPointerOperand() == Local)
             return Store->getValueOperand();
+    if (Local->hasNUsesOrMore(SightLimit))
+        return nullptr;
     Value *Only = nullptr;
     for (User *U : Local->users()) {
         auto *Store = dyn_cast<StoreInst>(U);

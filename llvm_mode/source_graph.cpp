@@ -251,8 +251,10 @@ bool isUsersCode(const Function &F) {
 
 SourceBlock &addOpaque(const GlobalValue &Global, SourceMap &Map) {
     uint64_t Symbol = symbolOf(Global);
-    sp_source_text Name = isa<Function>(Global) ? 0 : Map.Text.add(sourceNameOf(Global));
-    return Map.block(Map.addRoutine({Symbol, Symbol, Name, 0, 0, 1}, nullptr));
+    const auto *F = dyn_cast<Function>(&Global);
+    sp_source_text Name = F ? 0 : Map.Text.add(sourceNameOf(Global));
+    return Map.block(
+        Map.addRoutine({Symbol, Symbol, Name, 0, 0, 1}, F ? F->getSubprogram() : nullptr));
 }
 
 } // namespace

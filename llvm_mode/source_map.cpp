@@ -9,7 +9,7 @@ unsigned SourceMap::addRoutine(const sp_source_routine &Routine, const DISubprog
     Routines.push_back(Routine);
     Blocks.resize(Entry + Routine.block_count);
     for (SourceBlock &Block : drop_begin(Blocks, Entry))
-        Block.Entry = Entry;
+        Block.Routine = Routines.size() - 1, Block.Entry = Entry;
     if (Source)
         Entries.try_emplace(Source, Entry);
     return Entry;
@@ -82,7 +82,10 @@ std::string SourceMap::pack() const {
             Next.block -= Block.Entry;
             Successors.push_back(Next);
         }
-        append_range(References, Block.References);
+        for (sp_source_reference Named : Block.References) {
+            Named.implies_entry &= !WitnessedCalls.count({Sizes.size() - 1, Named.symbol});
+            References.push_back(Named);
+        }
         append_range(Stores, Block.Stores);
         if (Block.Test)
             Tests.push_back(*Block.Test);

@@ -12,7 +12,7 @@ namespace sp {
 
 /// Blocks are known by their numbers within the unit.
 struct SourceBlock {
-    unsigned Entry = 0; ///< Of its routine.
+    unsigned Routine = 0, Entry = 0;
     SmallVector<sp_source_line, 2> Lines;
     SmallVector<sp_source_successor, 2> Successors;
     SmallVector<sp_source_reference, 1> References;
@@ -45,6 +45,10 @@ class SourceMap {
     unsigned addFunction(const sp_source_function &Function);
     void imply(unsigned From, unsigned To) { Implications.push_back({From, To}); }
 
+    /// Says that a call of this symbol from the block has left a witness.
+    void witnessCall(unsigned Block, uint64_t Symbol) { WitnessedCalls.insert({Block, Symbol}); }
+    uint64_t symbolAt(unsigned Block) const { return Routines[Blocks[Block].Routine].symbol; }
+
     bool isEmpty() const { return Routines.empty(); }
     /// Differs between any two units whose source differs. Ask after the last routine.
     uint64_t fingerprint() const { return Fingerprint; }
@@ -74,6 +78,7 @@ class SourceMap {
     std::vector<sp_source_compare> Compares;
     DenseMap<Spot, Claim> Claims;
     DenseMap<const DISubprogram *, unsigned> Entries;
+    DenseSet<std::pair<unsigned, uint64_t>> WitnessedCalls;
     unsigned Steps = 0;
     uint64_t Fingerprint = 0;
 };

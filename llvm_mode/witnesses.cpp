@@ -4,6 +4,7 @@
 #include "llvm_mode/witnesses.h"
 
 #include "llvm_mode/edges.h"
+#include "llvm_mode/phrases.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/xxhash.h"
@@ -39,7 +40,9 @@ class WitnessFinder {
         for (BasicBlock *Block : Steps)
             Numbers[Block] = Next++;
         for (BasicBlock *Block : Steps)
-            addWitnesses(*Block);
+            for (Instruction &I : *Block)
+                if (isWitness(I))
+                    addWitness(I);
         if (std::optional<unsigned> Entry = Map.entryOf(F.getSubprogram()))
             Shown[&F.getEntryBlock()].insert(*Entry);
         for (BasicBlock *Block : Steps)
@@ -57,14 +60,23 @@ class WitnessFinder {
 
     static bool isReport(BasicBlock &Block) { return succ_empty(&Block) && isSanitizerCode(Block); }
 
-    void addWitnesses(BasicBlock &Block) {
-        for (Instruction &I : Block)
-            for (const DILocation *At = isWitness(I) ? I.getDebugLoc().get() : nullptr; At;
-                 At = At->getInlinedAt())
-                if (std::optional<unsigned> Number = Map.blockAt(At)) {
-                    Shown[&Block].insert(*Number);
-                    Witnessed.insert({At->getInlinedAt(), *Number});
-                }
+    /// An inlined instruction is also a witness of each call that it came in by.
+    void addWitness(Instruction &I) {
+        const auto *Call = dyn_cast<CallBase>(&I);
+        const auto *Callee =
+            Call ? dyn_cast<GlobalValue>(Call->getCalledOperand()->stripPointerCasts()) : nullptr;
+        uint64_t Called = Callee ? symbolOf(*Callee) : 0;
+        for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt()) {
+            std::optional<unsigned> Number = Map.blockAt(At);
+            std::optional<unsigned> Entry = Map.entryOf(At->getScope()->getSubprogram());
+            if (Number) {
+                Witnessed.insert({At->getInlinedAt(), *Number});
+                Map.witnessCall(*Number, Called);
+            }
+            if (Number || Entry)
+                Shown[I.getParent()].insert(Number ? *Number : *Entry);
+            Called = Entry ? Map.symbolAt(*Entry) : 0;
+        }
     }
 
     /// The block, in the same copy as `Test`, of the first witness on the only way on from `Start`.

@@ -78,7 +78,9 @@ struct sp_source_successor {
 
 struct sp_source_reference {
     uint64_t symbol;
-    uint32_t is_call; /* If not, the block takes an address. */
+    /* Only for a call of which the optimiser has left no witness. Any other is shown by the
+     * callee's own, and may not be made: an earlier call in the block may not return. */
+    uint32_t implies_entry;
     uint32_t unused;
 };
 

@@ -128,17 +128,48 @@ static struct command parse_command(int argc, char **argv) {
     return command;
 }
 
+static bool has_instances(const char *dir) {
+    struct names instances = {0};
+    find_instances(dir, &instances);
+    bool found = instances.count;
+    names_free(&instances);
+    return found;
+}
+
+/* The folder itself; or, after a job on a folder of harnesses, one for each. */
+static struct names find_campaigns(const struct command *command) {
+    const char *dir = command->explain.dir;
+    struct names campaigns = {0}, names = {0};
+    if (has_instances(dir)) {
+        names_add(&campaigns, xstrdup(dir));
+        return campaigns;
+    }
+    dir_list(dir, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = xformat("%s/%s", dir, names.items[i]);
+        if (has_instances(path))
+            names_add(&campaigns, xstrdup(path));
+        free(path);
+    }
+    names_free(&names);
+    if (!campaigns.count)
+        die("'%s' holds no campaign: there is no fuzzer_stats in it or in its folders.\n"
+            "  Name the folder that afl-fuzz was given with -o, once fuzzing has begun.",
+            dir);
+    if (command->product != LCOV)
+        die("'%s' holds a campaign for each of %zu harnesses, and only --lcov takes them "
+            "together.\n"
+            "  Name one, such as '%s'.",
+            dir, campaigns.count, campaigns.items[0]);
+    return campaigns;
+}
+
 static struct findings *load_findings(const struct command *command) {
     const struct explain_options *options = &command->explain;
     struct findings_request request = {.whole_inputs = command->product == INPUTS};
     if (options->html)
         request.map_limit = options->all || options->pattern ? MAP_LIMIT : SHOWN_MAPS;
-    struct findings *findings = findings_load(options->dir, &request);
-    if (!findings->instances.count)
-        die("'%s' holds no campaign: there is no fuzzer_stats in it or in its folders.\n"
-            "  Name the folder that afl-fuzz was given with -o, once fuzzing has begun.",
-            options->dir);
-    return findings;
+    return findings_load(options->dir, &request);
 }
 
 /* On stderr, since stdout may be a page or source code. */
@@ -165,14 +196,14 @@ static void note_unmatched(const struct findings *findings, const char *pattern)
     free(similar);
 }
 
-/* Returns NULL if the product has no use for one. */
-static struct survey *load_survey(const struct command *command, const struct findings *findings) {
-    if (command->product == ANNOTATIONS || command->product == INPUTS || command->explain.pattern)
-        return NULL;
+static struct survey *load_survey(const struct command *command, const char *dir) {
+    struct names instances = {0};
+    find_instances(dir, &instances);
     struct survey *survey =
-        survey_load(&findings->dirs, command->explain.all ? BLOCKER_LIMIT : SHOWN_BLOCKERS);
+        survey_load(&instances, command->explain.all ? BLOCKER_LIMIT : SHOWN_BLOCKERS);
+    names_free(&instances);
     if (is_about_coverage(command) && !survey->file_count)
-        die("'%s' holds no coverage of the source.\n  %s", command->explain.dir,
+        die("'%s' holds no coverage of the source.\n  %s", dir,
             survey->remarks.count ? survey->remarks.items[0]
                                   : "Build the target with this afl-sp-cc, and fuzz it again.");
     return survey;
@@ -185,8 +216,6 @@ static void write_product(FILE *out, const struct command *command, const struct
         explain_coverage(out, survey);
     else if (command->product == BLOCKERS)
         explain_blockers(out, survey, options->source_dir);
-    else if (command->product == LCOV)
-        lcov_write(out, survey);
     else if (command->product == ANNOTATIONS)
         explain_annotations(out, findings, options->pattern);
     else if (command->product == INPUTS)
@@ -196,26 +225,62 @@ static void write_product(FILE *out, const struct command *command, const struct
         explain(out, findings, survey, options);
 }
 
-int main(int argc, char **argv) {
-    struct command command = parse_command(argc, argv);
-    struct findings *findings = load_findings(&command);
-    struct survey *survey = load_survey(&command, findings);
-    if (command.explain.pattern)
-        note_unmatched(findings, command.explain.pattern);
-    FILE *out = command.output ? fopen(command.output, "w") : stdout;
-    if (out)
-        write_product(out, &command, findings, survey);
-    if (!out || ferror(out) || (command.output ? fclose(out) : fflush(out)) != 0) {
+static FILE *open_output(const struct command *command) {
+    return command->output ? fopen(command->output, "w") : stdout;
+}
+
+/* Returns the exit status. `out` may be NULL, if it could not be opened. */
+static int close_output(const struct command *command, FILE *out) {
+    if (!out || ferror(out) || (command->output ? fclose(out) : fflush(out)) != 0) {
         fprintf(stderr,
                 "Cannot write '%s': %s.\n  Name a file in a folder that exists and has room.\n",
-                command.output ? command.output : "stdout", strerror(errno));
+                command->output ? command->output : "stdout", strerror(errno));
         return 1;
     }
-    if (command.output)
-        note("Wrote '%s'.", command.output);
-    for (size_t i = 0; command.product == LCOV && i < survey->remarks.count; i++)
-        note("%s", survey->remarks.items[i]);
+    if (command->output)
+        note("Wrote '%s'.", command->output);
+    return 0;
+}
+
+/* Readers of a tracefile add up the records that it has for one file. */
+static int write_tracefile(const struct command *command, const struct names *campaigns) {
+    struct survey **surveys = xcalloc(campaigns->count, sizeof(void *));
+    for (size_t i = 0; i < campaigns->count; i++) {
+        surveys[i] = load_survey(command, campaigns->items[i]);
+        for (size_t k = 0; k < surveys[i]->remarks.count; k++)
+            note("%s: %s", campaigns->items[i], surveys[i]->remarks.items[k]);
+    }
+    FILE *out = open_output(command);
+    for (size_t i = 0; i < campaigns->count; i++) {
+        if (out)
+            lcov_write(out, surveys[i]);
+        survey_free(surveys[i]);
+    }
+    free(surveys);
+    return close_output(command, out);
+}
+
+static int write_report(const struct command *command) {
+    const char *pattern = command->explain.pattern;
+    struct findings *findings = load_findings(command);
+    bool shows_coverage = command->product != ANNOTATIONS && command->product != INPUTS && !pattern;
+    struct survey *survey = shows_coverage ? load_survey(command, command->explain.dir) : NULL;
+    if (pattern)
+        note_unmatched(findings, pattern);
+    FILE *out = open_output(command);
+    if (out)
+        write_product(out, command, findings, survey);
+    int status = close_output(command, out);
     survey_free(survey);
     findings_free(findings);
-    return 0;
+    return status;
+}
+
+int main(int argc, char **argv) {
+    struct command command = parse_command(argc, argv);
+    struct names campaigns = find_campaigns(&command);
+    int status =
+        command.product == LCOV ? write_tracefile(&command, &campaigns) : write_report(&command);
+    names_free(&campaigns);
+    return status;
 }

@@ -5,7 +5,7 @@ import pytest
 
 from ci_support import ci
 from git_support import commit, git
-from support import CC, run
+from support import CC, FUZZ, run
 
 BEFORE = """\
 #include <stddef.h>
@@ -78,3 +78,19 @@ def test_a_line_that_only_a_crash_reached_is_not_called_unrun(checkout):
               flags=["--changed", checkout / "pr.diff"])
     # Whether the closing brace has code is up to the compiler.
     assert re.match("Ran: 10-1[12]\n", done.suites[1].find("*/system-out").text)
+
+
+@pytest.mark.parametrize("built_from, folder, flags", [
+    ("lib/util.c", ".", []), ("vendor/tools/util.c", ".", []),
+    ("util.c", "lib", ["-fdebug-compilation-dir=."])])
+@pytest.mark.parametrize("changed", ["util.c", "tools/util.c"])
+def test_a_namesake_is_not_taken_for_a_file_that_is_not_built(tmp_path, built_from, folder, flags,
+                                                              changed):
+    files = dict.fromkeys(["tools/util.c", "lib/util.c", "vendor/tools/util.c", changed], BEFORE)
+    commit(tmp_path, files)
+    commit(tmp_path, {**files, changed: BEFORE.replace("sink = 3", "sink = 5")})
+    (tmp_path / "pr.diff").write_bytes(git(tmp_path, "show"))
+    run(CC, "-fsanitize=fuzzer", *flags, built_from, "-o", tmp_path / "target", cwd=tmp_path / folder)
+    said = run(FUZZ, "--ci", "-E", 100, "--changed", "pr.diff", "-o", "out", "./target", cwd=tmp_path)
+    is_same_name = built_from == changed  # Nothing could tell those two apart.
+    assert (f"Ran:     {changed}: 10" in said.stdout) == is_same_name

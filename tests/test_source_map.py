@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ci_support import ci
 from report_support import REPORT
 from support import CC, ROOT, TARGETS, build, fuzz, run
 
@@ -143,3 +144,20 @@ def test_a_corpus_gets_its_coverage_without_fuzzing(tmp_path):
     lines = covered(tmp_path, fuzz(tmp_path, program, executions=1, seeds=[b"a"]).instance)
     first, third = (lines_with(SOURCES / "lines.c", f'"{x}";')[0] for x in ("first", "third"))
     assert (lines["lines.c"][first], lines["lines.c"][third]) == (1, 0)
+
+
+def test_coverage_that_a_job_had_no_time_to_renew_is_called_old(tmp_path):
+    program = build(tmp_path, SOURCES / "walls.c")
+    instance = ci(tmp_path, program, status=2, executions=30_000, seeds=[b"Y" * 20]).instance
+    assert "of an earlier run" not in run(REPORT, instance).stdout
+    ci(tmp_path, program, status=2)
+    assert "of an earlier run" in " ".join(run(REPORT, instance).stdout.split())
+
+
+def test_a_folder_of_harnesses_gives_one_tracefile(tmp_path):
+    (tmp_path / "fuzzers").mkdir()
+    build(tmp_path / "fuzzers", SOURCES / "lines.c")
+    build(tmp_path / "fuzzers", SOURCES / "walls.c")
+    ci(tmp_path, tmp_path / "fuzzers", status=0, flags=["--fail-on", "none"])
+    assert sorted(covered(tmp_path, tmp_path / "out")) == ["lines.c", "walls.c"]
+    assert f"such as '{tmp_path}/out/lines'" in run(REPORT, tmp_path / "out", status=1).stdout

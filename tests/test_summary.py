@@ -50,7 +50,7 @@ def test_paths_stay_text_and_files_in_no_target_are_named(built, tmp_path):
               flags=["--fail-on", "none", *diff_of(tmp_path, MARKUP, "README")])
     places = "README, " + MARKUP.replace("\n", "?")
     assert page_of(done.instance).findall("p/code")[-1].text == places
-    assert done.suites[1].find("*[@name='files in no target']/skipped").get("message") \
+    assert done.suites[1].find("*[@name='files without code']/skipped").get("message") \
         .endswith(f": 4, in {places}")
     assert "No changed line ran" in done.stdout and "README" in done.stdout
     assert "##[" not in done.stdout and "\n::" not in done.stdout

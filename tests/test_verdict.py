@@ -8,7 +8,7 @@ import pytest
 
 from ci_support import ASAN, PLAIN, SOURCES, ci, groups, read_reports, shell
 from front_support import Running, contents
-from support import CC, FUZZ, fuzz, make_seeds, run, saved
+from support import CC, FUZZ, build, fuzz, make_seeds, run, saved
 
 BAD_SEED = [b"a", b"X and more"]
 
@@ -434,3 +434,17 @@ def test_a_folder_of_harnesses_has_one_budget_verdict_and_report(built, tmp_path
     done = ci(tmp_path, folder, status=1, seeds=None, env={"MENDED": "1"})
     assert [suite.get("errors") for suite in done.suites] == ["1", "0", "0"]
     assert not (done.instance / "triage/hidden").exists()
+
+
+def test_a_bug_that_a_job_meets_by_another_input_is_not_called_fixed(tmp_path):
+    source = tmp_path / "moved.c"
+    source.write_text("""__attribute__((noinline)) void boom(void) { __builtin_trap(); }
+        int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+            if (size && data[0] == LETTER)
+                boom();
+            return 0;
+        }\n""")
+    for letter in "AB":
+        done = ci(tmp_path, build(tmp_path, source, f"-DLETTER='{letter}'"), status=0,
+                  seeds=[b"a"], executions=20_000, flags=["--fail-on", "none"])
+    assert [x["status"] for x in groups(done.instance)] == ["confirmed"]

@@ -82,7 +82,7 @@ static void add_block(struct builder *builder, struct cursor *at, uint32_t entry
         APPEND(graph->successors, (struct successor){entry + next->block, next->wish, next->value,
                                                      at->text + next->outcome});
     for (uint32_t i = 0; i < at->block->references; i++) {
-        APPEND(graph->references, (struct referent){NO_NODE, at->reference[i].is_call});
+        APPEND(graph->references, (struct referent){NO_NODE, at->reference[i].implies_entry});
         APPEND(builder->symbols, at->reference[i].symbol);
     }
     for (const struct sp_source_store *store = at->store; store < at->store + at->block->stores;
@@ -206,7 +206,7 @@ static void link_nodes(struct builder *builder) {
         FOR_EACH_REFERENCE (reference, graph, block) {
             const struct routine *named =
                 reference->block == NO_NODE ? NULL : routine_of(graph, reference->block);
-            if (named && (reference->is_call || (is_opaque(named) && *named->name)))
+            if (named && (reference->implies_entry || (is_opaque(named) && *named->name)))
                 arc_list_add(&builder->implications, block, reference->block);
         }
     graph->implications = arcs_from_list(&builder->implications, graph->node_count);

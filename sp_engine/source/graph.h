@@ -38,7 +38,7 @@ struct successor {
 
 struct referent {
     uint32_t block; /* A routine's entry; NO_NODE if it is not instrumented. */
-    bool is_call;
+    bool implies_entry;
 };
 
 struct source_test {
@@ -74,9 +74,9 @@ struct graph {
     LIST_OF(struct sp_source_compare) compares;
     struct id_map entries; /* By symbol. */
 
-    uint32_t node_count;      /* The blocks come first, and then the steps. */
-    struct arcs implications; /* A direct call implies its callee's entry. */
-    uint32_t *counter_nodes;  /* By edge: its step, or NO_NODE. */
+    uint32_t node_count; /* The blocks come first, and then the steps. */
+    struct arcs implications;
+    uint32_t *counter_nodes; /* By edge: its step, or NO_NODE. */
     uint32_t counter_count;
 
     struct names texts;

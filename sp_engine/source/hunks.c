@@ -2,6 +2,7 @@
 
 #include "sp_base/alloc.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LINES_BETWEEN 3 /* So many unchanged lines do not end a hunk. */
@@ -21,13 +22,27 @@ static const char *without_dots(const char *path) {
     return path;
 }
 
-size_t path_agreement(const char *in_diff, const char *in_build) {
+/* How well a diff's path names a file of the build; 0 for not at all. Whole folders must agree from
+ * the end, until one of the two runs out. A build that knows only a file's bare name could mean
+ * that of any folder. */
+static size_t path_agreement(const char *in_diff, const char *in_build) {
     const char *a = without_dots(in_diff), *b = without_dots(in_build);
     const char *shorter = strlen(a) <= strlen(b) ? a : b, *longer = shorter == a ? b : a;
     size_t size = strlen(shorter), rest = strlen(longer) - size;
     bool is_end = strcmp(longer + rest, shorter) == 0 &&
                   (!rest || longer[rest - 1] == '/' || shorter[0] == '/');
-    return is_end ? size : 0;
+    return is_end && (shorter == a || strchr(b, '/')) ? size : 0;
+}
+
+/* Whether both are in the current folder's tree, as two files. Outside it, the build may have a
+ * copy of the source. */
+static bool are_namesakes(const char *in_diff, const char *in_build, const char *folder) {
+    struct stat one, other;
+    size_t size = strlen(folder);
+    return (in_build[0] != '/' ||
+            (strncmp(in_build, folder, size) == 0 && in_build[size] == '/')) &&
+           stat(in_diff, &one) == 0 && stat(in_build, &other) == 0 &&
+           (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
 }
 
 /* The number of folders at the start that two absolute paths have in common. */
@@ -51,7 +66,8 @@ static uint32_t find_file(const struct graph *graph, const char *path) {
                at = 0;
         while (at < 2 && marks[at] == best_marks[at])
             at++;
-        if (marks[0] && marks[at] > best_marks[at]) {
+        if (marks[0] && marks[at] > best_marks[at] &&
+            !(folder && are_namesakes(path, candidate, folder))) {
             best = i;
             memcpy(best_marks, marks, sizeof marks);
         }

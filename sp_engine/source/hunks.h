@@ -22,8 +22,4 @@ void hunks_free(struct hunks *hunks);
 /* Raises the fate of each changed line to what this build, of the code after the change, shows. */
 void hunks_record_fates(const struct reach *reach, const struct change *change);
 
-/* How well a diff's path names a file of the build; 0 for not at all. Whole folders must agree from
- * the end, until one of the two runs out. */
-size_t path_agreement(const char *in_diff, const char *in_build);
-
 #endif

@@ -1,6 +1,7 @@
 #include "sp_engine/store/coverage_file.h"
 
 #include "sp_base/alloc.h"
+#include "sp_engine/output/claim.h"
 #include "sp_engine/output/disk.h"
 #include "sp_engine/output/paths.h"
 #include "sp_engine/store/packing.h"
@@ -15,6 +16,24 @@
 const char coverage_is_missing[] = "there is no " COVERAGE_FILE_NAME;
 
 enum { RIGHT_IS_CONSTANT = 1, RIGHT_VARIES = 2, HAS_MORE = 4 };
+
+static struct bytes read_whole(const char *dir, const char *name) {
+    char *path = xformat("%s/%s", dir, name);
+    struct bytes content = {0};
+    content.data = file_read(path, FILE_LIMIT, &content.size, NULL);
+    int error = errno;
+    free(path);
+    errno = error;
+    return content;
+}
+
+/* The claim's token is new at each start. */
+static uint64_t hash_of_claim(const char *dir) {
+    struct bytes claim = read_whole(dir, CLAIM_FILE);
+    uint64_t hash = claim.data ? XXH3_64bits(claim.data, claim.size) : 0;
+    free((void *)claim.data);
+    return hash;
+}
 
 uint64_t source_file_write(const char *dir, struct bytes log) {
     if (!log.size) {
@@ -45,6 +64,7 @@ void coverage_file_write(const char *dir, const struct coverage_record *record) 
     struct packer out = {0};
     pack_bytes(&out, COVERAGE_MAGIC, MAGIC_SIZE);
     pack_word(&out, record->source_hash);
+    pack_word(&out, hash_of_claim(dir));
     pack_word(&out, record->entries_left);
     pack_word(&out, record->tally_count);
     for (size_t i = 0; i < record->tally_count; i++)
@@ -85,6 +105,7 @@ const char *coverage_file_parse(struct bytes content, struct coverage_record *re
         return COVERAGE_FILE_NAME " is damaged, or of a later version";
     struct unpacker in = {.rest = {content.data + MAGIC_SIZE, content.size - MAGIC_SIZE}};
     record->source_hash = unpack_word(&in, UINT64_MAX);
+    record->claim_hash = unpack_word(&in, UINT64_MAX);
     record->entries_left = unpack_word(&in, UINT32_MAX);
     record->tally_count = unpack_word(&in, in.rest.size / sizeof(uint64_t));
     record->tallies = xcalloc(record->tally_count, sizeof *record->tallies);
@@ -98,16 +119,6 @@ const char *coverage_file_parse(struct bytes content, struct coverage_record *re
     return unpack_word(&in, UINT64_MAX) != checksum ? COVERAGE_FILE_NAME " is damaged" : NULL;
 }
 
-static struct bytes read_whole(const char *dir, const char *name) {
-    char *path = xformat("%s/%s", dir, name);
-    struct bytes content = {0};
-    content.data = file_read(path, FILE_LIMIT, &content.size, NULL);
-    int error = errno;
-    free(path);
-    errno = error;
-    return content;
-}
-
 const char *coverage_file_read(const char *dir, struct coverage_record *record) {
     *record = (struct coverage_record){0};
     struct bytes content = read_whole(dir, COVERAGE_FILE_NAME);
@@ -115,6 +126,7 @@ const char *coverage_file_read(const char *dir, struct coverage_record *record) 
                           : errno == ENOENT ? coverage_is_missing
                                             : COVERAGE_FILE_NAME " cannot be read";
     free((void *)content.data);
+    record->is_of_earlier_run = !problem && record->claim_hash != hash_of_claim(dir);
     return problem;
 }
 

@@ -15,6 +15,10 @@ struct coverage_record {
     struct edge_tally *tallies;
     size_t tally_count;
     struct operands operands;
+
+    /* Only as read. */
+    uint64_t claim_hash;
+    bool is_of_earlier_run; /* afl-fuzz has been started since, and has saved none. */
 };
 
 /* Returns the log's hash. With an empty log it removes both, and sp_paths, which would be of

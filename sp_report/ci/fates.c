@@ -14,7 +14,9 @@
 static const struct {
     const char *topic, *words;
 } remark_texts[FATE_NOT_RUN] = {
-    [FATE_NOT_BUILT] = {"files in no target", "Changed lines in files of no target that ran"},
+    [FATE_NOT_BUILT] = {"files without code",
+                        "Changed lines in files that give no target any code, such as documents, "
+                        "headers of macros and what is not built"},
     [FATE_NO_CODE] = {"lines without code",
                       "Changed lines without code of their own, as in comments, declarations and "
                       "macros"},
@@ -88,8 +90,9 @@ static char *headline_of(const struct change *change, const size_t totals[FATES]
         return xstrdup(change->file_count ? "The diff only deletes files, so it has no line to run."
                                           : "The diff changes no line.");
     if (totals[FATE_NOT_BUILT] == change->fate_count)
-        return xstrdup("No changed line ran: none is in a target that ran. If some should be, "
-                       "check that afl-sp-cc built it from the source that the diff leads to.");
+        return xstrdup("No changed line ran: no target has code from these files. Changed macros "
+                       "and types are not followed to their uses. If a function has changed, check "
+                       "that afl-sp-cc built it from this source.");
     if (!code_lines(totals))
         return xstrdup("No changed line ran: none has code of its own in a target that ran.");
     return xformat("Changed lines with code: %zu, of which %zu ran and %zu did not.",

@@ -22,6 +22,7 @@ static void unite(struct coverage_record *sum, const struct coverage_record *oth
     memcpy(sum->tallies + sum->tally_count, other->tallies,
            other->tally_count * sizeof *sum->tallies);
     sum->tally_count += other->tally_count;
+    sum->is_of_earlier_run |= other->is_of_earlier_run;
     sum->entries_left = MAX(sum->entries_left, other->entries_left);
     for (size_t i = 0; i < other->operands.count; i++) {
         const struct operand_record *theirs = &other->operands.records[i];
@@ -146,6 +147,9 @@ static void remark_on_gaps(struct survey *survey, const struct graph *graph,
                            const struct coverage_record *record) {
     if (graph->problem)
         remark(survey, xformat("Some of the source is left out: %s.", graph->problem));
+    if (record->is_of_earlier_run)
+        remark(survey, xstrdup("This coverage is that of an earlier run, and perhaps of an earlier "
+                               "build: the latest has not got as far as fuzzing."));
     if (record->entries_left)
         remark(survey, xformat("The coverage may be too low: %" PRIu64 " entries of the queue "
                                "have not been run since afl-fuzz was last started.",

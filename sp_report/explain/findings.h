@@ -122,6 +122,10 @@ struct findings_request {
 /* `dir` is an instance's folder, or holds such folders. If it is neither, there
  * are no instances. */
 struct findings *findings_load(const char *dir, const struct findings_request *request);
+
+/* Adds the paths of those instances' folders. */
+void find_instances(const char *dir, struct names *paths);
+
 void findings_free(struct findings *findings);
 
 /* Any pay outranks any amount of time spent. */

@@ -64,7 +64,7 @@ static bool is_instance(const char *dir) {
     return disk_has(dir, "fuzzer_stats") || disk_has(dir, STATE_FILE_NAME);
 }
 
-static void find_instances(const char *dir, struct names *paths) {
+void find_instances(const char *dir, struct names *paths) {
     if (is_instance(dir)) {
         names_add(paths, xstrdup(dir));
         return;

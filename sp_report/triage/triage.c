@@ -59,7 +59,7 @@ struct triage {
     /* Hangs that fail no job. They wait for its end, and cost it no fuzzing. */
     struct line harmless;
     size_t history_bytes;
-    size_t earlier_groups; /* So many are from earlier jobs. */
+    bool owes_rechecks; /* Of earlier groups that cannot fail the job. */
 
     uint64_t began_ns, spent_ns, saved_ns;
     uint64_t campaign_end_ns; /* As far as can be told now. */
@@ -119,7 +119,30 @@ static void drop_first(struct triage *triage, struct line *line) {
     free(fault);
 }
 
+static void recheck_groups(struct triage *triage, bool those_that_fail) {
+    begin_spell(triage, "Checking earlier findings");
+    uint64_t end_ns = monotonic_ns() + FIRST_ALLOWANCE_NS;
+    size_t index;
+    json_t *group;
+    json_array_foreach(triage->summary.groups, index, group) {
+        bool may_fail = triage->options->fail_on & 1U << group_class(group);
+        if (may_fail == those_that_fail &&
+            (may_fail || triage->unhurried || monotonic_ns() < end_ns))
+            triage->tally.unexamined +=
+                !inquest_recheck(&triage->inquest, group, allow_confirming(triage)) && may_fail;
+    }
+}
+
+/* Groups that cannot fail the job need not hold up its first inputs. But they must be up to date
+ * before anything else is done with a group: a new crash would be filed under an old input. */
+static void pay_rechecks(struct triage *triage) {
+    if (triage->owes_rechecks)
+        recheck_groups(triage, false);
+    triage->owes_rechecks = false;
+}
+
 static void examine_first(struct triage *triage, struct line *line) {
+    pay_rechecks(triage);
     struct waiting *fault = line->first;
     struct suspect *suspect = &fault->suspect;
     enum rerun rerun = inquest_examine(&triage->inquest, suspect, allow_confirming(triage));
@@ -202,6 +225,7 @@ static bool needs_examining(struct triage *triage, const struct fault_event *eve
 bool triage_fault(struct triage *triage, const struct fault_event *event) {
     const struct options *options = triage->options;
     triage->campaign_end_ns = event->end_ns;
+    pay_rechecks(triage);
     begin_spell(triage, "Examining a finding");
     if ((options->ci || !event->is_hang) && needs_examining(triage, event)) {
         bool is_harmless = event->is_hang && !(options->fail_on & 1U << CLASS_HANG);
@@ -221,9 +245,11 @@ bool triage_fault(struct triage *triage, const struct fault_event *event) {
 
 void triage_progress(struct triage *triage, const struct status *status, bool last) {
     triage->campaign_end_ns = status->end_ns;
-    begin_spell(triage, EXAMINING);
     /* We use the campaign's input file, so that the target sees the same name. */
     bool file_taken = status->target_busy && !status->target.shared_input;
+    if (!file_taken)
+        pay_rechecks(triage);
+    begin_spell(triage, EXAMINING);
     bool has_failed = triage_open_classes(triage) & triage->options->fail_on;
     /* A piece at a time, so that the screen and the stats stay alive. */
     uint64_t now = monotonic_ns();
@@ -268,23 +294,8 @@ static void take_up_leftovers(struct triage *triage) {
     names_free(&files);
 }
 
-/* Those that can fail the job go before the campaign, which they may make needless. The others wait
- * for its end, so that they hold up nothing new, and then get only a short time. */
-static void recheck_groups(struct triage *triage, bool those_that_fail) {
-    begin_spell(triage, "Checking earlier findings");
-    uint64_t end_ns = monotonic_ns() + FIRST_ALLOWANCE_NS;
-    for (size_t id = 0; id < triage->earlier_groups; id++) {
-        json_t *group = json_array_get(triage->summary.groups, id);
-        bool may_fail = triage->options->fail_on & 1U << group_class(group);
-        if (may_fail == those_that_fail &&
-            (may_fail || triage->unhurried || monotonic_ns() < end_ns))
-            triage->tally.unexamined +=
-                !inquest_recheck(&triage->inquest, group, allow_confirming(triage)) && may_fail;
-    }
-}
-
 static void recheck_earlier(struct triage *triage) {
-    triage->earlier_groups = json_array_size(triage->summary.groups);
+    triage->owes_rechecks = true;
     recheck_groups(triage, true);
     take_up_leftovers(triage);
     while (triage->faults.first)
@@ -344,9 +355,9 @@ static void finish_work(struct triage *triage) {
 }
 
 struct triage_tally triage_close(struct triage *triage) {
+    pay_rechecks(triage);
     begin_spell(triage, EXAMINING);
     finish_work(triage);
-    recheck_groups(triage, false);
     struct triage_tally tally = triage->tally;
     tally.open_classes = triage_open_classes(triage);
     tally.unexamined += triage->faults.count;

@@ -53,7 +53,7 @@ TEST(each_fate_is_told_apart) {
          "Changed lines with code: 11, of which 6 ran and 3 did not.\n\n"
          "- `` <half>`.c ``\n  - **Not run:** 3-4, 7\n  - Ran: 2, 9\n  - Unknown: 8\n"
          "- `good.c`\n  - Ran: 1-4, 6\n- `vague.c`\n  - Unknown: 1\n\n");
-    says(ci_markdown, change, 1, "no target that ran: 2, in `notes`.");
+    says(ci_markdown, change, 1, "what is not built: 2, in `notes`.");
     says(ci_markdown, change, 1, "macros: 4, in `` <half>`.c, good.c, macros.h ``.");
     says(ci_junit, change, 1, "tests=\"6\" failures=\"0\" errors=\"0\" skipped=\"5\"");
     says(ci_junit, change, 1, "name=\"&#60;half&#62;`.c\"><skipped message=\"Not run: 3-4, 7\"/>");
@@ -66,7 +66,7 @@ TEST(without_a_run_nothing_is_called_unbuilt) {
     struct change *change = change_of(1, (const char *[]){"f.c"}, (const char *[]){"bb"});
     says(ci_junit, change, 0, "tests=\"1\" failures=\"0\" errors=\"0\" skipped=\"1\"");
     says(ci_junit, change, 0, "The changed lines (2) were not run");
-    says(ci_junit, change, 1, "No changed line ran: none is in a target");
+    says(ci_junit, change, 1, "No changed line ran: no target has code from");
     diff_free(change);
 }
 

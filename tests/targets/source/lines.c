@@ -1,5 +1,6 @@
 /* Each line with a comment must be reported as that says, for the inputs "a" and "c". Most of
  * them leave no instruction once the program is optimised. */
+#include <setjmp.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -59,6 +60,24 @@ failed:
     return 0;
 }
 
+static jmp_buf rescue;
+
+__attribute__((noinline)) static void give_up_unless(int fine) {
+    if (!fine)
+        longjmp(rescue, 1);
+}
+
+__attribute__((noinline)) static void after_giving_up(void) {
+    sink = 8; /* Never runs. */
+}
+
+__attribute__((noinline)) static void attempt(void) {
+    if (setjmp(rescue))
+        return;
+    give_up_unless(empty_list != NULL);
+    after_giving_up();
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc, (void)argv;
     sink = 7; /* Runs. */
@@ -74,5 +93,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (letter == 'z')
         only_inlined(); /* Never runs. */
     walk();             /* Runs. */
+    attempt();
     return 0;
 }
