@@ -90,7 +90,9 @@ def test_a_namesake_is_not_taken_for_a_file_that_is_not_built(tmp_path, built_fr
     commit(tmp_path, files)
     commit(tmp_path, {**files, changed: BEFORE.replace("sink = 3", "sink = 5")})
     (tmp_path / "pr.diff").write_bytes(git(tmp_path, "show"))
-    run(CC, "-fsanitize=fuzzer", *flags, built_from, "-o", tmp_path / "target", cwd=tmp_path / folder)
-    said = run(FUZZ, "--ci", "-E", 100, "--changed", "pr.diff", "-o", "out", "./target", cwd=tmp_path)
+    run(CC, "-fsanitize=fuzzer", *flags, built_from, "-o", tmp_path / "target",
+        cwd=tmp_path / folder)
+    said = run(FUZZ, "--ci", "-E", 100, "--changed", "pr.diff", "-o", "out", "./target",
+               cwd=tmp_path)
     is_same_name = built_from == changed  # Nothing could tell those two apart.
     assert (f"Ran:     {changed}: 10" in said.stdout) == is_same_name

@@ -56,11 +56,13 @@ def test_coverage_is_listed_by_function(parcel):
 def test_a_blocker_quotes_its_line_if_the_source_is_at_hand(parcel):
     source, instance = parcel
     text = run(REPORT, "--blockers", instance).stdout
-    assert re.search(r"source +if \(parser.unpacks\)\n +never ran +unpack.*\n +test +.*unpacks", text)
+    assert re.search(r"source +if \(parser.unpacks\)\n +never ran +unpack.*\n +test +.*unpacks",
+                     text)
     assert re.search("behind it +unpack", text) and "likely cure" in text
     assert re.search(r"Never called ==\n.*\nparser_reset +parcel.c:", text, re.S)
     source.unlink()
-    assert run(REPORT, "--blockers", instance).stdout == re.sub("  (source|never ran)  .*\n", "", text)
+    unquoted = re.sub("  (source|never ran)  .*\n", "", text)
+    assert run(REPORT, "--blockers", instance).stdout == unquoted
 
 
 def test_genhtml_reads_the_tracefile(parcel, tmp_path):

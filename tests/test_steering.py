@@ -57,13 +57,13 @@ def test_most_runs_go_towards_the_change(tmp_path, old, new):
 
 
 def test_state_time_goes_to_the_variable_that_the_change_stores(tmp_path):
-    target, aim = change(tmp_path, "data[1] << 8 | data[2]", "data[2] << 8 | data[1]")
+    target, aim = change(tmp_path, "depth++;", "++depth;")
 
-    def share_of_width(name, flags):
+    def share_of_depth(name, flags):
         (tmp_path / name).mkdir()
         feedbacks = state(ci(tmp_path / name, target, status=0, executions=200_000,
                              seeds=[*SEEDS, IN_CELLAR], flags=flags).instance)["feedbacks"]
-        return (sum(x["executions"] for x in feedbacks if "width" in x["variables"]) /
+        return (sum(x["executions"] for x in feedbacks if "depth" in x["variables"]) /
                 sum(x["executions"] for x in feedbacks))
 
-    assert share_of_width("aimed", aim) > 0.5 > share_of_width("plain", [])
+    assert share_of_depth("aimed", aim) > 0.5 > share_of_depth("plain", [])

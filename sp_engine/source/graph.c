@@ -199,7 +199,7 @@ static void link_nodes(struct builder *builder) {
         arc->from = arc->from & STEP ? arc->from - STEP + blocks : arc->from;
         arc->to = arc->to & STEP ? arc->to - STEP + blocks : arc->to;
     }
-    for (size_t i = 0; i < graph->references.count; i++)
+    for (size_t i = 0; i < builder->symbols.count; i++)
         graph->references.items[i].block = id_map_find(&graph->entries, builder->symbols.items[i]);
     /* Nothing shows whether a table was used, so it counts as used by whatever names it. */
     for (uint32_t block = 0; block < blocks; block++)
@@ -235,16 +235,16 @@ static void place_counters(struct builder *builder) {
 
 struct graph *graph_read(struct bytes log) {
     struct graph *graph = xcalloc(1, sizeof *graph);
+    /* The loops over a block's lists add to these pointers, so none may be null. */
+    graph->block_lines.items = xcalloc(1, sizeof *graph->block_lines.items);
+    graph->successors.items = xcalloc(1, sizeof *graph->successors.items);
+    graph->references.items = xcalloc(1, sizeof *graph->references.items);
     struct builder builder = {.graph = graph};
     for (size_t at = 0, size = 1; at < log.size && size; at += size)
         if (!(size = read_record(&builder, (struct bytes){log.data + at, log.size - at})))
             graph->problem = "the maps are damaged, of a later version, or more than 128 MiB";
     APPEND(graph->blocks, next_block(graph));
-    graph->blocks.count--;
-    /* So that no list is a null pointer, to which not even 0 may be added. */
-    APPEND(graph->block_lines, 0), graph->block_lines.count--;
-    APPEND(graph->successors, (struct successor){0}), graph->successors.count--;
-    APPEND(graph->references, (struct referent){0}), graph->references.count--;
+    graph->blocks.count--; /* That one only ends the lists of the last. */
     link_nodes(&builder);
     place_counters(&builder);
 

@@ -58,7 +58,8 @@ CASES = {
     "nghttp2": Case(nghttp2.STATEFUL.program, nghttp2_cured, r"call nghttp2_submit_trailer\(\)",
                     "calls `nghttp2_submit_trailer()`"),
     "mbedtls": Case(mbedtls.STATEFUL.program, mbedtls_cured,
-                    r"config\.endpoint .*let the input choose", "lets the input choose the endpoint")}
+                    r"config\.endpoint .*let the input choose",
+                    "lets the input choose the endpoint")}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -101,5 +102,5 @@ def main(site: Site, options: argparse.Namespace) -> None:
                          stats.spread(cured), *stats.comparison(cured, plain)[:2]])
             kept.update({**firsts, **results})
     report.publish(site, "blockers", report.table(
-        ["Program", "Blocker's place", "Lines that it hides", "The harness then", "Branches without",
-         "With", "Gain", "p"], rows), trials=kept)
+        ["Program", "Blocker's place", "Lines that it hides", "The harness then",
+         "Branches without", "With", "Gain", "p"], rows), trials=kept)

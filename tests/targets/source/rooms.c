@@ -13,9 +13,11 @@ static uint64_t unshared, *tally = &unshared;
     if (data[1] >> (n)&1)                                                                          \
         sink++;
 #define ROOM(n)                                                                                    \
-    case n:                                                                                        \
-        BIT(0) BIT(1) BIT(2) BIT(3) break;
+    if (data[0] == (n)) {                                                                          \
+        BIT(0) BIT(1) BIT(2) BIT(3)                                                                \
+    }
 #define FOUR(n) ROOM(4 * (n)) ROOM(4 * (n) + 1) ROOM(4 * (n) + 2) ROOM(4 * (n) + 3)
+#define ALL_ROOMS() FOUR(0) FOUR(1) FOUR(2) FOUR(3) FOUR(4) FOUR(5) FOUR(6) FOUR(7)
 
 __attribute__((noinline)) static void cellar(const uint8_t *data) {
     unsigned width = data[1] << 8 | data[2];
@@ -46,8 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             depth++;
         else if (data[i] == ')' && depth > 0)
             depth--;
-    switch (data[0]) {
-        FOUR(0) FOUR(1) FOUR(2) FOUR(3) FOUR(4) FOUR(5) FOUR(6) FOUR(7) case 'z' : ++*tally;
+    ALL_ROOMS();
+    if (data[0] == 'z') {
+        ++*tally;
         cellar(data);
     }
     return 0;
