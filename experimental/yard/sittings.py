@@ -54,9 +54,11 @@ def carry_out(steps: Sequence[Step], results: Path, perform: Callable[[Step], No
     for step in sorted(steps, key=lambda x: x.minutes):
         if step.figure(results):
             continue
-        with locked(results / f"{step.name}.lock", wait=False,
-                    shared=step.needs is not Needs.ONE_CORE) as ours:
-            if not ours:
+        # Whoever waits for the whole machine must not find the other in the next step's hours. So
+        # the other waits for it here.
+        with locked(results / f"{step.name}.lock", wait=step.needs is Needs.IDLE,
+                    shared=step.needs in (Needs.SHARED, Needs.JUDGED)) as ours:
+            if not ours or step.figure(results):
                 continue
             with locked(results / "machine.lock", shared=step.needs is not Needs.IDLE):
                 if not step.figure(results):
