@@ -41,8 +41,8 @@ static double promise_of(const struct entry_schedule *schedule, const struct ent
 
 static void rate(const struct entry_schedule *schedule, struct standing *standing) {
     const struct entry *entry = standing->entry;
-    double promise = promise_of(schedule, entry) +
-                     entry->pull * PULL_PER_FAVOURED * queue_counts(schedule->queue)->favoured;
+    double promise =
+        promise_of(schedule, entry) + entry->pull * queue_counts(schedule->queue)->favoured;
     uint64_t assumed_ns = ASSUMED_MUTANTS * entry->cost_ns;
     if (entry->favoured)
         assumed_ns = MIN(assumed_ns, MOST_ASSUMED_NS + entry->cost_ns);

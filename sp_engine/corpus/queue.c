@@ -23,6 +23,7 @@ struct queue {
         double sum; /* Of its pull and those before it. */
     } * pulled;
     size_t pulled_count, pulled_capacity;
+    unsigned sample_percent;
     bool changed;
     uint32_t round; /* Times that the favoured entries have been chosen. */
     struct edge_owner {
@@ -156,9 +157,7 @@ const struct queue_counts *queue_counts(const struct queue *queue) {
     return &queue->counts;
 }
 
-const struct entry *queue_draw_by_pull(const struct queue *queue, struct rng *rng) {
-    if (!queue->pulled_count)
-        return NULL;
+static const struct entry *draw_by_pull(const struct queue *queue, struct rng *rng) {
     size_t low = 0, high = queue->pulled_count - 1;
     for (double drawn = rng_unit(rng) * queue->pulled[high].sum; low < high;) {
         size_t middle = (low + high) / 2;
@@ -171,8 +170,8 @@ const struct entry *queue_draw_by_pull(const struct queue *queue, struct rng *rn
 }
 
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng) {
-    if (queue->pulled_count && rng_percent(rng, PULLED_SAMPLE_PERCENT))
-        return queue_draw_by_pull(queue, rng);
+    if (queue->pulled_count && rng_percent(rng, queue->sample_percent))
+        return draw_by_pull(queue, rng);
     const struct entry *entry = NULL;
     for (int tries = 0; tries < 4 && !(entry && entry->favoured); tries++)
         entry = queue->usable[rng_below(rng, queue->counts.usable)];
@@ -213,7 +212,9 @@ uint32_t queue_entries_at(const struct queue *queue, uint32_t edge) {
     return queue->owners[edge].entries;
 }
 
-void queue_set_pulls(struct queue *queue, const double *pulls) {
+void queue_set_pulls(struct queue *queue, const double *pulls, double total,
+                     unsigned sample_percent) {
+    queue->sample_percent = sample_percent;
     double sum = 0;
     queue->pulled_count = 0;
     for (uint32_t i = 0; i < queue->counts.usable; i++) {
@@ -224,7 +225,7 @@ void queue_set_pulls(struct queue *queue, const double *pulls) {
         queue->pulled[queue->pulled_count++] = (struct pulled){queue->usable[i], sum += pulls[i]};
     }
     for (uint32_t i = 0; i < queue->counts.usable; i++)
-        queue->usable[i]->pull = pulls[i] > 0 ? pulls[i] / sum : 0;
+        queue->usable[i]->pull = pulls[i] > 0 ? pulls[i] / sum * total : 0;
     queue->changed = true;
 }
 

@@ -25,7 +25,7 @@ struct entry {
     bool unstable, new_edge;
     /* The sum, over its edges, of 1 / the entries that reach the edge. Updated while favoured. */
     double rarity;
-    double pull; /* Its part of the time that goes to the lines of --changed. */
+    double pull; /* The promise that it has for where it leads, per favoured entry. */
     /* Kept only while, for some edge, it is the entry with the least run time times size. */
     uint32_t *edges;
     uint32_t edge_count, cheapest_for;
@@ -62,9 +62,6 @@ const struct queue_counts *queue_counts(const struct queue *queue);
 /* A usable entry, more often a favoured one or one with a pull. There must be one. */
 const struct entry *queue_sample(const struct queue *queue, struct rng *rng);
 
-/* Returns NULL if no entry has a pull. */
-const struct entry *queue_draw_by_pull(const struct queue *queue, struct rng *rng);
-
 /* The geometric mean of the usable entries' costs. There must be one. */
 double queue_usual_cost(const struct queue *queue);
 
@@ -81,8 +78,10 @@ void queue_count_turn(struct queue *queue, uint32_t id);
 /* How many entries reach the edge. */
 uint32_t queue_entries_at(const struct queue *queue, uint32_t edge);
 
-/* Takes a number for each usable entry, in their order. Only their proportions count. */
-void queue_set_pulls(struct queue *queue, const double *pulls);
+/* Takes a number for each usable entry, in their order. Their pulls get the same proportions, and
+ * add up to `total`. So many percent of samples are then drawn by pull. */
+void queue_set_pulls(struct queue *queue, const double *pulls, double total,
+                     unsigned sample_percent);
 
 /* Chooses the favoured entries anew, if anything has changed. Returns the number
  * of edges that it had to look at. */

@@ -125,12 +125,23 @@
 #define COUNT_FIND_WORTH 0.1 /* Of a find with a new edge. */
 #define YIELD_KEPT_PER_TURN 0.75
 
-/* The lines of --changed (stage/aim.c) */
+/* Pulls (stage/aim.c) */
 
-/* The promise that the entries near them share, for each favoured entry. One of those mostly has
- * between 1 and 2, so the rest of the program keeps about a tenth of havoc's time. */
-#define PULL_PER_FAVOURED 12
-#define PULLED_SAMPLE_PERCENT 67 /* Of the entries that are traced, spliced from and so on. */
+/* The promise that the entries with a pull share, for each favoured entry. One of those mostly has
+ * between 1 and 2, so the lines of --changed get nine tenths of havoc's time. Doors get up to half.
+ * Their two numbers are multiplied by the square of the part of the code that is hidden: at full
+ * strength they add branches where most is, and elsewhere only make for slower inputs. */
+#define DOORS_PULL 2
+#define CHANGE_PULL 12
+/* Of the entries that are traced, spliced from and so on, the part that is drawn by its pull. */
+#define DOORS_SAMPLE_PERCENT 35
+#define CHANGE_SAMPLE_PERCENT 67
+/* A step in weighing doors misses the cache, and the doors change only slowly. The less they hide,
+ * the more seldom they are weighed, down to this part. */
+#define CHORES_PER_DOOR_STEP 4
+#define LEAST_HIDDEN_SHARE 0.1
+/* A graph takes about 20 times its map's size in memory. Only a change is worth more than this. */
+#define LARGEST_MAP_FOR_DOORS (16U << 20)
 /* A variable that a changed function stores elsewhere counts this much of one on a changed line. */
 #define NEIGHBOUR_WEIGHT 0.2F
 

@@ -2,6 +2,8 @@
 
 #include "sp_base/alloc.h"
 
+#include <math.h>
+
 /* Measuring every door of a large program in which all lead to the same code would take minutes.
  * After so many blocks, each door gets whatever is left behind it when its turn comes. */
 #define VISIT_LIMIT 100000000
@@ -12,7 +14,6 @@ struct search {
     struct hidden *hidden;
     uint32_t *found, found_count;
     uint32_t *block_stamps, *line_stamps, stamp; /* A line that is taken has the greatest. */
-    uint64_t visits;
 };
 
 /* Lists the blocks behind `start` that no door has yet, and returns the number of their lines. */
@@ -37,7 +38,7 @@ static uint32_t explore(struct search *search, uint32_t start) {
                 search->found[search->found_count++] = *next;
             }
     }
-    search->visits += search->found_count;
+    search->hidden->visits += search->found_count;
     return lines;
 }
 
@@ -71,7 +72,7 @@ static void sink_door(struct door *heap, size_t count) {
 static void divide(struct search *search, struct door *heap, size_t count) {
     while (count) {
         uint32_t lines = explore(search, heap[0].to);
-        bool is_settled = lines == heap[0].lines || search->visits > VISIT_LIMIT;
+        bool is_settled = lines == heap[0].lines || search->hidden->visits > VISIT_LIMIT;
         heap[0].lines = lines;
         if (is_settled && lines)
             take_found(search, heap[0]);
@@ -143,4 +144,11 @@ void hidden_free(struct hidden *hidden) {
     free(hidden->doors);
     free(hidden->door_of);
     *hidden = (struct hidden){0};
+}
+
+float *hidden_lures(const struct hidden *hidden, const struct reach *reach) {
+    float *lures = xcalloc(reach->graph->blocks.count, sizeof *lures);
+    for (const struct door *door = hidden->doors; door < hidden->doors + hidden->door_count; door++)
+        lures[door->from] += sqrtf((float)door->lines / (1 + (float)reach->inputs[door->from]));
+    return lures;
 }

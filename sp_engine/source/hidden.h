@@ -18,9 +18,14 @@ struct hidden {
     struct door *doors;
     size_t door_count, count;
     uint32_t *door_of; /* By block: the door that it counts for, or NO_NODE. */
+    uint64_t visits;   /* To blocks: the work that it took. */
 };
 
 struct hidden hidden_find(const struct reach *reach);
 void hidden_free(struct hidden *hidden);
+
+/* For each block, how much an input is worth for passing it: more with the code behind its doors,
+ * and less with the inputs that have failed to open them. The caller frees the array. */
+float *hidden_lures(const struct hidden *hidden, const struct reach *reach);
 
 #endif

@@ -4,6 +4,7 @@
 #include "sp_base/fail.h"
 #include "sp_engine/output/paths.h"
 #include "sp_engine/schedule/tuning.h"
+#include "sp_engine/source/hidden.h"
 #include "sp_engine/source/nearness.h"
 #include "sp_engine/stage/stage.h"
 #include "sp_engine/store/coverage_file.h"
@@ -38,17 +39,23 @@ static void read_graph(struct aim *aim) {
     aim->source_size = log.size;
     aim->graph = graph_read(log);
     free((void *)log.data);
-    aim->hunks = hunks_find(aim->graph, engine->options->change, AFTER_CHANGE);
-    aim->backwards = graph_flow(aim->graph, true);
+    if (engine->options->change) {
+        aim->hunks = hunks_find(aim->graph, engine->options->change, AFTER_CHANGE);
+        aim->backwards = graph_flow(aim->graph, true);
+    }
     aim->retrace = retrace_new(aim->graph);
     aim->entries_pulled = aim->units_weighed = 0;
 }
 
 struct aim *aim_new(const struct engine *engine) {
-    if (!engine->options->change)
-        return NULL;
     struct aim *aim = xcalloc(1, sizeof *aim);
     aim->engine = engine;
+    if (!engine->options->change) {
+        /* Reading the graph is a chore too, and the first finds need no help. */
+        aim->next_ns = WARM_UP_NS + (uint64_t)CHORES_PER_DOOR_STEP * NS_PER_CHORE *
+                                        exec_source_size(engine->executor);
+        return aim;
+    }
     read_graph(aim);
     if (!aim->source_size)
         note("--changed cannot find its lines, as the target has no source map. Build it with this "
@@ -101,7 +108,7 @@ static uint64_t *order_edges(const struct graph *graph, const struct coverage_re
  * change, the lines are a little off, which matters little for an order. */
 uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *passing) {
     *passing = 0;
-    if (!aim || !aim->hunks.count || !entry_count)
+    if (!aim->hunks.count || !entry_count)
         return NULL;
     const char *dir = output_dir(aim->engine->output);
     char *path = xformat("%s/" PATHS_FILE_NAME, dir);
@@ -135,7 +142,7 @@ static struct reach reach_so_far(const struct aim *aim, bool with_faults) {
 }
 
 void aim_record_fates(struct aim *aim) {
-    if (!aim)
+    if (!aim->engine->options->change)
         return;
     read_graph(aim);
     struct reach reach = reach_so_far(aim, true);
@@ -145,11 +152,8 @@ void aim_record_fates(struct aim *aim) {
 
 /* A block's lure is shared among the entries that pass it, so one that alone gets there has it all.
  * Only entries that are the cheapest for some edge still have their edges. */
-static size_t pull_entries(struct aim *aim) {
-    struct queue *queue = aim->engine->queue;
-    size_t steps = aim->graph->node_count;
-    struct reach reach = reach_so_far(aim, false);
-    float *lures = nearness_lures(&reach, &aim->hunks, &aim->backwards);
+static double *share_lures(struct aim *aim, const float *lures, uint64_t *steps) {
+    const struct queue *queue = aim->engine->queue;
     uint32_t count = aim->entries_pulled = queue_counts(queue)->usable;
     uint32_t *passing = xcalloc(aim->graph->blocks.count, sizeof *passing);
     struct arc_list passes = {0};
@@ -158,7 +162,7 @@ static size_t pull_entries(struct aim *aim) {
         retrace_clear(&aim->retrace);
         for (uint32_t i = 0; i < entry->edge_count; i++)
             retrace_add(&aim->retrace, entry->edges[i]);
-        steps += aim->retrace.count;
+        *steps += aim->retrace.count;
         for (const uint32_t *node = aim->retrace.nodes;
              node < aim->retrace.nodes + aim->retrace.count; node++)
             if (*node < aim->graph->blocks.count && lures[*node] > 0) {
@@ -169,13 +173,51 @@ static size_t pull_entries(struct aim *aim) {
     double *pulls = xcalloc(count, sizeof *pulls);
     for (const struct arc *pass = passes.items; pass && pass < passes.items + passes.count; pass++)
         pulls[pass->from] += lures[pass->to] / (double)passing[pass->to];
-    queue_set_pulls(queue, pulls);
-    free(pulls);
     free(passes.items);
     free(passing);
+    return pulls;
+}
+
+/* Of the lines that have run or lie behind a door. Where little is left, most of it cannot be
+ * reached. */
+static double share_hidden(const struct hidden *hidden, const struct reach *reach) {
+    double behind = 0, run = 1;
+    for (size_t i = 0; i < hidden->door_count; i++)
+        behind += hidden->doors[i].lines;
+    for (size_t line = 0; line < reach->graph->lines.count; line++)
+        run += reach->lines[line] == CODE_RAN;
+    return behind / (behind + run);
+}
+
+/* These return the chores that they count as. */
+static uint64_t pull_to_change(struct aim *aim, const struct reach *reach) {
+    uint64_t steps = aim->graph->node_count;
+    float *lures = nearness_lures(reach, &aim->hunks, &aim->backwards);
+    double *pulls = share_lures(aim, lures, &steps);
+    queue_set_pulls(aim->engine->queue, pulls, CHANGE_PULL, CHANGE_SAMPLE_PERCENT);
+    free(pulls);
     free(lures);
-    reach_free(&reach);
     return steps;
+}
+
+/* The user has not asked for these, so an entry that is far slower than most must not take their
+ * time. */
+static uint64_t pull_to_doors(struct aim *aim, const struct reach *reach) {
+    struct queue *queue = aim->engine->queue;
+    struct hidden hidden = hidden_find(reach);
+    uint64_t steps = aim->graph->node_count + hidden.visits;
+    float *lures = hidden_lures(&hidden, reach);
+    double *pulls = share_lures(aim, lures, &steps),
+           slow_ns = SLOW_FACTOR * queue_usual_cost(queue);
+    for (uint32_t place = 0; place < aim->entries_pulled; place++)
+        pulls[place] *= MIN(1, slow_ns / (double)queue_peek(queue, place)->cost_ns);
+    double share = share_hidden(&hidden, reach), strength = share * share;
+    queue_set_pulls(queue, pulls, strength * DOORS_PULL,
+                    (unsigned)(strength * DOORS_SAMPLE_PERCENT));
+    free(pulls);
+    free(lures);
+    hidden_free(&hidden);
+    return (uint64_t)((double)(CHORES_PER_DOOR_STEP * steps) / MAX(share, LEAST_HIDDEN_SHARE));
 }
 
 static uint64_t key_of(const char *text, uint32_t number) {
@@ -216,9 +258,11 @@ static void weigh_variables(struct aim *aim) {
 static bool ready(void *self) {
     const struct engine *engine = self;
     const struct aim *aim = engine->aim;
-    return aim && clock_now(engine->clock) >= aim->next_ns &&
-           (aim->source_size != exec_source_size(engine->executor) ||
-            (aim->hunks.count && aim->entries_pulled != queue_counts(engine->queue)->usable));
+    if (clock_now(engine->clock) < aim->next_ns)
+        return false;
+    uint32_t size = exec_source_size(engine->executor);
+    return size && (size <= LARGEST_MAP_FOR_DOORS || engine->options->change) &&
+           (aim->source_size != size || aim->entries_pulled != queue_counts(engine->queue)->usable);
 }
 
 static void run(void *self, uint64_t budget_ns) {
@@ -227,9 +271,12 @@ static void run(void *self, uint64_t budget_ns) {
     struct aim *aim = engine->aim;
     read_graph(aim);
     engine_read_tables(engine);
-    if (aim->units_weighed != exec_info(engine->executor)->unit_count)
+    if (aim->hunks.count && aim->units_weighed != exec_info(engine->executor)->unit_count)
         weigh_variables(aim);
-    aim->next_ns = clock_now(engine->clock) + NS_PER_CHORE * pull_entries(aim);
+    struct reach reach = reach_so_far(aim, false);
+    uint64_t chores = aim->hunks.count ? pull_to_change(aim, &reach) : pull_to_doors(aim, &reach);
+    reach_free(&reach);
+    aim->next_ns = clock_now(engine->clock) + NS_PER_CHORE * chores;
 }
 
 static void keep(void *self) {

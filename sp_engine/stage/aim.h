@@ -1,21 +1,20 @@
-/* aim.h: turns a campaign towards the lines of --changed. Its stage gives each queue entry a pull,
- * by how near it comes to them, which the other stages then follow. */
+/* aim.h: turns a campaign towards a part of the source: the lines of --changed, or else the doors
+ * to code that has not run. Its stage gives each queue entry a pull, by how near it comes to them,
+ * which the other stages then follow. */
 #ifndef SP_ENGINE_STAGE_AIM_H
 #define SP_ENGINE_STAGE_AIM_H
 
-#include "sp_engine/source/hunks.h"
 #include "sp_engine/stage/engine.h"
 
-/* Returns NULL without --changed. The other functions accept that. */
 struct aim *aim_new(const struct engine *engine);
-void aim_free(struct aim *aim);
+void aim_free(struct aim *aim); /* Accepts NULL. */
 
 /* For each entry of an earlier queue, how soon it should run again: the least first. `*passing` of
  * them, which come first, are known to pass the lines. The caller frees the array. Returns NULL if
  * the earlier campaign has left nothing to go by. */
 uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *passing);
 
-/* Records which of the lines have run, in any input, crashing or not. */
+/* Records which of the changed lines have run, in any input, crashing or not. */
 void aim_record_fates(struct aim *aim);
 
 #endif

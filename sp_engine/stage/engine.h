@@ -33,7 +33,7 @@ struct engine {
     struct planner *planner;
     struct frontier *frontier;
     struct seeds *seeds;
-    struct aim *aim;       /* NULL without --changed. */
+    struct aim *aim;
     struct editor *editor; /* NULL unless inputs are sessions. */
 };
 
