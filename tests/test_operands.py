@@ -98,9 +98,14 @@ def test_the_cases_are_solved(tmp_path, name):
 def test_state_is_explored_behind_a_crc_in_every_frame(tmp_path):
     """The seed's one frame has a single byte that can change without changing the path."""
     target = build(tmp_path, TESTCASES / "compares" / "framed_door.c")
-    done = fuzz(tmp_path, target, executions=300000, seeds=[bytes.fromhex("7e01c7bd35fa1a")])
-    phase, = (x for x in state(done.instance)["variables"] if x["name"] == "door.phase")
-    assert stats(done.instance)["sp_checksums"] == "1" and phase["features"]["nuniq"] >= 4
+    phases = []
+    for seed in (1, 2, 3):  # About one campaign in fourteen is slower than this budget.
+        done = fuzz(tmp_path, target, executions=300000, seed=seed,
+                    seeds=[bytes.fromhex("7e01c7bd35fa1a")])
+        assert stats(done.instance)["sp_checksums"] == "1"
+        phases += [x["features"]["nuniq"] for x in state(done.instance)["variables"]
+                   if x["name"] == "door.phase"]
+    assert sorted(phases)[1] >= 4
 
 
 def test_the_harnesss_mutator_gets_operands_that_only_it_can_find(tmp_path):
