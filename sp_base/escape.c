@@ -3,7 +3,6 @@
 #include "sp_base/alloc.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,6 +35,13 @@ char *escape_to_utf8(const char *text) {
     return copy;
 }
 
+char *escape_to_line(const char *text) {
+    char *line = escape_to_utf8(text);
+    for (char *at = line; (at = strpbrk(at, "\n\t"));)
+        *at = '?';
+    return line;
+}
+
 /* No byte takes more than this to spell. */
 static char *room_for(const char *text) {
     return xcalloc(strlen(text) + 1, sizeof "&#39;");
@@ -49,6 +55,19 @@ char *escape_for_xml(const char *text) {
         else
             *end++ = *at;
     free(clean);
+    return result;
+}
+
+char *escape_for_c(const uint8_t *data, size_t size) {
+    static const char named[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
+    char *result = xcalloc(size + 1, sizeof "\\x00"), *end = result;
+    for (size_t i = 0; i < size; i++) {
+        const char *name = memchr(named, data[i], sizeof named - 1);
+        if (name)
+            end += sprintf(end, "\\%c", letters[name - named]);
+        else
+            end += sprintf(end, data[i] >= ' ' && data[i] <= '~' ? "%c" : "\\x%02x", data[i]);
+    }
     return result;
 }
 

@@ -3,12 +3,21 @@
 #ifndef SP_BASE_ESCAPE_H
 #define SP_BASE_ESCAPE_H
 
+#include <stddef.h>
+#include <stdint.h>
+
 /* Valid UTF-8, fit for JSON and for a terminal: any other byte, and any control
  * character but newline and tab, becomes '?'. */
 char *escape_to_utf8(const char *text);
 
-/* The same, and fit for the content or a quoted attribute of XML or HTML. */
+/* The same, with newlines and tabs as '?' too. */
+char *escape_to_line(const char *text);
+
+/* Valid UTF-8 that is fit for the content or a quoted attribute of XML or HTML. */
 char *escape_for_xml(const char *text);
+
+/* Any bytes, as they would stand between the quotes of a C string. */
+char *escape_for_c(const uint8_t *data, size_t size);
 
 /* One word that a shell takes back unchanged. */
 char *escape_for_shell(const char *text);

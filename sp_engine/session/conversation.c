@@ -1,6 +1,7 @@
 #include "sp_engine/session/conversation.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/escape.h"
 #include "sp_engine/session/sessions.h"
 #include "sp_engine/session/tokens.h"
 
@@ -18,16 +19,16 @@ struct writer {
     size_t column; /* Of text; 0 if no line of it is open. */
 };
 
-static size_t put_byte(FILE *out, uint8_t byte, bool is_quoted) {
-    const char *named = "\r\n\t\\\"", *place = byte ? strchr(named, byte) : NULL;
-    if (place && (is_quoted || byte != '"'))
-        return (size_t)fprintf(out, "\\%c", "rnt\\\""[place - named]);
-    return (size_t)fprintf(out, is_text_byte(byte) ? "%c" : "\\x%02x", byte);
+static size_t put_bytes(FILE *out, struct bytes bytes) {
+    char *text = escape_for_c(bytes.data, bytes.size);
+    size_t width = (size_t)fprintf(out, "%s", text);
+    free(text);
+    return width;
 }
 
-static void put_bytes(FILE *out, struct bytes bytes) {
-    for (size_t i = 0; i < bytes.size; i++)
-        put_byte(out, bytes.data[i], true);
+/* Outside quotes, a quote needs no backslash. */
+static size_t put_bare_byte(FILE *out, uint8_t byte) {
+    return byte == '"' ? (size_t)fprintf(out, "\"") : put_bytes(out, (struct bytes){&byte, 1});
 }
 
 static void put_echo(FILE *out, const struct sp_echo *echo) {
@@ -73,7 +74,7 @@ static void make_room(struct writer *writer) {
 static void put_text(struct writer *writer, struct bytes text) {
     for (size_t i = 0; i < text.size; i++) {
         make_room(writer);
-        writer->column += put_byte(writer->out, text.data[i], false);
+        writer->column += put_bare_byte(writer->out, text.data[i]);
         if (text.data[i] == '\n')
             end_text(writer);
     }

@@ -50,9 +50,7 @@ static char *ranges_of(const struct file_version *version, const uint8_t *fates,
 static struct file_fates describe_file(const struct change *change,
                                        const struct changed_file *changed) {
     const uint8_t *fates = change->fates + changed->first_fate;
-    struct file_fates file = {.path = escape_to_utf8(changed->after.path)};
-    for (char *at = file.path; (at = strpbrk(at, "\n\t"));)
-        *at = '?';
+    struct file_fates file = {.path = escape_to_line(changed->after.path)};
     for (size_t i = 0; i < changed->after.line_count; i++)
         file.counts[fates[i]]++;
     for (int fate = 0; fate < FATES; fate++)

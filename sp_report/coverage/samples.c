@@ -28,6 +28,7 @@ static bool is_plain(uint8_t byte) {
     return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
 }
 
+/* A token may be pasted into a dictionary, and other fuzzers' take no escapes such as \n. */
 static char *string_text(const struct operand_sample *sample, size_t limit) {
     char text[4 * sizeof sample->bytes + 1] = "", *end = text;
     /* The NUL that ends a C string is no part of what an input must hold. */

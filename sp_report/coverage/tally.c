@@ -4,10 +4,8 @@
 #include "sp_base/escape.h"
 
 const char *survey_own(struct survey *survey, char *text) {
-    char *line = escape_to_utf8(text);
+    char *line = escape_to_line(text);
     free(text);
-    for (char *at = line; (at = strpbrk(at, "\n\t"));)
-        *at = '?';
     names_add(&survey->owned, line);
     return line;
 }

@@ -1,6 +1,7 @@
 #include "sp_report/explain/excerpt.h"
 
 #include "sp_base/alloc.h"
+#include "sp_base/escape.h"
 #include "sp_engine/session/conversation.h"
 #include "sp_engine/session/sessions.h"
 
@@ -56,16 +57,9 @@ static char *in_hexadecimal(struct bytes part) {
 }
 
 static char *as_c_string(struct bytes part) {
-    static const char named[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
-    char text[4 * TEXT_BYTES + 1] = "", *end = text;
-    for (size_t i = 0; i < part.size; i++) {
-        const char *name = memchr(named, part.data[i], sizeof named - 1);
-        if (name)
-            end += sprintf(end, "\\%c", letters[name - named]);
-        else
-            end += sprintf(end, is_printable(part.data[i]) ? "%c" : "\\x%02x", part.data[i]);
-    }
-    return xformat("\"%s\"", text);
+    char *inner = escape_for_c(part.data, part.size), *text = xformat("\"%s\"", inner);
+    free(inner);
+    return text;
 }
 
 struct excerpt excerpt_of(const struct sighting *const *rows, size_t count, size_t index) {

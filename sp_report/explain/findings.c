@@ -36,10 +36,8 @@ static void register_free(struct register_of *all) {
 }
 
 const char *own_line(struct findings *findings, char *text) {
-    char *line = escape_to_utf8(text);
+    char *line = escape_to_line(text);
     free(text);
-    for (char *at = line; (at = strpbrk(at, "\n\t"));)
-        *at = '?';
     return register_add(&findings->owned, NULL, line);
 }
 
