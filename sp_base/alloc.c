@@ -41,6 +41,10 @@ char *xformat(const char *format, ...) {
     return must(length < 0 ? NULL : text);
 }
 
+void *xcalloc_ones(size_t count, size_t size) {
+    return memset(xrealloc(NULL, count, size), 0xff, count * size);
+}
+
 void *xcalloc_shared(size_t count, size_t size) {
     void *room =
         mmap(NULL, count * size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -19,6 +19,9 @@ void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Every bit is set, so each unsigned item starts as the greatest of its type. */
+void *xcalloc_ones(size_t count, size_t size) __attribute__((returns_nonnull));
+
 /* Zeros that are shared with the children forked from now on. Not for free(). */
 void *xcalloc_shared(size_t count, size_t size) __attribute__((returns_nonnull));
 void free_shared(void *memory, size_t count, size_t size);

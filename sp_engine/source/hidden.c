@@ -120,8 +120,7 @@ struct hidden hidden_find(const struct reach *reach) {
     const struct graph *graph = reach->graph;
     size_t blocks = graph->blocks.count;
     struct hidden hidden = {xcalloc(blocks, sizeof(struct door)),
-                            .door_of = xcalloc(blocks, sizeof(uint32_t))};
-    memset(hidden.door_of, 0xff, blocks * sizeof(uint32_t));
+                            .door_of = xcalloc_ones(blocks, sizeof(uint32_t))};
     struct search search = {reach,
                             graph_flow(graph, false),
                             &hidden,

@@ -148,13 +148,10 @@ static void mark_file(struct hunks *hunks, struct file_code code, const struct f
     }
 }
 
-static uint32_t *no_hunks(size_t count) {
-    return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-}
-
 struct hunks hunks_find(const struct graph *graph, const struct change *change,
                         enum version_of_code version) {
-    struct hunks hunks = {no_hunks(graph->lines.count), no_hunks(graph->blocks.count), 0};
+    struct hunks hunks = {xcalloc_ones(graph->lines.count, sizeof(uint32_t)),
+                          xcalloc_ones(graph->blocks.count, sizeof(uint32_t)), 0};
     struct code_index index = index_code(graph);
     for (size_t i = 0; i < change->file_count; i++) {
         const struct changed_file *both = &change->files[i];

@@ -28,8 +28,8 @@ static void reach_at(struct sweep *sweep, uint32_t node, uint32_t distance) {
 }
 
 static struct sweep sweep_new(size_t nodes) {
-    return (struct sweep){memset(xcalloc(nodes, sizeof(uint32_t)), 0xff, nodes * sizeof(uint32_t)),
-                          xcalloc(nodes, sizeof(uint32_t)), 0};
+    return (struct sweep){xcalloc_ones(nodes, sizeof(uint32_t)), xcalloc(nodes, sizeof(uint32_t)),
+                          0};
 }
 
 /* What implies a node is as near as that is. */

@@ -82,17 +82,13 @@ static void see_edge(void *context, uint32_t id, uint32_t edge) {
         ordering->turns[id] = MIN(ordering->turns[id], ordering->edge_turns[edge]);
 }
 
-static uint64_t *last_turns(size_t count) {
-    return memset(xcalloc(count, sizeof(uint64_t)), 0xff, count * sizeof(uint64_t));
-}
-
 /* Nearest first; and of two edges that are as near, the rarer. */
 static uint64_t *order_edges(const struct graph *graph, const struct coverage_record *record,
                              const struct change *change) {
     struct reach reach = reach_new(graph, record->tallies, record->tally_count);
     struct hunks hunks = hunks_find(graph, change, BEFORE_CHANGE);
     uint32_t *nearness = nearness_of_nodes(&reach, &hunks);
-    uint64_t *turns = last_turns(graph->counter_count);
+    uint64_t *turns = xcalloc_ones(graph->counter_count, sizeof *turns);
     for (uint32_t edge = 0; edge < graph->counter_count; edge++) {
         uint32_t node = graph->counter_nodes[edge];
         if (node != NO_NODE && nearness[node] != UINT32_MAX)
@@ -118,7 +114,7 @@ uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *pas
     struct ordering ordering = {0};
     if ((paths.data = file_read(path, PATHS_FILE_LIMIT, &paths.size, NULL)) &&
         !coverage_file_read(dir, &record) && !source_file_read(dir, record.source_hash, &graph)) {
-        ordering = (struct ordering){last_turns(entry_count),
+        ordering = (struct ordering){xcalloc_ones(entry_count, sizeof(uint64_t)),
                                      order_edges(graph, &record, aim->engine->options->change),
                                      entry_count, graph->counter_count};
         paths_parse(paths, see_edge, &ordering);
