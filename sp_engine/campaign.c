@@ -223,7 +223,7 @@ static void assemble(struct campaign *campaign) {
 static void dismantle(struct campaign *campaign) {
     struct engine *engine = &campaign->engine;
     for (struct stage *stage = campaign->stages; stage < campaign->stages + STAGES; stage++)
-        if (stage->self)
+        if (stage->free)
             stage->free(stage->self);
     seeds_free(engine->seeds);
     aim_free(engine->aim);

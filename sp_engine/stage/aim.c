@@ -275,10 +275,6 @@ static void run(void *self, uint64_t budget_ns) {
     aim->next_ns = clock_now(engine->clock) + NS_PER_CHORE * chores;
 }
 
-static void keep(void *self) {
-    (void)self;
-}
-
 struct stage aim_stage(const struct engine *engine) {
-    return (struct stage){STAGE_ON_DEMAND, ready, run, .free = keep, .self = (void *)engine};
+    return (struct stage){STAGE_ON_DEMAND, ready, run, .self = (void *)engine};
 }

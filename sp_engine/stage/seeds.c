@@ -429,11 +429,7 @@ static void take_backlog_turn(void *self, uint64_t budget_ns) {
     seeds->backlog_due_ns = end_ns + (BACKLOG_PARTS - 1) * (end_ns - start_ns);
 }
 
-static void keep(void *self) {
-    (void)self;
-}
-
 struct stage backlog_stage(const struct engine *engine) {
-    return (struct stage){STAGE_ON_DEMAND, backlog_is_due, take_backlog_turn, .free = keep,
+    return (struct stage){STAGE_ON_DEMAND, backlog_is_due, take_backlog_turn,
                           .self = engine->seeds};
 }

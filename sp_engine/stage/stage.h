@@ -16,7 +16,7 @@ struct stage {
     void (*run)(void *self, uint64_t budget_ns);
     void (*describe)(const void *self, struct status *status); /* Fills in its part. May be NULL. */
     void (*finish)(void *self); /* Once, if the seeds were run, as fuzzing ends. May be NULL. */
-    void (*free)(void *self);
+    void (*free)(void *self);   /* NULL if `self` is borrowed. */
     void *self;
 };
 
