@@ -9,10 +9,8 @@
 struct aim *aim_new(const struct engine *engine);
 void aim_free(struct aim *aim); /* Accepts NULL. */
 
-/* For each entry of an earlier queue, how soon it should run again: the least first. `*passing` of
- * them, which come first, are known to pass the lines. The caller frees the array. Returns NULL if
- * the earlier campaign has left nothing to go by. */
-uint64_t *aim_order_queue(const struct aim *aim, size_t entry_count, size_t *passing);
+/* Whether there is a change, and this build has code for any of its lines. */
+bool aim_has_lines(const struct aim *aim);
 
 /* Records which of the changed lines have run, in any input, crashing or not. */
 void aim_record_fates(struct aim *aim);

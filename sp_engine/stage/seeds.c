@@ -8,6 +8,7 @@
 #include "sp_engine/output/index.h"
 #include "sp_engine/session/import.h"
 #include "sp_engine/stage/aim.h"
+#include "sp_engine/stage/replay_order.h"
 #include "sp_engine/stage/seed_list.h"
 #include "sp_engine/stage/stage.h"
 
@@ -55,7 +56,10 @@ struct seeds *seeds_new(const struct engine *engine, struct calibration *calibra
                                               shares_time(engine->options) ? engine->rng : NULL)};
     seeds->tally.first = seeds->next = seeds->list.first;
     seeds->tally.entries_left = output_count(engine->output, SHELF_QUEUE);
-    uint64_t *turns = aim_order_queue(engine->aim, seeds->tally.entries_left, &seeds->urgent);
+    uint64_t *turns = aim_has_lines(engine->aim)
+                          ? replay_order(output_dir(engine->output), engine->options->change,
+                                         seeds->tally.entries_left, &seeds->urgent)
+                          : NULL;
     if (turns)
         seed_list_order_queue(&seeds->list, turns);
     free(turns);
