@@ -3,11 +3,9 @@
 import argparse
 import importlib
 import pkgutil
-import signal
-import sys
 
 from yard import benchmarks, site
-from yard.shell import Failure
+from yard.shell import as_command
 
 
 def command_line() -> argparse.ArgumentParser:
@@ -25,15 +23,10 @@ def command_line() -> argparse.ArgumentParser:
 
 def main() -> None:
     options = command_line().parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the fuzzer is ended too.
     where = site.from_options(options)
     where.step_aside()
-    try:
+    with as_command():
         options.main(where, options)
-    except Failure as failure:
-        sys.exit(f"error: {failure}")
-    except KeyboardInterrupt:
-        sys.exit("stopped: run the same command to go on")
 
 
 if __name__ == "__main__":

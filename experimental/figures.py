@@ -8,13 +8,11 @@ write    fills in docs/benchmarks.md, its plot, and the README's table
 """
 import argparse
 import os
-import signal
-import sys
 from pathlib import Path
 
 from yard import manual, sittings
 from yard.plan import HEADLINES, PLAN
-from yard.shell import ROOT, Failure, commit_of, locked, run
+from yard.shell import ROOT, Failure, as_command, commit_of, locked, run
 
 
 def parse() -> argparse.Namespace:
@@ -53,18 +51,13 @@ def main() -> None:
     options = parse()
     options.steps = [x for x in PLAN if not options.only or x.name in options.only]
     results = (options.results or options.work / "figures").resolve()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that bench.py is ended too.
-    try:
+    with as_command():
         if options.command == "write":
             manual.write(PLAN, HEADLINES, results, ROOT)
             return
         if options.command == "run":
             measure(options, results)
         print(sittings.status(PLAN if options.command == "run" else options.steps, results))
-    except Failure as failure:
-        sys.exit(f"error: {failure}")
-    except KeyboardInterrupt:
-        sys.exit("stopped: run the same command to go on")
 
 
 if __name__ == "__main__":

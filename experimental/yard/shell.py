@@ -1,7 +1,9 @@
 """Running tools, and taking turns with other processes."""
 import fcntl
 import os
+import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +17,19 @@ Environment = Mapping[str, str]
 
 class Failure(Exception):
     """A benchmark cannot go on. The text gives the cause and, where known, the cure."""
+
+
+@contextmanager
+def as_command() -> Iterator[None]:
+    """Ends with one line on a Failure or a signal. SIGTERM unwinds as Ctrl-C does, so that what was
+    started is ended too."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except Failure as failure:
+        sys.exit(f"error: {failure}")
+    except KeyboardInterrupt:
+        sys.exit("stopped: run the same command to go on")
 
 
 def environment(extra: Environment | None = None) -> dict[str, str]:
