@@ -218,10 +218,11 @@ def test_a_crash_belongs_to_the_patch_that_cures_it(tmp_path):
 
 def test_a_miss_counts_as_the_limit_and_lost_bugs_are_named():
     never = math.inf
-    rows = [changed.Row("quick", [1, 2, never], [8, 8, 8]), changed.Row("lost", [never], [30]),
+    rows = [changed.Row("quick", [1, 2, never], [8, 8, 8], "queue"),
+            changed.Row("lost", [never], [30]),
             changed.Row("won", [15], [never]), changed.Row("hard", [never], [never])]
     assert [x[1] for x in changed.totals(rows, 60)] == [
-        "3 of 4", "15 s, 30 s", "0.50", "0.50", "lost", "quick", "won", "hard"]
+        "3 of 4", "15 s, 30 s", "0.50", "0.50", "2", "0.71", "lost", "quick", "won", "hard"]
 
 
 def test_only_a_new_crash_that_the_patch_cures_counts(tmp_path):

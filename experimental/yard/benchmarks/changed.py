@@ -21,6 +21,7 @@ from ..site import Site
 
 SIDES = (CHANGED, PLAIN)
 PROOFS_TRIED = 20
+NOT_CACHED = "no"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +52,7 @@ class Row:
     name: str
     aimed: list[float]  # Infinite for a trial that did not find the bug.
     plain: list[float]
+    cached: str = NOT_CACHED
 
     def medians(self, limit: int) -> tuple[float, float]:
         """A miss counts as the job's length, which flatters the side that misses."""
@@ -68,14 +70,19 @@ def totals(rows: list[Row], limit: int) -> list[list[str]]:
     def named(chosen: list[Row]) -> str:
         return ", ".join(x.name for x in chosen) or "none"
 
+    def mean_ratio(chosen: list[Row]) -> str:
+        return f"{geometric_mean(x.ratio(limit) for x in chosen):.2f}" if chosen else stats.MISSING
+
     found = [x for x in rows if any(x.solved())]
+    fresh = [x for x in found if x.cached == NOT_CACHED]
     aimed, plain = ([x.medians(limit)[side] for x in found] for side in (0, 1))
-    mean = f"{geometric_mean(x.ratio(limit) for x in found):.2f}" if found else stats.MISSING
     return [["Bugs that either side finds", f"{len(found)} of {len(rows)}"],
             ["Median of their medians, with and without",
              f"{stats.middle(aimed)} s, {stats.middle(plain)} s"],
             ["Ratio of those", stats.ratio(aimed, plain)],
-            ["Geometric mean of the ratios", mean],
+            ["Geometric mean of the ratios", mean_ratio(found)],
+            ["Of those bugs, not in the cache", str(len(fresh))],
+            ["Geometric mean of their ratios", mean_ratio(fresh)],
             ["Lost: found only without", named([x for x in found if not x.solved()[0]])],
             ["Found in fewer trials with it",
              named([x for x in found if 0 < x.solved()[0] < x.solved()[1]])],
@@ -100,7 +107,7 @@ def in_cache(site: Site, bug: Bug, seconds: int) -> str:
     if not kept.exists():
         regression = regressions.regression(site, bug)
         kept.write_text(" and ".join(x for x in ("queue", "crashes") if regression.is_among(
-            sorted(campaign.glob(f"out/default/{x}/id:*")))) or "no")
+            sorted(campaign.glob(f"out/default/{x}/id:*")))) or NOT_CACHED)
     return kept.read_text()
 
 
@@ -112,13 +119,14 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
     rows, times, faults = [], [], []
     for bug in (x for x in bugs if any(done[x, side] for side in SIDES)):
         row = Row(f"{bug.program_name} {bug.name}",
-                  *([x.seconds for x in done[bug, side]] for side in SIDES))
+                  [x.seconds for x in done[bug, CHANGED]], [x.seconds for x in done[bug, PLAIN]],
+                  in_cache(site, bug, options.cache_seconds))
         rows += [row] if row.aimed and row.plain else []
         has_ratio = row in rows and any(row.solved())
         times.append([row.name, stats.spread(row.aimed), stats.finite(row.aimed),
                       stats.spread(row.plain), stats.finite(row.plain),
                       f"{row.ratio(options.seconds):.2f}" if has_ratio else stats.MISSING,
-                      in_cache(site, bug, options.cache_seconds)])
+                      row.cached])
         seen = Counter(x.fault for side in SIDES for x in done[bug, side] if x.fault)
         faults.append([row.name, ", ".join(f"{x} ({n})" for x, n in seen.most_common(3))])
     versions = Counter((side, x.version) for (_, side), some in done.items() for x in some)
@@ -126,7 +134,7 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
         site, x, options.cache_seconds) / "version").read_text())
         for x in dict.fromkeys(bug.program for (bug, _), some in done.items() if some))
     overall = totals(rows, options.seconds)
-    found, medians, _, mean, lost, *_ = (x[1] for x in overall)
+    found, _, _, mean, fresh, fresh_mean, lost, *_ = (x[1] for x in overall)
     report.publish(
         site, "changed",
         report.table(["Bug", "Seconds with", "Found", "Seconds without", "Found", "Ratio",
@@ -136,9 +144,9 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
                  builds_table(site, options, bugs),
                  report.table(["Side", "Version", "Runs"], ([*x, n] for x, n in versions.items()))],
         commits=[version for _, version in versions],
-        headline=["Time for a cached CI job to find a real regression, with the diff and without",
-                  f"{medians} on the {found} that are found; {mean} of the time in the geometric "
-                  f"mean. Found only without: {lost}"])
+        headline=["Time for a cached CI job to find a real regression, given the diff",
+                  f"{mean} of the time without it, on the {found} that are found; {fresh_mean} on "
+                  f"the {fresh} that no cached input showed. Found only without: {lost}"])
 
 
 def builds_table(site: Site, options: argparse.Namespace, bugs: list[Bug]) -> str:
