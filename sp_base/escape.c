@@ -58,17 +58,15 @@ char *escape_for_xml(const char *text) {
     return result;
 }
 
-char *escape_for_c(const uint8_t *data, size_t size) {
+struct c_spelling escape_for_c(uint8_t byte) {
     static const char named[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
-    char *result = xcalloc(size + 1, sizeof "\\x00"), *end = result;
-    for (size_t i = 0; i < size; i++) {
-        const char *name = memchr(named, data[i], sizeof named - 1);
-        if (name)
-            end += sprintf(end, "\\%c", letters[name - named]);
-        else
-            end += sprintf(end, data[i] >= ' ' && data[i] <= '~' ? "%c" : "\\x%02x", data[i]);
-    }
-    return result;
+    const char *name = memchr(named, byte, sizeof named - 1);
+    struct c_spelling spelling;
+    if (name)
+        sprintf(spelling.text, "\\%c", letters[name - named]);
+    else
+        sprintf(spelling.text, byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
+    return spelling;
 }
 
 char *escape_for_shell(const char *text) {

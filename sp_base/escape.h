@@ -1,9 +1,8 @@
 /* escape.h: text of unknown origin, made safe for where it is going. The caller
- * frees each result. */
+ * frees each string that is returned. */
 #ifndef SP_BASE_ESCAPE_H
 #define SP_BASE_ESCAPE_H
 
-#include <stddef.h>
 #include <stdint.h>
 
 /* Valid UTF-8, fit for JSON and for a terminal: any other byte, and any control
@@ -16,8 +15,11 @@ char *escape_to_line(const char *text);
 /* Valid UTF-8 that is fit for the content or a quoted attribute of XML or HTML. */
 char *escape_for_xml(const char *text);
 
-/* Any bytes, as they would stand between the quotes of a C string. */
-char *escape_for_c(const uint8_t *data, size_t size);
+/* Any byte, as it would stand between the quotes of a C string. */
+struct c_spelling {
+    char text[sizeof "\\x00"];
+};
+struct c_spelling escape_for_c(uint8_t byte);
 
 /* One word that a shell takes back unchanged. */
 char *escape_for_shell(const char *text);

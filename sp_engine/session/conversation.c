@@ -19,16 +19,14 @@ struct writer {
     size_t column; /* Of text; 0 if no line of it is open. */
 };
 
-static size_t put_bytes(FILE *out, struct bytes bytes) {
-    char *text = escape_for_c(bytes.data, bytes.size);
-    size_t width = (size_t)fprintf(out, "%s", text);
-    free(text);
-    return width;
+static void put_bytes(FILE *out, struct bytes bytes) {
+    for (size_t i = 0; i < bytes.size; i++)
+        fputs(escape_for_c(bytes.data[i]).text, out);
 }
 
 /* Outside quotes, a quote needs no backslash. */
 static size_t put_bare_byte(FILE *out, uint8_t byte) {
-    return byte == '"' ? (size_t)fprintf(out, "\"") : put_bytes(out, (struct bytes){&byte, 1});
+    return (size_t)fprintf(out, "%s", byte == '"' ? "\"" : escape_for_c(byte).text);
 }
 
 static void put_echo(FILE *out, const struct sp_echo *echo) {

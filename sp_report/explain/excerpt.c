@@ -57,9 +57,10 @@ static char *in_hexadecimal(struct bytes part) {
 }
 
 static char *as_c_string(struct bytes part) {
-    char *inner = escape_for_c(part.data, part.size), *text = xformat("\"%s\"", inner);
-    free(inner);
-    return text;
+    char text[sizeof(struct c_spelling) * TEXT_BYTES] = "", *end = text;
+    for (size_t i = 0; i < part.size; i++)
+        end = stpcpy(end, escape_for_c(part.data[i]).text);
+    return xformat("\"%s\"", text);
 }
 
 struct excerpt excerpt_of(const struct sighting *const *rows, size_t count, size_t index) {
