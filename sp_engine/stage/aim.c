@@ -211,10 +211,10 @@ static void run(void *self, uint64_t budget_ns) {
     struct aim *aim = engine->aim;
     read_graph(aim);
     engine_read_tables(engine);
-    if (aim->hunks.count && aim->units_weighed != exec_info(engine->executor)->unit_count)
+    if (aim_has_lines(aim) && aim->units_weighed != exec_info(engine->executor)->unit_count)
         weigh_variables(aim);
     struct reach reach = reach_so_far(aim, false);
-    uint64_t chores = aim->hunks.count ? pull_to_change(aim, &reach) : pull_to_doors(aim, &reach);
+    uint64_t chores = aim_has_lines(aim) ? pull_to_change(aim, &reach) : pull_to_doors(aim, &reach);
     reach_free(&reach);
     aim->next_ns = clock_now(engine->clock) + NS_PER_CHORE * chores;
 }
