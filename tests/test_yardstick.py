@@ -221,8 +221,11 @@ def test_a_miss_counts_as_the_limit_and_lost_bugs_are_named():
     rows = [changed.Row("quick", [1, 2, never], [8, 8, 8], "queue"),
             changed.Row("lost", [never], [30]),
             changed.Row("won", [15], [never]), changed.Row("hard", [never], [never])]
-    assert [x[1] for x in changed.totals(rows, 60)] == [
+    table, in_brief = changed.totals(rows, 60)
+    assert [x[1] for x in table] == [
         "3 of 4", "15 s, 30 s", "0.50", "0.50", "2", "0.71", "lost", "quick", "won", "hard"]
+    assert in_brief == ("0.50 of the time without it, on the 3 of 4 that are found; 0.71 on the 2 "
+                        "that no cached input showed. Found only without: lost")
 
 
 def test_only_a_new_crash_that_the_patch_cures_counts(tmp_path):

@@ -66,28 +66,34 @@ class Row:
         return aimed / plain
 
 
-def totals(rows: list[Row], limit: int) -> list[list[str]]:
-    def named(chosen: list[Row]) -> str:
-        return ", ".join(x.name for x in chosen) or "none"
+def named(rows: list[Row]) -> str:
+    return ", ".join(x.name for x in rows) or "none"
 
+
+def totals(rows: list[Row], limit: int) -> tuple[list[list[str]], str]:
+    """The rows of the overall table, and the same in one line for the README."""
     def mean_ratio(chosen: list[Row]) -> str:
         return f"{geometric_mean(x.ratio(limit) for x in chosen):.2f}" if chosen else stats.MISSING
 
     found = [x for x in rows if any(x.solved())]
     fresh = [x for x in found if x.cached == NOT_CACHED]
+    lost = named([x for x in found if not x.solved()[0]])
     aimed, plain = ([x.medians(limit)[side] for x in found] for side in (0, 1))
-    return [["Bugs that either side finds", f"{len(found)} of {len(rows)}"],
-            ["Median of their medians, with and without",
-             f"{stats.middle(aimed)} s, {stats.middle(plain)} s"],
-            ["Ratio of those", stats.ratio(aimed, plain)],
-            ["Geometric mean of the ratios", mean_ratio(found)],
-            ["Of those bugs, not in the cache", str(len(fresh))],
-            ["Geometric mean of their ratios", mean_ratio(fresh)],
-            ["Lost: found only without", named([x for x in found if not x.solved()[0]])],
-            ["Found in fewer trials with it",
-             named([x for x in found if 0 < x.solved()[0] < x.solved()[1]])],
-            ["Found only with it", named([x for x in found if not x.solved()[1]])],
-            ["Found by neither", named([x for x in rows if x not in found])]]
+    table = [["Bugs that either side finds", f"{len(found)} of {len(rows)}"],
+             ["Median of their medians, with and without",
+              f"{stats.middle(aimed)} s, {stats.middle(plain)} s"],
+             ["Ratio of those", stats.ratio(aimed, plain)],
+             ["Geometric mean of the ratios", mean_ratio(found)],
+             ["Of those bugs, not in the cache", str(len(fresh))],
+             ["Geometric mean of their ratios", mean_ratio(fresh)],
+             ["Lost: found only without", lost],
+             ["Found in fewer trials with it",
+              named([x for x in found if 0 < x.solved()[0] < x.solved()[1]])],
+             ["Found only with it", named([x for x in found if not x.solved()[1]])],
+             ["Found by neither", named([x for x in rows if x not in found])]]
+    return table, (f"{mean_ratio(found)} of the time without it, on the {len(found)} of "
+                   f"{len(rows)} that are found; {mean_ratio(fresh)} on the {len(fresh)} that no "
+                   f"cached input showed. Found only without: {lost}")
 
 
 def proof(site: Site, bug: Bug, results: Path) -> str:
@@ -133,8 +139,7 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
     versions.update((f"cache of {x.name}", (cached_jobs.campaign(
         site, x, options.cache_seconds) / "version").read_text())
         for x in dict.fromkeys(bug.program for (bug, _), some in done.items() if some))
-    overall = totals(rows, options.seconds)
-    found, _, _, mean, fresh, fresh_mean, lost, *_ = (x[1] for x in overall)
+    overall, in_brief = totals(rows, options.seconds)
     report.publish(
         site, "changed",
         report.table(["Bug", "Seconds with", "Found", "Seconds without", "Found", "Ratio",
@@ -144,9 +149,7 @@ def publish(site: Site, options: argparse.Namespace, bugs: list[Bug], jobs: list
                  builds_table(site, options, bugs),
                  report.table(["Side", "Version", "Runs"], ([*x, n] for x, n in versions.items()))],
         commits=[version for _, version in versions],
-        headline=["Time for a cached CI job to find a real regression, given the diff",
-                  f"{mean} of the time without it, on the {found} that are found; {fresh_mean} on "
-                  f"the {fresh} that no cached input showed. Found only without: {lost}"])
+        headline=["Time for a cached CI job to find a real regression, given the diff", in_brief])
 
 
 def builds_table(site: Site, options: argparse.Namespace, bugs: list[Bug]) -> str:
