@@ -116,7 +116,7 @@ static size_t list_unused(const struct search *search, struct door *doors) {
     return count;
 }
 
-struct hidden hidden_find(const struct reach *reach) {
+struct hidden hidden_find(const struct reach *reach, bool with_unused) {
     const struct graph *graph = reach->graph;
     size_t blocks = graph->blocks.count;
     struct hidden hidden = {xcalloc(blocks, sizeof(struct door)),
@@ -130,7 +130,8 @@ struct hidden hidden_find(const struct reach *reach) {
     struct door *heap = xcalloc(blocks, sizeof *heap);
     divide(&search, heap, list_doors(&search, heap));
     hidden.door_count = hidden.count;
-    divide(&search, heap, list_unused(&search, heap));
+    if (with_unused)
+        divide(&search, heap, list_unused(&search, heap));
     free(heap);
     free(search.found);
     free(search.block_stamps);

@@ -13,15 +13,17 @@ struct door {
 };
 
 struct hidden {
-    /* The largest first. After them, likewise, come the routines that nothing refers to, which have
-     * NO_NODE for `from`. */
+    /* The largest first. After them, likewise, come any unused routines, which have NO_NODE for
+     * `from`. */
     struct door *doors;
     size_t door_count, count;
     uint32_t *door_of; /* By block: the door that it counts for, or NO_NODE. */
     uint64_t visits;   /* To blocks: the work that it took. */
 };
 
-struct hidden hidden_find(const struct reach *reach);
+/* `with_unused` also divides what is left among the routines that nothing refers to. No input can
+ * lead there, so only a report wants them. */
+struct hidden hidden_find(const struct reach *reach, bool with_unused);
 void hidden_free(struct hidden *hidden);
 
 /* For each block, how much an input is worth for passing it: more with the code behind its doors,

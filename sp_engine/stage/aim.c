@@ -144,7 +144,7 @@ static uint64_t pull_to_change(struct aim *aim, const struct reach *reach) {
  * time. */
 static uint64_t pull_to_doors(struct aim *aim, const struct reach *reach) {
     struct queue *queue = aim->engine->queue;
-    struct hidden hidden = hidden_find(reach);
+    struct hidden hidden = hidden_find(reach, false);
     uint64_t steps = aim->graph->node_count + hidden.visits;
     float *lures = hidden_lures(&hidden, reach);
     double *pulls = share_lures(aim, lures, &steps),

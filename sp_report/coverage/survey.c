@@ -173,7 +173,7 @@ struct survey *survey_load(const struct names *instance_dirs, size_t blocker_lim
         remark_on_gaps(survey, graph, &record);
         struct reach reach = reach_new(graph, record.tallies, record.tally_count);
         const struct covered_file **files = tally_lines(survey, &reach);
-        struct hidden hidden = hidden_find(&reach);
+        struct hidden hidden = hidden_find(&reach, true);
         list_blockers(survey, &reach, &hidden, &record.operands, files, blocker_limit);
         list_unused(survey, graph, &hidden, files, blocker_limit);
         hidden_free(&hidden);

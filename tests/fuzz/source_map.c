@@ -42,7 +42,7 @@ static void analyse(struct bytes log) {
     struct graph *graph = graph_read(log);
     const struct edge_tally tallies[] = {{0, 3}, {2, 1}, {17, 2}, {UINT32_MAX, 1}};
     struct reach reach = reach_new(graph, tallies, ARRAY_LEN(tallies));
-    struct hidden hidden = hidden_find(&reach);
+    struct hidden hidden = hidden_find(&reach, true);
     struct survey *survey = xcalloc(1, sizeof *survey);
     free(tally_lines(survey, &reach));
     size_t behind_doors = 0;
