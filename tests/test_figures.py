@@ -50,17 +50,44 @@ def test_write_replaces_every_block_and_nothing_else(tmp_path, results):
     readme, page, plot = after = pages(tmp_path)
     assert "at commit `abc`, on a machine." in page and page.count("commit `") == 1
     assert all(page.count(f"`bench.py {x.command}`\n\ntable of {x.name} \\1") == 1 for x in PLAN)
-    assert "| Engine | what | result of bugs |" in readme and plot == "plot"
+    assert "| Engine | what | result of bugs <!-- bugs --> |" in readme and plot == "plot"
     for old, new in zip(before[:2], after):
         assert manual.BLOCK.sub("", old) == manual.BLOCK.sub("", new)
     manual.write(PLAN, HEADLINES, results, tmp_path)
     assert pages(tmp_path) == after
 
 
+def test_the_manual_keeps_what_is_done_when_the_results_are_lost(tmp_path, results):
+    manual.write(PLAN, HEADLINES, results, tmp_path)
+    shutil.rmtree(results)
+    finish(STEPS["speed"], results, commits=["def"], machines=["another"], text="new table",
+           headline=["what", "new result"])
+    finish(STEPS["bugs"], results, commits=["def"],
+           arguments=[*STEPS["bugs"].words, "--trials", "9"])
+    manual.write(PLAN, HEADLINES, results, tmp_path)
+    readme, page, _ = pages(tmp_path)
+    assert "at commit `def`, on another. These are still from other commits: bugs (`abc`)" in page
+    assert "speed (`" not in page.replace("rewind-speed", "") and "table of speed" not in page
+    assert "new table" in page and "table of bugs" in page
+    assert "new result" in readme and "result of bugs" in readme and "result of speed" not in readme
+    left = manual.steps_left(PLAN, "def", tmp_path)
+    assert left == [x for x in PLAN if x.name != "speed"]
+
+    shutil.rmtree(results)
+    for step in left:
+        finish(step, results, commits=["def"])
+    (results / "coverage/coverage.png").write_text("plot")
+    manual.write(PLAN, HEADLINES, results, tmp_path)
+    readme, page, _ = pages(tmp_path)
+    assert "All figures are of afl-sp at commit `def`, on a machine; and on another." in page
+    assert "new table" in page and "new result" in readme and "abc" not in page
+    assert not manual.steps_left(PLAN, "def", tmp_path)
+    longer = replace(PLAN[0], command=PLAN[0].command + " --trials 9")
+    assert manual.steps_left([longer, *PLAN[1:]], "def", tmp_path) == [longer]
+
+
 @pytest.mark.parametrize("spoil, said", [
-    (lambda x: shutil.rmtree(x / "soak"), "no results for soak"),
-    (lambda x: finish(STEPS["bugs"], x, arguments=[*STEPS["bugs"].words, "--trials", "9"]),
-     "no results for bugs"),
+    (shutil.rmtree, "no finished step"),
     (lambda x: finish(STEPS["leaks"], x, commits=["def"]), "def in leaks"),
     (lambda x: finish(STEPS["state"], x, commits=["abc", "def"]), "def in state"),
     (lambda x: [finish(step, x, commits=["abc-dirty"]) for step in PLAN], "abc-dirty"),

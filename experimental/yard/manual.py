@@ -1,4 +1,8 @@
-"""Puts the plan's figures into the marked blocks of the manual, if all are of one commit."""
+"""Puts the plan's figures into the marked blocks of the manual.
+
+Each block has a stamp that says where it is from. So the manual itself keeps what is done of a plan
+that takes many hours, and never shows a figure under a commit that it is not from.
+"""
 import re
 import shutil
 from pathlib import Path
@@ -8,7 +12,11 @@ from . import report
 from .plan import Step
 from .shell import Failure
 
-BLOCK = re.compile(r"^<!-- figure: (\S+) -->\n.*?^<!-- end -->$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^<!-- figure: (\S+) -->\n(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
+STAMP = re.compile(r"<!-- at (?P<commit>\S+), on (?P<machines>.*) -->")
+HEADLINE_ROW = re.compile(r"^(\| .* <!-- (\S+) --> \|)$", re.MULTILINE)
+AND_ON = "; and on "
+PAGE = "docs/benchmarks.md"
 PLOT = "coverage.png"
 
 
@@ -29,34 +37,74 @@ def one_commit(commits: Mapping[str, Iterable[str]]) -> str:
     return next(iter(users))
 
 
-def filled(page: Path, blocks: Mapping[str, str]) -> str:
-    """The page's new text. A block that stayed as it was would be shown under the wrong commit."""
-    text = page.read_text()
-    names = BLOCK.findall(text)
-    if odd := sorted(x for x in {*names, *blocks} if x not in blocks or names.count(x) != 1):
+def blocks_of(page: Path, wanted: Sequence[str]) -> dict[str, str]:
+    found = BLOCK.findall(page.read_text())
+    names = [name for name, _ in found]
+    if odd := sorted(x for x in {*names, *wanted} if x not in wanted or names.count(x) != 1):
         raise Failure(f"{page} and the plan disagree about {', '.join(odd)}. Give each figure one "
                       "block, from `<!-- figure: NAME -->` to `<!-- end -->`")
-    return BLOCK.sub(lambda x: f"<!-- figure: {x[1]} -->\n\n{blocks[x[1]]}\n\n<!-- end -->", text)
+    return {name: text.strip() for name, text in found}
+
+
+def fill(page: Path, blocks: Mapping[str, str]) -> None:
+    page.write_text(BLOCK.sub(lambda x: "\n\n".join(filter(None, (
+        f"<!-- figure: {x[1]} -->", blocks[x[1]], "<!-- end -->"))), page.read_text()))
+
+
+def caption(step: Step) -> str:
+    return f"`bench.py {step.command}`"
+
+
+def steps_left(steps: Sequence[Step], commit: str, root: Path) -> list[Step]:
+    """Those whose block is empty, or from another commit or command."""
+    blocks = blocks_of(root / PAGE, ["origin", *(x.name for x in steps)])
+    return [x for x in steps if not (stamp := STAMP.match(blocks[x.name]))
+            or stamp["commit"] != commit or caption(x) not in blocks[x.name]]
+
+
+def origin(blocks: Mapping[str, str], commit: str) -> str:
+    stamps = {name: stamp for name, text in blocks.items() if (stamp := STAMP.match(text))}
+    machines = {x for stamp in stamps.values() if stamp["commit"] == commit
+                for x in stamp["machines"].split(AND_ON)}
+    others = ", ".join(f"{name} (`{x['commit']}`)" for name, x in stamps.items()
+                       if x["commit"] != commit)
+    where = f"afl-sp at commit `{commit}`, on {AND_ON.join(sorted(machines))}"
+    return (f"The figures are of {where}. These are still from other commits: {others}." if others
+            else f"All figures are of {where}.")
+
+
+def headline_table(old: str, headlines: Mapping[str, str],
+                   figures: Mapping[str, report.Figure]) -> str:
+    rows = {name: row for row, name in HEADLINE_ROW.findall(old)}
+    for name in headlines.keys() & figures.keys():
+        if not figures[name].headline:
+            raise Failure(f"{name} gave no headline: pass one to report.publish")
+        what, result = figures[name].headline
+        rows[name] = f"| {headlines[name]} | {what} | {result} <!-- {name} --> |"
+    return "\n".join([report.table(["Tests", "What", "Result"], []),
+                      *(rows[x] for x in headlines if x in rows)])
 
 
 def write(steps: Sequence[Step], headlines: Mapping[str, str], results: Path, root: Path) -> None:
-    """Changes nothing unless it can change all."""
+    """Replaces the blocks of the steps that are done. On a Failure, nothing has changed."""
     figures = {x.name: figure for x in steps if (figure := x.figure(results))}
-    if missing := [x.name for x in steps if x.name not in figures]:
-        raise Failure(f"{results} has no results for {', '.join(missing)}: run `figures.py run`")
+    if not figures:
+        raise Failure(f"{results} has no finished step: run `figures.py run`")
     commit = one_commit({name: x.commits for name, x in figures.items()})
-    if silent := [x for x in headlines if not figures[x].headline]:
-        raise Failure(f"{', '.join(silent)} gave no headline: pass one to report.publish")
     plot = results / "coverage" / PLOT
-    if not plot.exists():
-        raise Failure(f"{plot} is missing: remove coverage.json beside it, and `figures.py run`")
+    if "coverage" in figures and not plot.exists():
+        raise Failure(f"{plot} is missing: remove coverage.json beside it, and run "
+                      "`figures.py run --only coverage`")
 
-    machines = "; and on ".join(sorted({x for each in figures.values() for x in each.machines}))
-    blocks = {x.name: f"`bench.py {x.command}`\n\n{figures[x.name].text}" for x in steps}
-    blocks["origin"] = f"All figures are of afl-sp at commit `{commit}`, on {machines}."
-    headline = report.table(["Tests", "What", "Result"],
-                            ([part, *figures[name].headline] for name, part in headlines.items()))
-    pages = {root / "docs/benchmarks.md": blocks, root / "README.md": {"headline": headline}}
-    for page, text in [(page, filled(page, blocks)) for page, blocks in pages.items()]:
-        page.write_text(text)
-    shutil.copyfile(plot, root / "docs" / PLOT)
+    blocks = blocks_of(root / PAGE, ["origin", *(x.name for x in steps)])
+    for step in steps:
+        if figure := figures.get(step.name):
+            blocks[step.name] = (f"<!-- at {commit}, on {AND_ON.join(figure.machines)} -->\n\n"
+                                 f"{caption(step)}\n\n{figure.text}")
+    blocks["origin"] = origin(blocks, commit)
+    readme = root / "README.md"
+    table = headline_table(blocks_of(readme, ["headline"])["headline"], headlines, figures)
+    fill(root / PAGE, blocks)
+    fill(readme, {"headline": table})
+    if "coverage" in figures:
+        shutil.copyfile(plot, root / "docs" / PLOT)
