@@ -34,7 +34,7 @@ class Bug:
         return bool(re.match(rf"{re.escape(self.start or self.name)}(\.patch$|[_/])", name))
 
 
-# Those that the harnesses have been seen to reach, by `bench.py bugs`.
+# The harnesses have been seen to reach each of these, by `bench.py bugs`.
 BUGS = (*(Bug("tiff", f"CVE-{x}") for x in ("2022-48281", "2023-0795", "2023-0800", "2023-26965",
                                             "2023-2731", "2023-2908", "2023-52356", "2025-9900")),
         Bug("libxml2", "relaxng-UAF", "0036-use-duplicating-variant-in-relaxng-to-mitigate-UAF"),
